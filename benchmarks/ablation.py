@@ -14,7 +14,8 @@ from typing import Any
 
 from detector.tuned import look
 from models.catalogue import DEFAULT_MODEL
-from models.torch_engine import TorchEngine, load_network
+from models.loading import load_network
+from models.torch_engine import TorchEngine
 from models.tuning import read_tuning
 from models.weights import Weights, fetch
 from training.datasets.reading import read_dataset

@@ -53,7 +53,8 @@ def open_engine(weights: Weights, notify: Notify) -> Engine:
             if forced:
                 raise
             notify(f"{error} Using PyTorch.")
-    from models.torch_engine import TorchEngine, load_network
+    from models.loading import load_network
+    from models.torch_engine import TorchEngine
 
     return TorchEngine(load_network(weights), choice if choice in ("cuda", "mps") else "cpu")
 

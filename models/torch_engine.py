@@ -10,23 +10,12 @@ from numpy.typing import NDArray
 
 from models.engine import Boxes
 from models.networks import PersonNetwork
-from models.weights import ModelError, Weights, require_detr_extra
+from models.weights import ModelError
 
 NAMES = {"cuda": "CUDA FP16", "mps": "PyTorch on Apple GPU", "cpu": "PyTorch CPU"}
 # A generous guess at a mid-sized YOLO's activations. Running out of memory corrects it.
 CARD_BYTES_A_PIXEL = 400
 MOST_BATCH_PIXELS = 32_000_000
-
-
-def load_network(weights: Weights) -> PersonNetwork:
-    if weights.path.is_dir():
-        require_detr_extra()
-        from models.detr import load_detr
-
-        return load_detr(weights)
-    from models.yolo import load_yolo
-
-    return load_yolo(weights)
 
 
 class TorchEngine:

@@ -26,6 +26,7 @@ class Recipe(BaseModel):
     p2: bool = True
     super_resolution: bool = False
     pretrained: bool = True
+    keep_base: bool = True
     fold_batch_norm: bool = False
     box_loss: Literal["ciou", "eiou"] = "ciou"
     assigner: Literal["iou", "wasserstein"] = "iou"

@@ -11,11 +11,12 @@ from ultralytics.nn.tasks import DetectionModel
 
 from models.checkpoint import load_checkpoint, save_checkpoint
 from models.export import export_model
+from models.loading import load_network
 from models.notes import TUNING, add_note
 from models.openvino_build import convert
 from models.openvino_engine import OpenVinoEngine
 from models.optimized import new_upscaler, optimize, put_first
-from models.torch_engine import TorchEngine, load_network
+from models.torch_engine import TorchEngine
 from models.tuning import Tuning, base_of, read_tuning
 from models.weights import ModelError, fetch
 from models.yolo import person_network

@@ -7,9 +7,11 @@ import torch
 from torch import nn
 
 from models.checkpoint import load_checkpoint
-from models.optimized import SILENT, optimize
+from models.networks import PersonNetwork
+from models.optimized import SILENT, optimize, upscaler_of
 from models.tuning import base_of, read_tuning
 from models.weights import ModelError, Weights
+from models.yolo import person_network
 from training.recipe import Recipe
 from training.tuning.clusters import level_prior
 from training.tuning.plan import Plan
@@ -33,6 +35,23 @@ def starting_networks(start: Weights, recipe: Recipe) -> tuple[Any, Any]:
     if not recipe.pretrained:
         _forget(model)
     return model, base
+
+
+def network_name(model: Any) -> str:
+    return str(model.yaml["network"])
+
+
+def first_channels(model: Any) -> int:
+    """The first layer's channels, by which the memory of a step is estimated."""
+    return int(model.model[1].conv.in_channels)
+
+
+def wants_upscaler(model: Any, recipe: Recipe) -> bool:
+    return recipe.super_resolution and not upscaler_of(model)
+
+
+def detecting_copy(model: Any) -> PersonNetwork:
+    return person_network(copy.deepcopy(model), "The model")
 
 
 def _forget(model: Any) -> None:

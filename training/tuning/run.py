@@ -21,7 +21,7 @@ from training.recipe import Recipe
 from training.tuning import upscaler, validation
 from training.tuning.fitter import Fitter
 from training.tuning.loop import Loop
-from training.tuning.network import set_priors, starting_networks
+from training.tuning.network import first_channels, network_name, set_priors, starting_networks, wants_upscaler
 from training.tuning.pictures import Pictures, fitted, sharpness
 from training.tuning.plan import Plan, fit_batch, free_memory, make_plan
 from training.tuning.sampler import Sampler
@@ -87,7 +87,7 @@ class _Training:
         model, base = starting_networks(start, recipe)
         blurred = self._blurred(train)
         train = [example for example in train if example not in blurred]
-        plan = make_plan(train, recipe, model.yaml["network"])
+        plan = make_plan(train, recipe, network_name(model))
         shown, checked = (
             [fitted(one, side) for one in part] if (side := plan.tuning.frame_side) else part for part in (train, val)
         )
@@ -152,14 +152,14 @@ class _Training:
     ) -> Fitter:
         """Ready for the next step, with `history` to match."""
         recipe = self.recipe
-        first_channels = model.model[1].conv.in_channels
-        if adds_upscaler := recipe.super_resolution and not upscaler_of(model):
+        if adds_upscaler := wants_upscaler(model, recipe):
             put_first(model, new_upscaler())
         if saved := state.read():
             self.history, fitter = saved[0], Fitter(model, recipe, self.device)
             fitter.restore(saved[1])
             return fitter
-        self.history = History(recipe.batch or fit_batch(plan.sample_wh, first_channels, free_memory(self.device)))
+        batch = recipe.batch or fit_batch(plan.sample_wh, first_channels(model), free_memory(self.device))
+        self.history = History(batch)
         if is_new:
             set_priors(model, plan, recipe.kmeans)
         if adds_upscaler:

@@ -1,6 +1,5 @@
 """Scores on the validation pictures: cheap ones while training, and the finished model's as detection gives them."""
 
-import copy
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -12,12 +11,13 @@ from detector.detail import DEFAULT_DETAIL, FLOOR
 from detector.finder import Finder
 from detector.merging import merge, place
 from detector.tiling import plan_whole
-from models.torch_engine import TorchEngine, load_network
+from models.loading import load_network
+from models.torch_engine import TorchEngine
 from models.weights import Weights
-from models.yolo import person_network
 from training.examples import Example
 from training.recipe import Recipe
 from training.scoring import Scores, match_picture, summarise
+from training.tuning.network import detecting_copy
 from training.tuning.pictures import Pictures
 from training.tuning.plan import Plan
 from training.tuning.sampler import Sampler
@@ -39,7 +39,7 @@ def draw_windows(examples: Sequence[Example], pictures: Pictures, plan: Plan, pi
 
 
 def score_windows(model: Any, windows: Sequence[Sample], device: str) -> Scores:
-    engine = TorchEngine(person_network(copy.deepcopy(model), "The model"), device)
+    engine = TorchEngine(detecting_copy(model), device)
     matches = []
     for sample, boxes in zip(windows, engine.run((sample.rgb for sample in windows), FLOOR), strict=True):
         found = merge({1.0: place(boxes, plan_whole(sample.size_wh, 1), sample.size_wh)})
