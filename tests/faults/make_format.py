@@ -1,0 +1,145 @@
+"""Write a made-up data folder of today's format into formats/, for every later version to open.
+
+Run it once for each release that has a new migration: python -m tests.faults.make_format
+"""
+
+import hashlib
+import json
+import os
+import tempfile
+import zipfile
+from pathlib import Path
+from unittest.mock import patch
+
+from sqlalchemy import select, text
+
+from detector import crops
+from detector.people import People
+from storage import ground, jobs, proposals, recordings, schema
+from storage.filters import Filter
+from storage.store import Store
+from tests import audited, learning
+from tests.fixtures import act, painted, record, seed, undo
+from workflows import keeping, library, model_choice, pixels, spot_check, tasks, views, zones
+from workflows.exchange import export_task, exporting
+from workflows.learn import kept, verified
+from workflows.live.recorder import Recorder
+from workflows.sightings import Sighting
+
+FORMATS = Path(__file__).with_name("formats")
+
+
+def add_photos(store):
+    boxes = [(10 + 20 * n, 20, 18 + 20 * n, 40, 0.9 - n / 10) for n in range(7)]
+    photo = seed(store, boxes, name="海滩 50%.png", size_wh=(160, 120), posture="standing", facing="front")
+    for kind, box in zip(("confirm", "reject", "unsure", "loose"), photo.boxes, strict=False):
+        act(store, kind, photo.frame, box)
+    act(store, "reject", photo.frame, photo.boxes[0], reviewer="Bjørn")
+    act(store, "move", photo.frame, photo.boxes[4], xyxy=(88, 18, 99, 42))
+    act(store, "posture", photo.frame, photo.boxes[4], value="lying")
+    act(store, "facing", photo.frame, photo.boxes[4], value="back")
+    act(store, "add", photo.frame, -7, xyxy=(30, 70, 38, 90))
+    undo(store, act(store, "confirm", photo.frame, photo.boxes[5]))
+    act(store, "complete", photo.frame)
+    act(store, "reopen", photo.frame)
+    for number in range(3):
+        learning.photo(store, number)
+    spot_check.start(store, photo.collection)
+    spot_check.mark_checked(store, spot_check.state(store, photo.collection)["cell"]["id"])
+    with store.db.write() as db:
+        ground.set_offset(db, photo.collection, 2.5)
+        job = jobs.create(db, collection_id=photo.collection, model_name="made-up", model_path="", detail="auto")
+        jobs.add_refusals(db, job, [("notes.jpg", "not a photo or a video")])
+        jobs.add_sidecar(db, job, "gate", b"1\n")
+    return photo
+
+
+def add_recordings(store):
+    def walk(n):
+        return 10 + 20 * n, 100, 20 + 20 * n, 130, 0.9
+
+    paths = {1: lambda n: n < 3 and walk(n), 2: lambda n: n > 4 and walk(n), 3: lambda n: (250, 20, 260, 50, 0.5)}
+    video = record(store, paths, count=8, collection="Gate")
+    act(store, "confirm", video.frames[0], video.tracks[1][0], whole=True)
+    act(store, "interpolate", video.frames[2], video.tracks[1][2], other=video.tracks[2][0])
+    act(store, "split", video.frames[4], video.tracks[3][4])
+    act(store, "join", video.frames[6], video.tracks[3][6], other=video.tracks[3][0])
+    keeping.keep_judged(store)
+
+    # One that is on a drive which is away, and has only its judged frame here.
+    away = record(store, {1: walk}, count=2, name="yard.mp4", collection="Gate")
+    act(store, "confirm", away.frames[1], away.tracks[1][1])
+    with patch.object(keeping, "PNG_BYTES_A_PIXEL", 1e-3):
+        keeping.keep_judged(store)
+    with store.db.write() as db:
+        recordings.change(db, away.source, path=os.fsencode("/away/yard.mp4"))
+        camera, run = recordings.get(db, video.source).camera_id, proposals.ensure_run(db, "made-up", "made-up", {})
+    path = zones.Zone(name="Path", watched=True, points=[(0, 0.4), (1, 0.4), (1, 0.7), (0, 0.7)])
+    zones.save(store, camera, [path, zones.Zone(name="Flag", watched=False, points=[(0.6, 0), (1, 0), (0.8, 0.4)])])
+
+    rgb = painted((64, 48), [])
+    seen = Sighting(0, 0.0, rgb, People.empty(), [], [])
+    Recorder(store, "Door", "Gate", run, (64, 48), 1_780_000_000).keep(seen, crops.jpeg(rgb), "none")
+
+
+def fill(store):
+    """Something of every kind that a data folder holds."""
+    photo = add_photos(store)
+    add_recordings(store)
+    audited.audited(store, store.folder.parent / "survey")
+    verified.gather(store, [photo.collection], settle=True)
+    learning.brief_recipe(store, 5)
+    model_choice.choose(store, learning.made_up_model(store, collections=[photo.collection]).name, photo.collection)
+    tasks.perform(store, export_task.start(store, exporting.Export("csv", Filter()), "People", None))
+
+
+def described(store):
+    """What users would see of it, as JSON holds it."""
+    with store.db.read() as db:
+        frames = db.execute(select(schema.frames).order_by(schema.frames.c.id)).all()
+        videos = recordings.listed(db, None)
+        drawn = {video.camera: [zone.model_dump() for zone in zones.of_camera(db, video.camera_id)] for video in videos}
+    away = {video.id for video in videos if video.name == "yard.mp4"}
+    shown = [views.frame(store, frame.id) for frame in frames]
+    seen = {
+        "collections": {name: library.source_names(store, key) for key, name in library.collections(store).items()},
+        "frames": shown,
+        "histories": {box["id"]: views.history(store, box["id"]) for frame in shown for box in frame["boxes"]},
+        # Of lossless pictures only: another decoder may round the others differently.
+        "pixels": {
+            frame.id: _digest(pixels.of_frame(store, frame.id), frame.time_s is None or frame.source_id in away)
+            for frame in frames
+            if frame.kept or frame.source_id not in away
+        },
+        "zones": drawn,
+        "spot check": spot_check.state(store, 1),
+        "models": [(model.name, model.sha256, model.record.comparison.verdict) for model in kept.listed(store)],
+        "choices": {str(key): choice.name for key, choice in model_choice.choices(store).items()},
+        "recipes": sorted(path.name for path in (store.folder / "recipes").iterdir()),
+        "results": [tasks.file_of(store, task.id).read_text("utf-8-sig") for task in tasks.of_kind(store, "export")],
+    }
+    return json.loads(json.dumps(seen))
+
+
+def _digest(rgb, exact):
+    return [*rgb.shape, hashlib.sha256(rgb.tobytes()).hexdigest()[:16] if exact else None]
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(Path(folder, "data"))
+        fill(store)
+        seen = described(store)
+        with store.db.read() as db:
+            version = db.scalar(text("SELECT version_num FROM alembic_version"))
+        store.db.engine.dispose()
+        FORMATS.mkdir(exist_ok=True)
+        with zipfile.ZipFile(FORMATS / f"{version}.zip", "x", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("described.json", json.dumps(seen, indent=1))
+            for path in sorted(store.folder.rglob("*")):
+                if path.is_file() and path.parent.name != "cache" and path.suffix != ".lock":
+                    archive.write(path, path.relative_to(folder))
+
+
+if __name__ == "__main__":
+    main()
