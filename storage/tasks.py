@@ -12,6 +12,8 @@ WAITING = tasks.c.state == "waiting"
 # The worker does the first kind. The second is left to the command that began it.
 TRAINING, COMMAND_TRAINING = "train", "train command"
 _TRAINS = tasks.c.kind.in_([TRAINING, COMMAND_TRAINING])
+STUDY, COMMAND_STUDY = "study", "study command"
+_STUDIES = tasks.c.kind.in_([STUDY, COMMAND_STUDY])
 
 
 def create(db: Connection, **values: Any) -> int:
@@ -30,8 +32,8 @@ def of_kind(db: Connection, kind: str) -> Sequence[Row[Any]]:
 
 
 def ids(db: Connection) -> list[int]:
-    """Of those that have not failed."""
-    return list(db.scalars(select(tasks.c.id).where(tasks.c.state != "failed")))
+    """Of those that keep their folders: all but the failed, and a failed study, whose runs need not be done again."""
+    return list(db.scalars(select(tasks.c.id).where((tasks.c.state != "failed") | _STUDIES)))
 
 
 def next_waiting(db: Connection, kinds: Collection[str]) -> Sequence[int]:
@@ -45,6 +47,11 @@ def is_waiting(db: Connection, task_id: int) -> bool:
 def trainings(db: Connection) -> Sequence[Row[Any]]:
     """Newest first."""
     return db.execute(select(tasks).where(_TRAINS).order_by(tasks.c.id.desc())).all()
+
+
+def studies(db: Connection) -> Sequence[Row[Any]]:
+    """Newest first."""
+    return db.execute(select(tasks).where(_STUDIES).order_by(tasks.c.id.desc())).all()
 
 
 def change_waiting(db: Connection, task_id: int, **values: Any) -> Row[Any] | None:
@@ -67,7 +74,7 @@ def remove(db: Connection, task_id: int) -> None:
 def remove_of_collection(db: Connection, collection_id: int) -> None:
     """Those over every collection too, since their files may hold its footage. A training that uses it fails."""
     own = (tasks.c.collection_id == collection_id) | tasks.c.collection_id.is_(None)
-    db.execute(delete(tasks).where(own, ~_TRAINS))
-    for task in trainings(db):
+    db.execute(delete(tasks).where(own, ~_TRAINS, ~_STUDIES))
+    for task in [*trainings(db), *studies(db)]:
         if collection_id in task.asked["collections"]:
             change_waiting(db, task.id, state="failed", error="Stopped, because some of its footage was deleted.")

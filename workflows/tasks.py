@@ -25,6 +25,7 @@ KINDS = {
 }
 # A training keeps its folder after a crash, and goes on from what is in it.
 TRAINING_KINDS = dict.fromkeys([tasks.TRAINING, tasks.COMMAND_TRAINING], "workflows.learn.task")
+TRAINING_KINDS |= dict.fromkeys([tasks.STUDY, tasks.COMMAND_STUDY], "workflows.studies.task")
 MAX_ATTEMPTS = 3
 REPORT_EVERY_S = 0.5
 
@@ -114,7 +115,7 @@ def fail(store: Store, task_id: int, error: str) -> None:
     with store.db.write() as db:
         failed = tasks.change_waiting(db, task_id, state="failed", error=error)
     if failed:
-        shutil.rmtree(folder_of(store, task_id), ignore_errors=True)
+        sweep(store)
 
 
 def perform(store: Store, task_id: int, echo: Report | None = None) -> None:

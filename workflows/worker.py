@@ -82,7 +82,7 @@ def work(store: Store) -> None:
         while chores.is_alive():
             with store.db.read() as db:
                 files, task_ids = jobs.waiting(db, FILES_AHEAD), stored_tasks.next_waiting(db, tasks.KINDS)
-                training_ids = stored_tasks.next_waiting(db, [stored_tasks.TRAINING])
+                training_ids = stored_tasks.next_waiting(db, [stored_tasks.TRAINING, stored_tasks.STUDY])
             file_lane.tend([file.id for file in files])
             task_lane.tend(task_ids)
             training_lane.tend(training_ids)
