@@ -8,6 +8,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
+from detector.photo_limits import MAX_SIDE
 from detector.photos import RefusedFile
 
 MAX_VIDEO_PIXELS = 36_000_000  # 8K, in either of its widths.
@@ -99,6 +100,8 @@ def check_size(width: int, height: int) -> None:
     if width * height > MAX_VIDEO_PIXELS:
         limit = MAX_VIDEO_PIXELS // 10**6
         raise RefusedFile(f"too many pixels: {width} x {height} is over the limit of {limit} megapixels for video")
+    if max(width, height) > MAX_SIDE:
+        raise RefusedFile(f"too long: {width} x {height} is over the limit of {MAX_SIDE:,} pixels a side")
 
 
 def _picture_stream(container: InputContainer) -> av.VideoStream:

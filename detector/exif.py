@@ -8,7 +8,9 @@ from datetime import datetime
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-DAMAGED_EXIF = (OSError, SyntaxError, ValueError, TypeError, KeyError, OverflowError, struct.error)
+DAMAGED_EXIF = (OSError, SyntaxError, ValueError, TypeError, LookupError, ArithmeticError, struct.error)
+MAX_TAG_TEXT = 100
+_YEARS = range(1900, 2100)
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ def summarise(tags: Image.Exif) -> Exif:
         details = tags.get_ifd(IFD.Exif)
     orientation = tags.get(Base.Orientation)
     times = (details.get(Base.DateTimeOriginal), details.get(Base.DateTimeDigitized), tags.get(Base.DateTime))
-    make, model = _text(tags.get(Base.Make)), _text(tags.get(Base.Model))
+    make, model = tag_text(tags.get(Base.Make)), tag_text(tags.get(Base.Model))
     # Many makers repeat their name in the model: "NIKON CORPORATION", "NIKON D850".
     repeated = make.lower().split()[:1] == model.lower().split()[:1]
     return Exif(
@@ -34,12 +36,15 @@ def summarise(tags: Image.Exif) -> Exif:
     )
 
 
-def _text(value: object) -> str:
-    return value.partition("\0")[0].strip() if isinstance(value, str) else ""
+def tag_text(value: object) -> str:
+    """A tag as a short line, fit to be part of a name."""
+    text = value[:MAX_TAG_TEXT].partition("\0")[0] if isinstance(value, str) else ""
+    return "".join(filter(str.isprintable, text)).strip()
 
 
 def _time(value: object) -> datetime | None:
     try:
-        return datetime.strptime(_text(value)[:19].replace("-", ":").replace("T", " "), "%Y:%m:%d %H:%M:%S")
+        moment = datetime.strptime(tag_text(value)[:19].replace("-", ":").replace("T", " "), "%Y:%m:%d %H:%M:%S")
     except ValueError:
         return None
+    return moment if moment.year in _YEARS else None

@@ -26,7 +26,9 @@ STREAMED = ("mpegts", "mpeg", "dhav", "h264", "hevc")
 LEAST_STEP_US = 1000  # Frames with one timestamp are set this far apart, so that a time names one frame.
 SLACK_S = LEAST_STEP_US / 2e6
 KEPT_FROM_BYTES = 100_000_000  # The table of a smaller file is made again in no time.
-TABLE_VERSION = 1
+TABLE_VERSION = 2
+MAX_FRAMES = 20_000_000  # Nine days at 25 a second.
+MAX_DAYS = 366
 _USUAL_RATE = 25
 
 
@@ -87,6 +89,7 @@ def _scan(path: Path, size: int) -> FrameTable:
     with container:
         kind, tick_s = demuxer(container), float(stream.time_base or 1)
         step = max(1, round(1 / float(stream.guessed_rate or _USUAL_RATE) / tick_s))
+        _check_length(stream.frames if kind == "mov" else 0, 0)
         stamps, hidden, keys = array("q"), array("b"), array("q")
         shift, clock, latest, reached_s, last_is_cut = 0, None, 0, 0.0, False
         for packet in packets(container):
@@ -107,13 +110,16 @@ def _scan(path: Path, size: int) -> FrameTable:
             stamps.append(latest + step if stamp is None else stamp + shift)
             latest = max(latest, stamps[-1]) if len(stamps) > 1 else stamps[0]
             hidden.append(packet.is_discard)
+            _check_length(len(stamps), 0)
             last_is_cut = packet.is_corrupt
         if not stamps:
             raise RefusedFile("the video holds no frames")
         cut_short = last_is_cut or _promises_more(container, stream, size, reached_s)
         may_reorder = bool(stream.codec_context.has_b_frames)
 
-    times_us = np.round(np.array(stamps) * tick_s * 1e6).astype(np.int64)
+    seconds = (np.array(stamps) - float(stamps[0])) * tick_s
+    _check_length(len(stamps), max(np.ptp(seconds), step * tick_s))
+    times_us = np.round(seconds * 1e6).astype(np.int64)
     starts = np.array(keys or (0, -1, 0, 0)).reshape(-1, 4)
     # What comes before the first key frame cannot be decoded.
     shown = ~np.array(hidden, np.bool_) & (times_us >= times_us[starts[0, 0]])
@@ -128,6 +134,13 @@ def _scan(path: Path, size: int) -> FrameTable:
     last_s = np.median(np.diff(time_s[-10:])) if len(order) > 1 else step * tick_s
     order_unknown = may_reorder and bool((np.diff(order) > 0).all())
     return FrameTable(time_s, frame_of, starts, round(float(time_s[-1] + last_s), 6), order_unknown, cut_short)
+
+
+def _check_length(frames: int, seconds: float) -> None:
+    if frames > MAX_FRAMES:
+        raise RefusedFile(f"the video is over the limit of {MAX_FRAMES:,} frames: cut it into parts")
+    if seconds > MAX_DAYS * 24 * 3600:
+        raise RefusedFile(f"the video's timestamps are damaged, or span more than the limit of {MAX_DAYS} days")
 
 
 def _promises_more(container: InputContainer, stream: av.VideoStream, size: int, reached_s: float) -> bool:

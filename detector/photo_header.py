@@ -5,11 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-import tifffile
-from PIL import Image
-
 from detector.exif import DAMAGED_EXIF, Exif, summarise
-from detector.photos import DECODERS, check_size, opened
+from detector.photos import open_image, open_tiff, opened
 
 
 @dataclass(frozen=True)
@@ -31,8 +28,7 @@ def read_header(path: Path) -> Header:
 
 
 def _other(file: BinaryIO, format_name: str) -> tuple[tuple[int, int], Exif, bool]:
-    image, exif = DECODERS[format_name](file), Exif()
-    check_size(*image.size)
+    image, exif = open_image(file, format_name), Exif()
     is_plain = image.mode in ("RGB", "L") and not any(";16" in str(tile.args) for tile in image.tile)
     with suppress(*DAMAGED_EXIF):
         exif = summarise(image.getexif())
@@ -40,12 +36,5 @@ def _other(file: BinaryIO, format_name: str) -> tuple[tuple[int, int], Exif, boo
 
 
 def _tiff(file: BinaryIO) -> tuple[tuple[int, int], Exif, bool]:
-    with tifffile.TiffFile(file, name="photo") as tiff:
-        size_wh = tiff.pages.first.imagewidth, tiff.pages.first.imagelength
-    check_size(*size_wh)
-    tags, exif = Image.Exif(), Exif()
-    with suppress(*DAMAGED_EXIF):
-        file.seek(0)
-        tags.load_from_fp(file)
-        exif = summarise(tags)
-    return size_wh, exif, False
+    with open_tiff(file) as (page, exif):
+        return (page.imagewidth, page.imagelength), exif, False

@@ -1,11 +1,11 @@
 """Photo files to upright RGB pixels. Safe to call from several threads."""
 
 import logging
+import os
 import re
-import struct
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -21,9 +21,9 @@ from PIL.WebPImagePlugin import WebPImageFile
 from pillow_heif import HeifImageFile
 
 from detector.exif import DAMAGED_EXIF, Exif, summarise
+from detector.photo_limits import MAX_PIXELS, OverLimit, check_bytes, check_scans, check_size, check_tiff, header_of
 from detector.tones import to_rgb8
 
-MAX_PIXELS = 250_000_000
 # RAW files claim to be photos too: they are refused by name, not passed over in silence.
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif", ".hif", ".avif"}
@@ -54,7 +54,7 @@ _OTHER_FILES = {
     f"a kind of picture that is not supported: {_USE_INSTEAD}": rb"GIF8|8BPS|\xff\x0a|\0\0\0\x0c(jP  |JXL )",
 }
 # Named one by one, so that no other plugin of Pillow's ever sees a user's file.
-DECODERS: dict[str, Callable[[BinaryIO], ImageFile]] = {
+_DECODERS: dict[str, Callable[[BinaryIO], ImageFile]] = {
     "JPEG": JpegImagePlugin.JpegImageFile,
     "PNG": PngImagePlugin.PngImageFile,
     "WebP": WebPImageFile,
@@ -62,7 +62,7 @@ DECODERS: dict[str, Callable[[BinaryIO], ImageFile]] = {
     "HEIC": HeifImageFile,
     "BMP": BmpImagePlugin.BmpImageFile,
 }
-DECODING_ERRORS = (OSError, SyntaxError, ValueError, TypeError, LookupError, EOFError, RuntimeError, struct.error)
+DECODING_ERRORS = (*DAMAGED_EXIF, EOFError, RuntimeError)
 _DEEP_TIFF_COMPRESSIONS = {"NONE", "LZW", "ADOBE_DEFLATE", "DEFLATE", "PACKBITS", "LZMA", "ZSTD"}
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -105,14 +105,17 @@ def opened(path: Path) -> Iterator[tuple[BinaryIO, str]]:
     except OSError as error:
         raise RefusedFile(f"the file cannot be opened: {error.strerror}") from error
     with file:
-        format_name = format_of(file)
+        format_name = _format_of(file)
         try:
+            check_bytes(os.fstat(file.fileno()).st_size)
             yield file, format_name
+        except OverLimit as error:
+            raise RefusedFile(str(error)) from error
         except DECODING_ERRORS as error:
             raise RefusedFile(f"the {format_name} file is cut short or damaged") from error
 
 
-def format_of(file: BinaryIO) -> str:
+def _format_of(file: BinaryIO) -> str:
     head = file.read(64)
     file.seek(0)
     if not head:
@@ -126,14 +129,36 @@ def format_of(file: BinaryIO) -> str:
     raise RefusedFile("not a photo or a video")
 
 
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise RefusedFile(f"too many pixels: {width} x {height} is over the limit of {MAX_PIXELS // 10**6} megapixels")
+def open_image(file: BinaryIO, format_name: str) -> ImageFile:
+    """Any format but TIFF, within the limits and not yet decoded."""
+    with header_of(file) as header:
+        image = _DECODERS[format_name](header)
+    check_size(*image.size)
+    return image
+
+
+@contextmanager
+def open_tiff(file: BinaryIO) -> Iterator[tuple[tifffile.TiffPage, Exif]]:
+    """The first picture, within the limits and not yet decoded."""
+    with ExitStack() as stack:
+        with header_of(file) as header:
+            page = stack.enter_context(tifffile.TiffFile(header, name="photo")).pages.first
+        # A RAW file is a TIFF whose first picture is a preview, or the sensor's mosaic.
+        if page.is_dng or (page.is_reduced and page.subifds) or page.photometric == tifffile.PHOTOMETRIC.CFA:
+            raise RefusedFile(_RAW)
+        check_tiff(page)
+        tags, exif = Image.Exif(), Exif()
+        with suppress(*DAMAGED_EXIF):
+            file.seek(0)
+            tags.load_from_fp(file)
+            exif = summarise(tags)
+        yield page, exif
 
 
 def _read_other(file: BinaryIO, format_name: str) -> tuple[NDArray[np.uint8], Exif]:
-    image = DECODERS[format_name](file)
-    check_size(*image.size)
+    image = open_image(file, format_name)
+    if format_name == "JPEG":
+        check_scans(file)
     is_deep = format_name == "PNG" and ";16" in str(image.tile[0].args)
     image.load()
     exif = Exif()
@@ -149,20 +174,9 @@ def _read_other(file: BinaryIO, format_name: str) -> tuple[NDArray[np.uint8], Ex
 
 def _read_tiff(file: BinaryIO) -> tuple[NDArray[np.uint8], Exif]:
     """Pillow reads the many 8-bit colour models; tifffile reads deep samples in every layout and byte order."""
-    with tifffile.TiffFile(file, name="photo") as tiff:
-        page = tiff.pages.first
-        # A RAW file is a TIFF whose first picture is a preview, or the sensor's mosaic.
-        if page.is_dng or (page.is_reduced and page.subifds) or page.photometric == tifffile.PHOTOMETRIC.CFA:
-            raise RefusedFile(_RAW)
-        check_size(page.imagewidth, page.imagelength)
-        if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > tiff.filehandle.size:
+    with open_tiff(file) as (page, exif):
+        if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > page.parent.filehandle.size:
             raise EOFError
-        exif = Exif()
-        with suppress(*DAMAGED_EXIF):
-            tags = Image.Exif()
-            file.seek(0)
-            tags.load_from_fp(file)
-            exif = summarise(tags)
         if page.bitspersample > 8 and tifffile.PHOTOMETRIC(page.photometric).name in (
             "MINISWHITE",
             "MINISBLACK",
@@ -171,6 +185,8 @@ def _read_tiff(file: BinaryIO) -> tuple[NDArray[np.uint8], Exif]:
             return _upright_rgb(Image.fromarray(_deep_tiff_rgb(page)), exif.orientation), exif
     file.seek(0)
     image = TiffImagePlugin.TiffImageFile(file)
+    if sorted(image.size) != sorted((page.imagewidth, page.imagelength)):
+        raise ValueError("A tag is repeated, and the size that was checked is not the one that would be decoded.")
     image.load()  # This turns a TIFF upright.
     return _upright_rgb(image, 1), exif
 

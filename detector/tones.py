@@ -11,7 +11,7 @@ _FILL_VALUES = (0, -9999, -10000, -32767, -32768, 65535)
 _LARGEST_READING = 1e30
 # The share of pixels, at each end, that lies outside the scene's main range.
 _TAIL = 0.005
-_BAND_ROWS = 128
+_BAND_SAMPLES = 500_000
 
 
 def to_rgb8(samples: NDArray[Any]) -> NDArray[np.uint8]:
@@ -36,14 +36,15 @@ def to_rgb8(samples: NDArray[Any]) -> NDArray[np.uint8]:
         return main + np.copysign(knee * np.log1p(np.abs(beyond) / knee), beyond)
 
     black, white = compress(np.array([coldest, hottest]))
-    for rows in _bands(len(samples)):
+    for rows in _bands(samples):
         levels = (compress(_readings(samples[rows], [])) - black) * (255 / (white - black or 1.0))
         rgb[rows] = np.nan_to_num(levels).clip(0, 255).round()
     return rgb
 
 
-def _bands(height: int) -> Iterator[slice]:
-    return (slice(top, top + _BAND_ROWS) for top in range(0, height, _BAND_ROWS))
+def _bands(samples: NDArray[Any]) -> Iterator[slice]:
+    rows = max(_BAND_SAMPLES // samples[0].size, 1)
+    return (slice(top, top + rows) for top in range(0, len(samples), rows))
 
 
 def _readings(samples: NDArray[Any], fill: list[int]) -> NDArray[np.float64]:
@@ -71,7 +72,7 @@ def _main_range(samples: NDArray[Any]) -> tuple[list[int], float, float]:
 def _extremes(samples: NDArray[Any], fill: list[int]) -> tuple[float, float]:
     """The lowest and highest values that a whole 2x2 block reaches, which no stuck pixel or column does."""
     coldest, hottest = np.inf, -np.inf
-    for rows in _bands(len(samples)):
+    for rows in _bands(samples):
         band = _readings(samples[rows.start : rows.stop + 1], fill)
         blocks = np.stack([band[:-1, :-1], band[:-1, 1:], band[1:, :-1], band[1:, 1:]])
         coldest = np.fmin.reduce(blocks.max(axis=0), axis=None, initial=coldest)

@@ -5,16 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from detector.photo_limits import MAX_PHOTO_BYTES
 from detector.photos import PHOTO_SUFFIXES
 from detector.video import VIDEO_SUFFIXES
-from training.datasets.folder import is_clutter
+from training.datasets.folder import MAX_FILES, MAX_FOLDER_DEPTH, is_clutter
+from workflows.errors import BadRequest
 from workflows.names import printable
 
 MEDIA_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | {".gif"}
 MAX_FILE_BYTES = 200 * 10**9
-MAX_PHOTO_BYTES = 2 * 10**9
 MAX_TELEMETRY_BYTES = 100 * 10**6
 TOO_LARGE = f"the file is over the limit of {MAX_FILE_BYTES // 10**9} GB"
+TELEMETRY_TOO_LARGE = f"over the limit of {MAX_TELEMETRY_BYTES // 10**6} MB for telemetry"
 
 
 @dataclass
@@ -74,8 +76,16 @@ def gather(paths: Iterable[Path], data_folder: Path) -> Inputs:
                 folders.clear()
                 continue
             visited.add(real)
+            if len(Path(parent).parts) - len(path.parts) > MAX_FOLDER_DEPTH:
+                inputs.refused.append((printable(parent), f"it is over the limit of {MAX_FOLDER_DEPTH} folders deep"))
+                folders.clear()
+                continue
             folders[:] = sorted(folder for folder in folders if not is_clutter(folder))
             for name in sorted(names):
                 if not is_clutter(name) and PurePath(name).suffix.lower() in MEDIA_SUFFIXES:
                     take(Path(parent, name))
+                if len(seen) > MAX_FILES:
+                    raise BadRequest(
+                        f"{printable(str(path))} is over the limit of {MAX_FILES:,} files. Add it in parts."
+                    )
     return inputs

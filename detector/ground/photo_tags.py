@@ -10,10 +10,10 @@ from typing import Any, BinaryIO
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from detector.exif import DAMAGED_EXIF, summarise
-from detector.photos import DECODERS, DECODING_ERRORS, RefusedFile, format_of
+from detector.exif import summarise
+from detector.photos import DECODING_ERRORS, RefusedFile, open_image, opened
 
-_DAMAGED = (*DAMAGED_EXIF, *DECODING_ERRORS, RefusedFile)
+MAX_XMP_BYTES = 10**6
 # An attribute or an element, closed. An XML parser would give up the whole packet over one bad byte.
 _PROPERTY = re.compile(r"""[\s<](?:drone-dji|crs|GPano):(\w+)(?:\s*=\s*["']([^"'<>]*)["']|>([^<>]*)</)""")
 
@@ -32,9 +32,8 @@ class Tags:
 
 
 def read_tags(path: Path) -> Tags | None:
-    with suppress(*_DAMAGED), path.open("rb") as file:
-        format_name = format_of(file)
-        return _from_tiff(file) if format_name == "TIFF" else _from_other(DECODERS[format_name](file))
+    with suppress(RefusedFile), opened(path) as (file, format_name):
+        return _from_tiff(file) if format_name == "TIFF" else _from_other(open_image(file, format_name))
     return None
 
 
@@ -48,7 +47,7 @@ def _from_tiff(file: BinaryIO) -> Tags:
 
 def _from_other(image: Image.Image) -> Tags:
     exif = Image.Exif()
-    with suppress(*_DAMAGED):
+    with suppress(*DECODING_ERRORS):
         exif = Image.Image.getexif(image)  # PNG's own method decodes the picture first.
     size_wh, orientation = image.size, summarise(exif).orientation
     # The HEIC reader reports the picture as already upright.
@@ -59,12 +58,14 @@ def _from_other(image: Image.Image) -> Tags:
 
 def _tags(exif: Image.Exif, packet: object, size_wh: tuple[int, int], orientation: int) -> Tags:
     text = packet.decode("latin-1") if isinstance(packet, bytes) else str(packet)
-    xmp = {name: (attribute or element).strip() for name, attribute, element in _PROPERTY.findall(text)}
+    xmp = {
+        name: (attribute or element).strip() for name, attribute, element in _PROPERTY.findall(text, 0, MAX_XMP_BYTES)
+    }
     model, taken_at = str(exif.get(Base.Model)), summarise(exif).taken_at
     return Tags(size_wh, orientation, model, taken_at, _group(exif, IFD.Exif), _group(exif, IFD.GPSInfo), xmp)
 
 
 def _group(exif: Image.Exif, group: IFD) -> dict[int, Any]:
-    with suppress(*_DAMAGED):
+    with suppress(*DECODING_ERRORS):
         return exif.get_ifd(group)
     return {}

@@ -3,9 +3,11 @@
 import math
 import re
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 
 import pymap3d
 
@@ -13,7 +15,7 @@ from detector.ground.camera import GPS_ERROR_M, Camera, fix, focal_from_35mm, gi
 
 _N = r"([-+]?\d{1,9}(?:\.\d{1,20})?)"
 _STAMP = r"(\d{1,3}):(\d\d):(\d\d)[,.](\d{3})"
-_CUE_NUMBER = re.compile(r"^\ufeff?\d+[ \t]*$", re.MULTILINE)
+_CUE_NUMBER = re.compile(r"^\ufeff?\d++[ \t]*+$", re.MULTILINE)
 _SPAN = re.compile(rf"{_STAMP} *--> *{_STAMP}")
 _CLOCK = re.compile(r"(\d{4})[-.](\d\d?)[-.](\d\d?) (\d\d?):(\d\d):(\d\d)(?:[,.](\d{3}))?")
 # Each pattern needs what follows its number, so that a line cut short gives nothing rather than a shorter number.
@@ -22,6 +24,8 @@ _GPS = re.compile(rf"\b(?:GPS|RTK) ?\( ?{_N}, ?{_N}(?:, ?[-\d.]+(M)?)? ?\)")
 _HEIGHT = re.compile(rf"\b(?:H |BAROMETER: ?){_N}[mM]\b")
 _GIMBAL = re.compile(rf"G\.PRY ?\({_N}[^\d,]*, ?{_N}[^\d,]*, ?{_N}[^\d)]*\)")
 
+MAX_CUES = 500_000
+MAX_CUE_TEXT = 2000
 _LONGEST_CUE_S = 2.0
 _METRES_A_DEGREE = 111_320
 # Video modes and stabilisation crop the sensor by amounts that are not logged.
@@ -32,8 +36,8 @@ class Telemetry:
     """An SRT file's cues. Each is parsed only when asked for: a flight has one for every frame."""
 
     def __init__(self, text: str) -> None:
-        blocks = _CUE_NUMBER.split("\n".join(text.splitlines()))
-        self._cues = sorted(_by_span(blocks) or _by_clock(blocks), key=lambda cue: cue[0])
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self._cues = sorted(_by_span(_blocks(text)) or _by_clock(_blocks(text)), key=lambda cue: cue[0])
 
     def camera_at(self, time_s: float, size_wh: tuple[int, int]) -> Camera | None:
         """`time_s` counts from the first frame; `size_wh` is upright. None where no cue with a fix covers it."""
@@ -53,7 +57,15 @@ class Telemetry:
         return camera
 
 
-def _by_span(blocks: list[str]) -> list[tuple[float, float, str]]:
+def _blocks(text: str) -> Iterator[str]:
+    start = 0
+    for heading in islice(_CUE_NUMBER.finditer(text), MAX_CUES):
+        yield text[start : min(heading.start(), start + MAX_CUE_TEXT)]
+        start = heading.end()
+    yield text[start : start + MAX_CUE_TEXT]
+
+
+def _by_span(blocks: Iterable[str]) -> list[tuple[float, float, str]]:
     spans = ((_SPAN.search(block), block) for block in blocks)
     return [(_seconds(*span.groups()[:4]), _seconds(*span.groups()[4:]), block) for span, block in spans if span]
 
@@ -62,7 +74,7 @@ def _seconds(hours: str, minutes: str, seconds: str, milliseconds: str) -> float
     return int(hours) * 3600 + int(minutes) * 60 + int(seconds) + int(milliseconds) / 1000
 
 
-def _by_clock(blocks: list[str]) -> list[tuple[float, float, str]]:
+def _by_clock(blocks: Iterable[str]) -> list[tuple[float, float, str]]:
     """For files with no time spans, where the aircraft's clock is all there is."""
     timed = []
     for block in blocks:

@@ -6,12 +6,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from detector.photo_header import read_header
+from detector.photo_header import Header, read_header
 from detector.photos import RefusedFile
-from training.datasets.folder import Folder, split_named
-from training.datasets.model import Dataset, Label, Picture, Problem, Size, clipped, names_a_region
+from training.datasets.folder import MAX_FILES, Folder, split_named
+from training.datasets.model import Dataset, DatasetError, Label, Picture, Problem, Size, clipped, names_a_region
 from training.datasets.placing import Placing, place
-from training.datasets.text import Unreadable
+from training.datasets.text import MAX_PICTURE_BOXES, TOO_MANY_BOXES, Unreadable, one_line
+
+MAX_CLASSES = 100_000
+MAX_PROBLEMS = 500_000
+_LONGEST_CAUSE = 1000
 
 Line = int | Callable[[], int] | None
 
@@ -22,6 +26,7 @@ class Builder:
         self.dataset = Dataset(format_name)
         self._kept: dict[tuple[Path, int | None], tuple[Picture, Path]] = {}
         self._opened: set[Path] = set()
+        self._headers: dict[Path, Header] = {}
         self._noted: dict[str, dict[str, None]] = defaultdict(dict)
 
     @contextmanager
@@ -31,7 +36,10 @@ class Builder:
             yield
         except Unreadable as error:
             at = error.line or (line() if callable(line) else line)
-            self.dataset.problems.append(Problem(self.folder.name(file), str(error), at))
+            problems = self.dataset.problems
+            problems.append(Problem(self.folder.name(file), one_line(str(error)[:_LONGEST_CAUSE]), at))
+            if len(problems) > MAX_PROBLEMS:
+                raise DatasetError(f"It is over the limit of {MAX_PROBLEMS:,} problems. {problems[0]}") from error
             for picture in spoils:
                 picture.complete = False
 
@@ -42,17 +50,20 @@ class Builder:
     def add_classes(self, classes: Mapping[int, str]) -> None:
         """Keep each class's number, unless another file has given it to another class."""
         known = self.dataset.classes
-        earlier = set(known.values())
+        earlier, last = set(known.values()), max([*known, *classes], default=0)
         for key, name in classes.items():
             if name not in earlier:
-                known[max(*known, *classes) + 1 if key in known else key] = name
+                last += key in known
+                known[last if key in known else key] = name
+        if len(known) > MAX_CLASSES:
+            raise DatasetError(f"It is over the limit of {MAX_CLASSES:,} classes.")
 
     def open(self, path: Path, drawn_wh: Size | None = None) -> tuple[Picture, Placing]:
         """A picture with no labels yet, and how to place those drawn at `drawn_wh`."""
         name = self.folder.name(path)
         self._opened.add(path)
         try:
-            header = read_header(path)
+            header = self._headers[path] = self._headers.get(path) or read_header(path)
         except RefusedFile as error:
             raise Unreadable(f"{name}: {error}") from error
         picture = Picture(path, name, header.size_wh, capture=self.folder.capture(path))
@@ -85,7 +96,12 @@ class Builder:
 
     def keep(self, picture: Picture, file: Path) -> None:
         """Add a picture with its labels. A second file may repeat them, but not differ."""
+        if len(picture.labels) > MAX_PICTURE_BOXES:
+            picture.labels.clear()
+            with self.reading(file, spoils=[picture]):
+                raise Unreadable(f"{picture.name} is {TOO_MANY_BOXES}")
         first, first_file = self._kept.setdefault((picture.path, picture.frame_index), (picture, file))
+        check_pictures(len(self._kept))
         if first is picture:
             return
         with self.reading(file, spoils=[first]):
@@ -118,6 +134,11 @@ class Builder:
             self.dataset.notes.append(f"{rule} ({next(iter(names))}{others}).")
         self.dataset.classes = dict(sorted(self.dataset.classes.items()))
         return self.dataset
+
+
+def check_pictures(count: int) -> None:
+    if count > MAX_FILES:
+        raise DatasetError(f"It is over the limit of {MAX_FILES:,} pictures.")
 
 
 def _boxes(picture: Picture) -> set[tuple[object, ...]]:

@@ -10,16 +10,16 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
-from training.datasets.builder import Builder
+from training.datasets.builder import Builder, check_pictures
 from training.datasets.folder import Folder, split_named
 from training.datasets.model import Label, Picture, bounds
+from training.datasets.nested import JSON_STRING, load_json
 from training.datasets.output import Output
 from training.datasets.placing import Placing
-from training.datasets.text import Unreadable, flag, number, peek, read_text, short, whole
+from training.datasets.text import Unreadable, flag, name_of, number, peek, read_text, short, whole
 
 Entry = dict[str, Any]
 
-_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
 _IMAGE_KEYS = {"id", "file_name", "width", "height", "source", "frame_index", "time_s"}
 _LABEL_KEYS = {"id", "image_id", "category_id", "bbox", "iscrowd", "track_id", "attributes"}
 
@@ -36,17 +36,7 @@ def _is_coco(head: str) -> bool:
 
 class _Document:
     def __init__(self, file: Path) -> None:
-        self._text = read_text(file)
-        try:
-            try:
-                self.content = json.loads(self._text)
-            except json.JSONDecodeError:
-                self._text = re.sub(rf"({_STRING})|,(?=\s*[\]}}])", r"\1", self._text)  # Trailing commas.
-                self.content = json.loads(self._text)
-        except json.JSONDecodeError as error:
-            raise Unreadable(f"not valid JSON: {error.msg}", error.lineno) from error
-        except (RecursionError, ValueError) as error:
-            raise Unreadable("the JSON is nested too deeply, or has a number that is too long") from error
+        self.content, self._text = load_json(read_text(file))
 
     def entries(self, section: str) -> Iterator[tuple[Entry, Callable[[], int]]]:
         entries = self.content.get(section) if isinstance(self.content, dict) else None
@@ -61,7 +51,7 @@ class _Document:
     def _lines(self) -> Entry:
         """The document again, with the line on which each object starts. Only a file with a problem pays for this."""
         line, opened, closed = 1, [], []
-        for match in re.finditer(rf"{_STRING}|[{{}}\n]", self._text):
+        for match in re.finditer(rf"{JSON_STRING}|[{{}}\n]", self._text):
             if match[0] == "\n":
                 line += 1
             elif match[0] == "{":
@@ -83,11 +73,12 @@ def read(files: list[Path], builder: Builder) -> None:
 
 def _read_document(document: _Document, file: Path, builder: Builder) -> None:
     images, annotations, categories = map(document.entries, ("images", "annotations", "categories"))
+    check_pictures(len(document.content["images"]))
     classes, details = {}, {}
     for entry, line in categories:
         with builder.reading(file, line):
             class_id = whole(entry.get("id"))
-            name = classes[class_id] = str(entry.get("name") or f"class {class_id}").strip()
+            name = classes[class_id] = name_of(entry.get("name") or f"class {class_id}")
             details[name] = _without(entry, {"id", "name"})
     builder.add_classes(classes)
     header = {key: document.content[key] for key in ("info", "licenses") if key in document.content}
@@ -140,9 +131,9 @@ def _open(entry: Entry, file: Path, builder: Builder) -> tuple[Picture, Placing]
     path = builder.folder.picture(str(entry.get("file_name") or entry.get("coco_url") or ""), file)
     picture, placing = builder.open(path, (whole(entry.get("width") or 0), whole(entry.get("height") or 0)))
     if isinstance(entry.get("source"), str | int):
-        picture.capture = str(entry["source"])
+        picture.capture = name_of(entry["source"])
     elif "video_id" in entry:
-        picture.capture = f"{picture.capture} video {entry['video_id']}".strip()
+        picture.capture = f"{picture.capture} video {name_of(entry['video_id'])}".strip()
     picture.split = picture.split or split_named(file.stem)
     picture.extra = {"coco": rest} if (rest := _without(entry, _IMAGE_KEYS)) else {}
     return picture, placing

@@ -11,9 +11,11 @@ from urllib.parse import unquote
 
 from detector.photos import PHOTO_SUFFIXES
 from training.datasets.model import DatasetError
-from training.datasets.text import Unreadable
+from training.datasets.text import Unreadable, one_line
 
 MAX_FILES = 500_000
+MAX_FOLDER_DEPTH = 50
+_LONGEST_PATH = 4096
 CLUTTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 # These say what a folder holds, not which part of the set it is.
 _KIND = re.compile(r"(jpeg)?images?|imgs?|img1|labels?|annotations?|anns?|gt")
@@ -45,6 +47,9 @@ class Folder:
         self.files = self._walk()
         self.pictures = self.ending(PHOTO_SUFFIXES)
         self._by_stem = defaultdict(list)
+        self._by_folder = defaultdict(list)
+        for path in self.files:
+            self._by_folder[path.parent].append(path)
         self._places: dict[Path, frozenset[str]] = {}
         for path in self.pictures:
             self._by_stem[folded(path.stem)].append(path)
@@ -60,6 +65,8 @@ class Folder:
                 folders.clear()
                 continue
             visited.add(real)
+            if len(Path(parent).parts) - len(self.root.parts) > MAX_FOLDER_DEPTH:
+                raise DatasetError(f"The folder is over the limit of {MAX_FOLDER_DEPTH} folders deep.")
             folders[:] = sorted(folder for folder in folders if not is_clutter(folder))
             paths = (Path(parent, name) for name in sorted(names) if not is_clutter(name))
             files += filter(os.path.isfile, paths)
@@ -67,13 +74,13 @@ class Folder:
                 raise DatasetError(f"The folder is over the limit of {MAX_FILES:,} files.")
         return files
 
-    def ending(self, suffixes: Collection[str]) -> list[Path]:
-        return [path for path in self.files if path.suffix.lower() in suffixes]
+    def ending(self, suffixes: Collection[str], directly_in: Path | None = None) -> list[Path]:
+        files = self._by_folder.get(directly_in, []) if directly_in else self.files
+        return [path for path in files if path.suffix.lower() in suffixes]
 
     def name(self, path: Path) -> str:
         """The path within the set, as valid text on one line."""
-        name = unicodedata.normalize("NFC", path.relative_to(self.root).as_posix())
-        return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", name)
+        return one_line(unicodedata.normalize("NFC", path.relative_to(self.root).as_posix()))
 
     def capture(self, picture: Path) -> str:
         """A picture's folder is the best guess at its flight."""
@@ -84,6 +91,7 @@ class Folder:
 
     def picture(self, written: str, label_file: Path) -> Path:
         """The picture that a label file calls `written`, which may lack its suffix or be a path on another machine."""
+        written = written[-_LONGEST_PATH:]
         for name in (PureWindowsPath(written.strip()), PureWindowsPath(unquote(written))):
             stem = name.stem if name.suffix.lower() in PHOTO_SUFFIXES else name.name
             if candidates := self._by_stem.get(folded(stem)):

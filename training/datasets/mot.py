@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from detector.photos import RefusedFile
+from detector.photos import PHOTO_SUFFIXES, RefusedFile
 from detector.video import VIDEO_SUFFIXES, FrameReader, probe
-from training.datasets.builder import Builder
+from training.datasets.builder import Builder, check_pictures
 from training.datasets.folder import Folder, folded
 from training.datasets.model import PERSON_LIKE, Label, Picture, clipped
 from training.datasets.output import Names, Output, copyable_suffix
@@ -45,17 +45,17 @@ class _Sequence:
         folder = builder.folder
         home = file.parent.parent if file.parent.name.lower() == "gt" and file.parent != folder.root else file.parent
         self.name = folder.name(home) if home != folder.root else home.name
-        self.info = dict(re.findall(r"(?m)^\s*(\w+)\s*=\s*(.*?)\s*$", peek(home / "seqinfo.ini")))
+        self.info = dict(re.findall(r"(?m)^[ \t]*+(\w++)[ \t]*+=[ \t]*+(.*\S)?", peek(home / "seqinfo.ini")))
         self.opened: dict[int, tuple[Picture, Placing]] = {}
         self.frames: dict[int, Path] = {}
         self._video: Picture | None = None
         self._times_s: list[float] = []
 
         stem = re.sub(r"[._-]?gt$", "", folded(file.stem))
-        videos = [path for path in folder.ending(VIDEO_SUFFIXES) if path.parent == home]
+        videos = folder.ending(VIDEO_SUFFIXES, home)
         videos = [path for path in videos if folded(path.stem) == stem] or videos[: 2 * (not stem)]
         places = (home / self.info.get("imDir", "img1"), home / stem if stem else home / "images", home)
-        pictures = next(filter(None, ([path for path in folder.pictures if path.parent == at] for at in places)), [])
+        pictures = next(filter(None, (folder.ending(PHOTO_SUFFIXES, at) for at in places)), [])
         if videos and (stem or not pictures):
             self._open_video(videos)
         elif pictures:
@@ -80,6 +80,7 @@ class _Sequence:
 
     def frame(self, frame: int) -> tuple[Picture, Placing]:
         if frame not in self.opened:
+            check_pictures(len(self.opened) + 1)
             drawn_wh = whole(self.info.get("imWidth", 0)), whole(self.info.get("imHeight", 0))
             if frame not in self.numbers():
                 raise Unreadable(f"there is no frame {frame}; MOT counts them from 1")
@@ -115,11 +116,11 @@ def _read_sequence(file: Path, builder: Builder) -> None:
     sequence = _Sequence(file, builder)
     listed = file.with_name("labels.txt")
     classes = dict(enumerate(read_names(listed) if listed.is_file() else _CLASSES, 1))
-    table = list(rows(read_text(file)))
-    if any(fields[0] == "0" for _, fields in table):
+    text = read_text(file)
+    if any(fields[0] == "0" for _, fields in rows(text)):
         raise Unreadable("its frames count from 0, and MOT counts from 1: add 1 to each, or every box is a frame off")
     unassigned = False
-    for line, fields in table:
+    for line, fields in rows(text):
         with builder.reading(file, line):
             unassigned |= not re.fullmatch(r"\d{1,9}(\.0*)?", fields[0])
             picture, placing = sequence.frame(whole(fields[0]))

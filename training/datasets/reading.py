@@ -1,6 +1,9 @@
 """Find out which format a folder of labelled pictures is in, and read it."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,18 +11,24 @@ from training.datasets import coco, mot, visdrone, voc, yolo
 from training.datasets.builder import Builder
 from training.datasets.folder import Folder
 from training.datasets.model import Dataset, DatasetError, Problem
+from training.datasets.text import ROW, Unreadable, read_text
+
+MAX_BOXES = 2_000_000
 
 
 class Reader(NamedTuple):
+    """`box` matches once for each box in a file, which counts them far sooner than reading them does."""
+
     title: str
     find: Callable[[Folder], list[Path]]
     read: Callable[[list[Path], Builder], None]
+    box: re.Pattern[str] = ROW
 
 
 # Where a folder holds several, the first is read. Those that say more come before those converted from them.
 READERS = {
-    "coco": Reader("COCO", coco.find, coco.read),
-    "voc": Reader("Pascal VOC", voc.find, voc.read),
+    "coco": Reader("COCO", coco.find, coco.read, re.compile('"category_id"')),
+    "voc": Reader("Pascal VOC", voc.find, voc.read, re.compile("<bndbox")),
     "mot": Reader("MOT", mot.find, mot.read),
     "visdrone": Reader("VisDrone", visdrone.find, visdrone.read),
     "yolo": Reader("YOLO", yolo.find, yolo.read),
@@ -34,7 +43,7 @@ def read_dataset(path: Path, format_name: str | None = None) -> Dataset:
     path = path.absolute()
     if not path.exists():
         raise DatasetError("There is no such file or folder.")
-    folder = Folder(path if path.is_dir() else _home(path))
+    folder = Folder(path if path.is_dir() else home_of(path))
     found = {name: _chosen(READERS[name].find(folder), path) for name in ([format_name] if format_name else READERS)}
     found = {name: files for name, files in found.items() if files}
     if not found:
@@ -43,6 +52,7 @@ def read_dataset(path: Path, format_name: str | None = None) -> Dataset:
             raise DatasetError("It holds no pictures. Choose the folder that holds both them and their labels.")
         raise DatasetError(f"It holds no labels in a format that can be read: {', '.join(titles)}.")
     name, files = next(iter(found.items()))
+    _check_boxes(files, READERS[name].box, folder)
     builder = Builder(folder, name)
     READERS[name].read(files, builder)
     dataset = builder.finish()
@@ -57,7 +67,16 @@ def read_dataset(path: Path, format_name: str | None = None) -> Dataset:
     return dataset
 
 
-def _home(file: Path) -> Path:
+def _check_boxes(files: list[Path], box: re.Pattern[str], folder: Folder) -> None:
+    count = 0
+    for file in files:
+        with suppress(Unreadable):  # Its reader says so.
+            count += sum(1 for _ in islice(box.finditer(read_text(file)), MAX_BOXES + 1))
+        if count > MAX_BOXES:
+            raise DatasetError(f"With {folder.name(file)}, it is over the limit of {MAX_BOXES:,} boxes.")
+
+
+def home_of(file: Path) -> Path:
     """The folder that holds a label file's pictures too."""
     for folder in file.parents[:2]:
         if "annotations" in folder.name.lower() or folder.name.lower() in ("gt", "labels"):

@@ -2,14 +2,21 @@
 
 import csv
 import json
-import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 MAX_TEXT_BYTES = 256 * 10**6
+MAX_ROW = 10**6
+MAX_NAME = 255
+MAX_DEPTH = 50  # Of JSON, XML and YAML.
+MAX_PICTURE_BOXES = 10_000
+TOO_MANY_BOXES = f"over the limit of {MAX_PICTURE_BOXES:,} boxes a picture"
+ROW = re.compile(r"\S[^\r\n]*")
 _PEEK_BYTES = 10**6
+_LARGEST_NUMBER = 1e100  # Sums and products of these stay finite.
 
 
 class Unreadable(Exception):
@@ -26,7 +33,8 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         if path.stat().st_size > max_bytes:
             raise Unreadable(f"the file is over the limit of {max_bytes // 10**6} MB")
         content = path.read_bytes()
-        return re.sub(r"\r+\n?", "\n", content.decode(json.detect_encoding(content)))
+        text = content.decode(json.detect_encoding(content))
+        return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     except OSError as error:
         raise Unreadable(f"it cannot be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -45,10 +53,22 @@ def peek(path: Path) -> str:
 
 def rows(text: str) -> Iterator[tuple[int, list[str]]]:
     """The line number and fields of each row. Blank lines and `# comments` are passed over, but not `#N/A`."""
-    for line, row in enumerate(re.split(r"[\r\n]", text), 1):
+    line, counted = 1, 0
+    for found in ROW.finditer(text):
+        line, counted = line + text.count("\n", counted, found.start()), found.end()
+        if found.end() - found.start() > MAX_ROW:
+            raise Unreadable(f"the row is over the limit of {MAX_ROW:,} characters", line)
         # Joining files leaves byte order marks inside, and DOS's `copy` ends with Ctrl-Z.
-        if row := row.partition("# ")[0].strip("\ufeff\x1a").strip().rstrip(",; \t"):
+        if row := found[0].partition("# ")[0].strip("\ufeff\x1a").strip().rstrip(",; \t"):
             yield line, _fields(row)
+
+
+def picture_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """The rows of a file that describes one picture."""
+    text = read_text(path)
+    if text.count("\n") >= MAX_PICTURE_BOXES and any(islice(rows(text), MAX_PICTURE_BOXES, None)):
+        raise Unreadable(f"the file is {TOO_MANY_BOXES}")
+    return rows(text)
 
 
 def _fields(row: str) -> list[str]:
@@ -63,12 +83,24 @@ def _fields(row: str) -> list[str]:
     return spaced
 
 
+def one_line(text: str) -> str:
+    """Control characters, and what cannot be written as UTF-8, become U+FFFD."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
+
+
+def name_of(value: object) -> str:
+    """A class's name, or a capture's."""
+    if len(text := str(value).strip()) > MAX_NAME:
+        raise Unreadable(f"the name {text[:40]!r}... is over the limit of {MAX_NAME} characters")
+    return one_line(re.sub(r"[\t\n\r]", " ", text))
+
+
 def number(value: object) -> float:
     text = str(value).strip()
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
         raise Unreadable(f"{text} could have decimals or thousands: part values with commas, and decimals with a point")
     with suppress(ValueError):
-        if math.isfinite(found := float(text.replace(",", "."))):
+        if abs(found := float(text.replace(",", "."))) < _LARGEST_NUMBER:
             return found
     raise Unreadable(f"{text[:40]!r} is not a number" if text and value is not None else "a number is missing")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from training.datasets.builder import Builder
 from training.datasets.folder import Folder
 from training.datasets.model import Label
-from training.datasets.text import Unreadable, number, peek, read_text, rows, whole
+from training.datasets.text import Unreadable, number, peek, picture_rows, rows, whole
 
 _CLASSES = (
     *("ignored regions", "pedestrian", "people", "bicycle", "car", "van", "truck", "tricycle", "awning-tricycle"),
@@ -38,7 +38,7 @@ def read(files: list[Path], builder: Builder) -> None:
             if flight := re.match(r"(\d{7})_", file.stem):
                 picture.capture = flight[1]
             with builder.reading(file, spoils=[picture]):
-                for line, fields in rows(read_text(file)):
+                for line, fields in picture_rows(file):
                     with builder.reading(file, line, spoils=[picture]):
                         builder.label(picture, _label(fields))
             builder.keep(picture, file)

@@ -15,10 +15,10 @@ from training.datasets.builder import Builder
 from training.datasets.folder import Folder
 from training.datasets.model import Label, Picture, names_a_region
 from training.datasets.output import Output
-from training.datasets.text import Unreadable, flag, number, peek, read_text, short, whole
+from training.datasets.text import MAX_DEPTH, MAX_NAME, Unreadable, flag, name_of, number, peek, read_text, short, whole
 
 MAX_XML_BYTES = 20 * 10**6
-MAX_DEPTH = 50
+MAX_ELEMENTS = 500_000
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _OWN_TAGS = {"name", "bndbox", "difficult", "uncertain"}
 
@@ -33,6 +33,7 @@ class _Tree(ElementTree.TreeBuilder):
         self._depth = 0
         self._skipped = text[: len(text) - len(text.lstrip())].count("\n")
         self._parser = DefusedXMLParser(target=self)
+        self._parser.parser.AttlistDeclHandler = self._refuse_defaults
         try:
             self._parser.feed(text.lstrip())
             self.root: Element = self._parser.close()
@@ -42,10 +43,20 @@ class _Tree(ElementTree.TreeBuilder):
         except DefusedXmlException as error:
             raise Unreadable("XML that defines entities is refused") from error
 
+    def _refuse_defaults(self, *_: object) -> None:
+        """Like an entity or a namespace, a default is written once and copied into every element."""
+        raise Unreadable("XML that defines attributes is refused")
+
+    def start_ns(self, prefix: str, uri: str) -> None:
+        if len(uri) > MAX_NAME:
+            raise Unreadable(f"a namespace is over the limit of {MAX_NAME} characters")
+
     def start(self, tag: str, attrs: dict[str, str], /) -> Element:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise Unreadable(f"the XML is nested over {MAX_DEPTH} deep")
+        if len(self.lines) >= MAX_ELEMENTS:
+            raise Unreadable(f"the XML is over the limit of {MAX_ELEMENTS:,} elements")
         element = super().start(tag, attrs)
         self.lines[element] = self._parser.parser.CurrentLineNumber + self._skipped
         return element
@@ -106,13 +117,15 @@ def _splits(builder: Builder) -> dict[str, str]:
 
 
 def _label(element: Element, origin: int) -> Label:
-    if not (name := element.findtext("name", "").strip()):
+    if not (name := name_of(element.findtext("name", ""))):
         raise Unreadable("the object has no <name>")
     if (box := element.find("bndbox")) is None:
         raise Unreadable("the object has no <bndbox>")
     x1, y1, x2, y2 = (number(box.findtext(corner)) for corner in _CORNERS)
     uncertain = flag(element.findtext("uncertain"))
-    rest = [ElementTree.tostring(child, "unicode").strip() for child in element if child.tag not in _OWN_TAGS]
+    # An object inside another is a label of its own.
+    others = (child for child in element if child.tag not in _OWN_TAGS and not list(child.iter("object")))
+    rest = [ElementTree.tostring(child, "unicode").strip() for child in others]
     return Label(
         (x1 - origin, y1 - origin, x2, y2),
         name,

@@ -4,20 +4,21 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import yaml
 
 from detector.crops import Pixels
 from training.datasets import visdrone
-from training.datasets.builder import Builder
+from training.datasets.builder import MAX_CLASSES, Builder
 from training.datasets.folder import Folder
 from training.datasets.model import Label, Picture, Size, bounds
+from training.datasets.nested import load_yaml
 from training.datasets.output import Output
-from training.datasets.text import Unreadable, number, peek, read_text, rows, whole
+from training.datasets.text import Unreadable, name_of, number, peek, picture_rows, read_text, rows, whole
 
 MAX_NAMES_BYTES = 10**6
-MAX_CLASSES = 100_000
 GREY = 114  # What Ultralytics pads with, so a model has learnt that it holds nothing.
 _NAME_LISTS = ("classes.txt", "_classes.txt", "labels.txt", "_darknet.labels")
 
@@ -43,20 +44,21 @@ def read(files: list[Path], builder: Builder) -> None:
     lists = _class_lists(builder)
     for classes in lists.values():
         builder.add_classes({index + 1: name for index, name in classes.names.items()})
+    nearest_to = cache(lambda folder: max(lists, key=lambda path: _nearness(path, folder), default=None))
+    known = builder.dataset.classes
     for file in files:
-        nearest = max(lists, key=lambda path: _nearness(path, file), default=None)
+        nearest = nearest_to(file.parent)
         classes = lists[nearest] if nearest else _Classes({})
         with builder.reading(file):
             picture, _ = builder.open(builder.folder.picture(file.stem, file))
             with builder.reading(file, spoils=[picture]):
-                for line, fields in rows(read_text(file)):
+                for line, fields in picture_rows(file):
                     with builder.reading(file, line, spoils=[picture]):
                         builder.label(picture, _label(fields, classes, picture.size_wh))
                         if not nearest:
-                            builder.add_classes({whole(fields[0]) + 1: picture.labels[-1].name})
+                            known[whole(fields[0]) + 1] = picture.labels[-1].name
             builder.keep(picture, file)
     # A gap would shift the classes after it, when they are written again.
-    known = builder.dataset.classes
     known |= {key: f"class {key - 1}" for key in range(1, max(known, default=0)) if key not in known}
     if not lists:
         builder.dataset.notes.append("No data.yaml or classes.txt names the classes, so they go by their numbers.")
@@ -65,10 +67,10 @@ def read(files: list[Path], builder: Builder) -> None:
     builder.keep_unlabelled()
 
 
-def _nearness(class_list: Path, file: Path) -> tuple[int, ...]:
-    shared = sum(folder in file.parents for folder in class_list.parents)
+def _nearness(class_list: Path, folder: Path) -> tuple[int, ...]:
+    shared = sum(map(folder.is_relative_to, class_list.parents))
     is_yaml = class_list.suffix.lower() in (".yaml", ".yml")
-    return shared, class_list.parent in file.parents, is_yaml, class_list.stem.lower() == "data"
+    return shared, folder.is_relative_to(class_list.parent), is_yaml, class_list.stem.lower() == "data"
 
 
 def _class_lists(builder: Builder) -> dict[Path, _Classes]:
@@ -84,19 +86,12 @@ def _class_lists(builder: Builder) -> dict[Path, _Classes]:
 
 def read_names(path: Path) -> list[str]:
     lines = (line.strip().rstrip(",") for line in read_text(path, MAX_NAMES_BYTES).split("\n"))
-    return [line for line in lines if line]
+    return [name_of(line) for line in lines if line]
 
 
 def _read_yaml(path: Path) -> _Classes:
-    try:
-        # This loader makes only text, lists and maps: it runs nothing, and a class called `no` stays a word.
-        content = yaml.load(read_text(path, MAX_NAMES_BYTES), yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        raise Unreadable(
-            f"not valid YAML: {error.problem}", error.problem_mark.line + 1 if error.problem_mark else None
-        ) from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise Unreadable("not valid YAML") from error
+    # This loader makes only text, lists and maps: it runs nothing, and a class called `no` stays a word.
+    content = load_yaml(read_text(path, MAX_NAMES_BYTES), yaml.BaseLoader)
     if not isinstance(content, dict) or "names" not in content:
         return _Classes({})
     names = dict(enumerate(content["names"])) if isinstance(content["names"], list) else content["names"]
@@ -107,7 +102,7 @@ def _read_yaml(path: Path) -> _Classes:
     keypoint_values = math.prod(map(whole, content["kpt_shape"])) if has_keypoints else 0
     if not all(0 <= whole(index) < MAX_CLASSES for index in names):
         raise Unreadable(f"classes must be numbered from 0, and below {MAX_CLASSES:,}")
-    return _Classes({whole(index): name.strip() for index, name in names.items()}, keypoint_values)
+    return _Classes({whole(index): name_of(name) for index, name in names.items()}, keypoint_values)
 
 
 def _label(fields: list[str], classes: _Classes, size_wh: Size) -> Label:

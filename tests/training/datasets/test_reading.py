@@ -260,7 +260,7 @@ def test_mot_frames_go_by_number_and_need_seqinfo_to_be_empty(make):
         ({"a.txt": ROW}, "no pictures"),
         ({"a.jpg": SIZE}, "no labels in a format that can be read: COCO"),
         ({"a.jpg": SIZE, "a.json": coco()[:-40]}, r"a\.json, line \d+: not valid JSON"),
-        ({"a.jpg": SIZE, "a.json": '{"images": [' + "[" * 10**5}, "nested too deeply"),
+        ({"a.jpg": SIZE, "a.json": '{"images": [' + "[" * 10**5}, "nested over 50 deep"),
         ({"é.jpg": SIZE, "a.json": coco("é.jpg").encode("cp1252")}, "line 5: the text is not UTF-8"),
         ({"a.jpg": SIZE, "a.json": coco(corner=[0, 0, 9, 9])}, "tiles"),
         ({"a.jpg": b"", "a.json": coco()}, "a.jpg: the file is empty"),
