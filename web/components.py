@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 from pydantic_core import to_jsonable_python
 
+from web import who
 from web.context import STATIC, own_path, store
 
 _LOADER = """
@@ -24,7 +25,8 @@ def _component() -> Any:
 
 def mount(module: str, **props: object) -> None:
     """Props are the only way that users' text reaches a module, so it always arrives as data."""
-    shared = {"path": own_path(), "store": store().id, "user": getpass.getuser()}
+    name = who.name()
+    shared = {"path": own_path(), "store": store().id, "user": name or getpass.getuser(), "signedIn": bool(name)}
     _component()(key=module, data={"module": module, "props": to_jsonable_python(props), **shared})
 
 

@@ -15,6 +15,11 @@ def store() -> Store:
     return Store()
 
 
+def base_path() -> str:
+    """The path prefix, such as "/spot", or nothing."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+
+
 def own_path() -> str:
-    """Where tinyspot's routes are mounted, under Streamlit's path prefix if there is one."""
-    return "/" + "/".join(filter(None, [st.get_option("server.baseUrlPath").strip("/"), "tinyspot"]))
+    """Where tinyspot's routes are mounted."""
+    return f"{base_path()}/tinyspot"

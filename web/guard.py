@@ -1,13 +1,19 @@
-"""Keep other machines, and other sites open in the same browser, away from every page, route and socket."""
+"""The one gate before every page, route and socket, Streamlit's own among them."""
 
-from urllib.parse import urlsplit
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from workflows.access import is_loopback
+from web import reach, who
+from web.routes import sign_in
 
 RESPONSE_HEADERS = {
     # Even a name that slipped through as markup could make the browser fetch nothing from outside.
@@ -18,30 +24,13 @@ RESPONSE_HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-
-
-def objection(scope: Scope) -> str | None:
-    headers = Headers(scope=scope)
-    host = headers.get("host", "")
-    try:
-        host_name, origin = urlsplit(f"//{host}").hostname, urlsplit(headers.get("origin", f"//{host}")).netloc
-    except ValueError:
-        return "The Host or Origin header is malformed."
-    if not is_loopback((scope.get("client") or [None])[0]):
-        return (
-            "tinyspot answers only the machine that it runs on. Open it there, or through an SSH tunnel."
-            " A webcam works only on that machine itself."
-        )
-    # A site can point its own name at 127.0.0.1, but cannot change the Host that the browser sends.
-    if not is_loopback(host_name):
-        return "Open tinyspot at localhost or 127.0.0.1."
-    following_link = scope.get("method") == "GET" and headers.get("sec-fetch-dest") == "document"
-    if origin != host or (headers.get("sec-fetch-site") in ("cross-site", "same-site") and not following_link):
-        return "Requests from other sites are refused."
-    return None
+CHECK_EVERY_S = 1.0
+_CLOSE = WebSocketClose(1008)
 
 
 class Guard:
+    """What it lets through has `scope["user"]`: the account, or None where no sign-in is needed."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -51,8 +40,36 @@ class Guard:
                 MutableHeaders(scope=message).update(RESPONSE_HEADERS)
             await send(message)
 
-        if scope["type"] != "lifespan" and (reason := objection(scope)):
-            refusal = PlainTextResponse(reason, 403) if scope["type"] == "http" else WebSocketClose(1008)
-            await refusal(scope, receive, send)
-        else:
-            await self._app(scope, receive, send_with_headers)
+        handle = self._app if scope["type"] == "lifespan" else self._admit
+        await handle(scope, receive, send_with_headers)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_http, scope["user"] = scope["type"] == "http", None
+        if reason := reach.objection(scope):
+            return await (PlainTextResponse(reason, 403) if is_http else _CLOSE)(scope, receive, send)
+        if not reach.is_shared() or (is_http and scope["path"] == sign_in.path()):
+            return await self._app(scope, receive, send)
+        connection = HTTPConnection(scope)
+        signed_in = partial(run_in_threadpool, who.account_of, connection.cookies)
+        if not (account := await signed_in()):
+            return await (sign_in.required(connection) if is_http else _CLOSE)(scope, receive, send)
+        scope["user"] = account
+        # config.toml makes this part of a Streamlit session's identity, so no other account can resume the session.
+        MutableHeaders(scope=scope)["X-Tinyspot-Account"] = ascii(account)
+        if not await _run_while(signed_in, self._app(scope, receive, send)) and not is_http:
+            await _CLOSE(scope, receive, send)
+        return None
+
+
+async def _run_while(allowed: Callable[[], Awaitable[object]], work: Awaitable[None]) -> bool:
+    """False if it was cut short. A socket, a playing video or a long download must not outlive its sign-in."""
+    task = asyncio.ensure_future(work)
+    try:
+        while not (await asyncio.wait([task], timeout=CHECK_EVERY_S))[0]:
+            if not await allowed():
+                return task.done()
+        return True
+    finally:
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task

@@ -5,10 +5,9 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-import streamlit as st
-
+from web import reach
 from web.context import store
-from workflows.access import require_loopback
+from workflows.access import require_accounts
 from workflows.errors import USER_ERRORS
 from workflows.supervisor import supervised_worker
 
@@ -16,10 +15,9 @@ from workflows.supervisor import supervised_worker
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     try:
-        require_loopback(st.get_option("server.address"))
-        opened = store()
+        require_accounts(store(), reach.configured())
     except USER_ERRORS as error:
         print(f"tinyspot: {error}", file=sys.stderr, flush=True)
         os._exit(2)  # An exception from here would bury the message in a traceback.
-    with supervised_worker(opened):
+    with supervised_worker(store()):
         yield

@@ -1,20 +1,40 @@
-"""Who may reach the app. It has no accounts, so only this machine may."""
+"""Whether this process serves only its own machine. If it does not, it is shared, and needs accounts."""
 
+import threading
+from collections.abc import Iterable
 from ipaddress import ip_address
 
+import psutil
+
+from storage.store import Store
+from workflows import accounts
 from workflows.errors import BadRequest
+
+NO_ACCOUNTS = "There are no accounts yet. Add one on the server: tinyspot user add NAME --admin"
+
+# Set by the web process, and never cleared.
+shared = threading.Event()
 
 
 def is_loopback(host: str | None) -> bool:
     try:
-        return host == "localhost" or ip_address(host or "").is_loopback
+        address = ip_address(host or "")
     except ValueError:
-        return False
+        return host == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
-def require_loopback(address: str | None) -> None:
-    if not is_loopback(address):
-        raise BadRequest(
-            f"Refusing to listen on {address or 'every address'}: tinyspot has no accounts, so anyone on the network"
-            " could see the footage. Use 127.0.0.1, and an SSH tunnel to reach it from another machine."
-        )
+def listening_addresses() -> set[str]:
+    """As the system sees them, whichever server this is and however it was told."""
+    links = psutil.Process().net_connections("tcp")
+    return {link.laddr.ip for link in links if link.status == psutil.CONN_LISTEN}
+
+
+def beyond_loopback(hosts: Iterable[str]) -> list[str]:
+    return [host for host in hosts if not is_loopback(host)]
+
+
+def require_accounts(store: Store, hosts: Iterable[str]) -> None:
+    """`hosts` are the addresses to listen on, and the names to answer to."""
+    if (others := beyond_loopback(hosts)) and not accounts.listed(store):
+        raise BadRequest(f"Refusing to serve {others[0] or 'every address'} without sign-in. {NO_ACCOUNTS}")

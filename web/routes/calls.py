@@ -1,14 +1,15 @@
 """Turn a function of one pydantic model into a JSON route."""
 
 from collections.abc import AsyncIterator, Callable
-from typing import Any, TypeVar, get_type_hints
+from typing import TypeVar, get_type_hints
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from workflows.errors import BadRequest
 
@@ -37,14 +38,23 @@ def parsed(model: type[Model], text: str | bytes) -> Model:
         raise BadRequest(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
 
 
-def call(function: Callable[[Any], object]) -> Route:
-    """`POST /<the function's name>`, run in a thread."""
-    model = get_type_hints(function)["asked"]
+def call(function: Callable[..., object]) -> Route:
+    """`POST /<the function's name>`, run in a thread. A parameter called `account` gets who is signed in, if anyone."""
+    hints = get_type_hints(function)
 
     async def endpoint(request: Request) -> Response:
         body = b"".join([chunk async for chunk in limited_body(request, MAX_JSON_BYTES, "The request is too large.")])
-        asked = parsed(model, body)
-        answer = await run_in_threadpool(lambda: to_json(function(asked)))
+        asked, more = parsed(hints["asked"], body), {"account": request.user} if "account" in hints else {}
+        answer = await run_in_threadpool(lambda: to_json(function(asked, **more)))
         return Response(answer, media_type="application/json", headers=NO_STORE)
 
     return Route(f"/{function.__name__}", endpoint, methods=["POST"])
+
+
+def for_admins(route: Route) -> Route:
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+        allowed = scope["user"] is None or scope["user"].is_admin
+        await (handle if allowed else JSONResponse({"error": "Only an admin can do that."}, 403))(scope, receive, send)
+
+    handle, route.app = route.app, checked
+    return route

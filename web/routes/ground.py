@@ -6,7 +6,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from web.context import store
-from web.routes.calls import NO_STORE, call
+from web.routes.calls import NO_STORE, call, for_admins
 from workflows import views
 from workflows.ground import base_map, view
 
@@ -36,5 +36,5 @@ ROUTES = [
     call(ground_map),
     call(map_cards),
     # POST, so that following a link can never make the server reach outside.
-    Route("/map/tiles/{zoom:int}/{column:int}/{row:int}", map_tile, methods=["POST"]),
+    for_admins(Route("/map/tiles/{zoom:int}/{column:int}/{row:int}", map_tile, methods=["POST"])),
 ]

@@ -6,7 +6,7 @@ from starlette.routing import Route
 
 from storage.errors import NotFound
 from web.context import store
-from web.routes.calls import NO_STORE
+from web.routes.calls import NO_STORE, for_admins
 from workflows import model_choice
 from workflows.learn import kept
 
@@ -18,4 +18,4 @@ def download(request: Request) -> Response:
     return FileResponse(path, filename=path.name, headers=NO_STORE)
 
 
-ROUTES = [Route("/models/{model_id:int}/file", download)]
+ROUTES = [for_admins(Route("/models/{model_id:int}/file", download))]

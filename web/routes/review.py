@@ -8,6 +8,7 @@ from storage.filters import Filter
 from web.context import store
 from web.routes.calls import call
 from workflows import actions, queue, spot_check, views
+from workflows.accounts import Account
 from workflows.actions import Action, RowId
 from workflows.errors import BadRequest
 from workflows.views import Data
@@ -43,10 +44,13 @@ class Gallery(BaseModel):
     page: Annotated[int, Field(ge=0, lt=2**31)]
 
 
-def submit(asked: Batch) -> Data:
+def submit(asked: Batch, account: Account | None) -> Data:
     # A tab left open may meet a server that has since been started on another data folder.
     if asked.store != store().id:
         raise BadRequest("The server now has another data folder open.")
+    if account:
+        for action in asked.actions:
+            action.reviewer = account.name
     return {"refused": actions.submit(store(), asked.actions)}
 
 
