@@ -1,0 +1,74 @@
+"""`tinyspot evaluate`."""
+
+import json
+import shutil
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Column, Table
+
+from cli.bar import task_bar
+from cli.models import collection_ids
+from cli.status import DONE, PARTLY_DONE
+from storage.store import Store
+from workflows import model_choice
+from workflows.compare import running, wording
+from workflows.compare.result import Order, Result, as_json
+from workflows.errors import BadRequest
+
+
+def run(options: Namespace) -> int:
+    if options.json:
+        _check_target(options.json)
+    store = Store()
+    order = _order(store, options)
+    folder = store.media.scratch_path()
+    try:
+        with task_bar() as report:
+            result = running.run(store, order, folder, report)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+    for problem in result.problems:
+        print(problem, file=sys.stderr)
+    _show(result)
+    if options.json:
+        options.json.write_text(json.dumps(as_json(result), indent=2), encoding="ascii")
+    return PARTLY_DONE if result.problems else DONE
+
+
+def _order(store: Store, options: Namespace) -> Order:
+    models = options.model or [model_choice.chosen(store, options.collection)]
+    if options.dataset:
+        dataset = str(options.dataset.absolute())
+        return Order(models, None, dataset, options.detail, options.split, options.people, options.format)
+    if options.split or options.people or options.format:
+        raise BadRequest("--split, --people and --format go with a data set.")
+    return Order(models, collection_ids(store, [options.collection])[0], detail=options.detail)
+
+
+def _check_target(path: Path) -> None:
+    """Before the work. `--json annotations.json` is an easy slip, and must not cost the labels."""
+    if path.is_dir() or (path.is_file() and not _is_an_evaluation(path.read_bytes())):
+        raise BadRequest(f"--json names the file to write, and {path} exists and is not an earlier evaluation.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _is_an_evaluation(content: bytes) -> bool:
+    try:
+        rows = json.loads(content or b"[]")
+        return isinstance(rows, list) and all({"model", "ap50"} <= set(row) for row in rows)
+    except (ValueError, TypeError):
+        return False
+
+
+def _show(result: Result) -> None:
+    columns = [wording.column(row) for row in result.rows]
+    table = Table("", *(Column(row.model, justify="right", overflow="fold") for row in result.rows), box=None)
+    for title in columns[0]:
+        table.add_row(title, *(column[title] for column in columns))
+    print(wording.headline(result))
+    Console(markup=False, emoji=False, highlight=False).print(table)
+    warnings = [f"Warning: {line}" for line in wording.warnings(result)]
+    print(*wording.verdicts(result), *warnings, *wording.notes(result), sep="\n")

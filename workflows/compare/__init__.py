@@ -1,0 +1,1 @@
+"""Score models on the same labelled pictures, by the pipeline that `detect` runs."""

@@ -1,0 +1,125 @@
+"""A comparison from start to end."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from models import weights as model_files
+from models.tuning import read_tuning
+from models.weights import Weights
+from storage import models
+from storage.store import Store
+from training.evaluation import bootstrap
+from training.evaluation.figures import Marked, figures_of, mark_picture
+from workflows import confidence, model_choice
+from workflows.compare import exam as exams
+from workflows.compare.exam import Exam
+from workflows.compare.result import Difference, Order, Result, Row
+from workflows.compare.sitting import Sitting, file_bytes, parameters, sit
+from workflows.errors import BadRequest
+from workflows.names import printable
+from workflows.tasks import Report
+
+FINDING_SHARE = 0.95
+
+
+def run(store: Store, order: Order, folder: Path, report: Report) -> Result:
+    """`folder` gets what is needed to show each picture afterwards."""
+    report(0, "Gathering the pictures")
+    if order.dataset:
+        exam = exams.of_dataset(order, Path(order.dataset), folder / "unpacked")
+    else:
+        exam = exams.of_collection(store, order.collection_id or 0)
+    _require_people(exam)
+    entrants = _entrants(store, order.models, report)
+    seen = {name: _seen(store, weights) for name, weights in entrants.items()}
+    exam.leave_out({key for keys in seen.values() for key in keys or ()})
+
+    sittings = _sittings(exam, entrants, order.detail, report)
+    places = _read_by_all(exam, list(sittings.values()))
+    _require_people(exam)
+    report(FINDING_SHARE, "Scoring")
+    marked = {name: _marked(exam, sitting, places) for name, sitting in sittings.items()}
+    groups = bootstrap.groups_of([question.example for question in exam.questions])
+    drawn = bootstrap.draw_ap50(list(marked.values()), groups)
+    draws = {} if drawn is None else dict(zip(entrants, drawn, strict=True))
+    figures = {
+        name: figures_of(marked[name], confidence.of_model(store, weights.sha256, order.collection_id))
+        for name, weights in entrants.items()
+    }
+
+    def difference(name: str, other: str) -> Difference:
+        interval = bootstrap.interval(draws[name] - draws[other], groups) if draws else None
+        return Difference(other, figures[name].ap50 - figures[other].ap50, interval)
+
+    rows = [
+        Row(
+            model=name,
+            sha256=weights.sha256,
+            engine=sittings[name].engine,
+            figures=figures[name],
+            ap50_interval=bootstrap.interval(draws[name], groups) if draws else None,
+            differences=[difference(name, other) for other in entrants if other != name],
+            fps=sittings[name].fps,
+            parameters=parameters(sittings[name]),
+            file_bytes=file_bytes(weights),
+            learnt=_learnt(exam, seen[name]),
+        )
+        for name, weights in entrants.items()
+    ]
+    people = sum(len(question.example.people) for question in exam.questions)
+    facts = exam.name, order.collection_id, order.detail, len(places), people, groups.unit, groups.peopled
+    return Result(*facts, rows, exam.notes, exam.problems)
+
+
+def _require_people(exam: Exam) -> None:
+    if not any(len(question.example.people) for question in exam.questions):
+        first = "".join(f"\n{problem}" for problem in exam.problems[:5])
+        raise BadRequest(f"{exam.name} has no labelled person in a picture that can be scored.{first}")
+
+
+def _entrants(store: Store, names: Sequence[str], report: Report) -> dict[str, Weights]:
+    """The same weights enter once. Files that share a name, as `best.pt` do, go by their paths."""
+    distinct: dict[str, Weights] = {}
+    for name in names:
+        weights = model_files.fetch(model_choice.resolved(store, name), lambda *_: report(0, "Downloading weights"))
+        distinct.setdefault(weights.sha256, weights)
+    uses = Counter(weights.name for weights in distinct.values())
+    return {printable(one.name if uses[one.name] == 1 else str(one.path)): one for one in distinct.values()}
+
+
+def _seen(store: Store, weights: Weights) -> set[str] | None:
+    """None for a model that was tuned with another data folder."""
+    with store.db.read() as db:
+        seen = models.pictures_seen_by(db, weights.sha256)
+    return seen if seen or not read_tuning(weights) else None
+
+
+def _learnt(exam: Exam, seen: set[str] | None) -> int | None:
+    return None if seen is None else sum(question.key() in seen for question in exam.questions if seen)
+
+
+def _sittings(exam: Exam, entrants: dict[str, Weights], detail: str, report: Report) -> dict[str, Sitting]:
+    """One after another, so that only one model is in memory."""
+    sittings: dict[str, Sitting] = {}
+
+    def on_progress(done: int, note: str) -> None:
+        report(FINDING_SHARE * (len(sittings) + done / len(exam.questions)) / len(entrants), note)
+
+    for name, weights in entrants.items():
+        sittings[name] = sit(weights, exam.questions, detail, on_progress)
+    return sittings
+
+
+def _read_by_all(exam: Exam, sittings: Sequence[Sitting]) -> list[int]:
+    """Takes the other pictures out of the exam, and returns the places that its remaining ones had."""
+    refused = {place: cause for sitting in sittings for place, cause in sitting.refused.items()}
+    exam.problems += [printable(f"{exam.questions[place].example.name}: {cause}") for place, cause in refused.items()]
+    places = [place for place in range(len(exam.questions)) if place not in refused]
+    exam.questions = [exam.questions[place] for place in places]
+    return places
+
+
+def _marked(exam: Exam, sitting: Sitting, places: Sequence[int]) -> list[Marked]:
+    pairs = zip((sitting.found[place] for place in places), exam.questions, strict=True)
+    return [mark_picture(found.xyxy, found.score, one.example.people, one.example.ignore) for found, one in pairs]

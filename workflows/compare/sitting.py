@@ -1,0 +1,68 @@
+"""One model over the pictures, as `detect` runs it."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from detector.finder import Finder
+from detector.people import People
+from detector.photos import RefusedFile
+from models.engine import Engine, Notify, open_engine
+from models.weights import Weights
+from workflows.compare.exam import Question
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """`found`, `seconds` and `refused` go by a picture's place. `networks` are two for a tuned model."""
+
+    engine: str
+    networks: list[Weights]
+    found: dict[int, People]
+    seconds: dict[int, float]
+    refused: dict[int, str]
+
+    @property
+    def fps(self) -> float:
+        """Of finding people, without decoding, and without the first picture, which warms the engine up."""
+        seconds = list(self.seconds.values())
+        return float(1 / np.mean(seconds[1:] or seconds))
+
+
+def sit(weights: Weights, questions: Sequence[Question], detail: str, report: Callable[[int, str], None]) -> Sitting:
+    """`report` gets the pictures done, and a line for the user."""
+    networks = []
+
+    def opener(network: Weights, notify: Notify) -> Engine:
+        networks.append(network)
+        return open_engine(network, notify)
+
+    report(0, f"Loading {weights.name}")
+    finder = Finder(weights, lambda line: report(0, line), opener)
+    sitting = Sitting(finder.engine_name, networks, {}, {}, {})
+    for place, question in enumerate(questions):
+        report(place, f"{weights.name}: picture {place + 1:,} of {len(questions):,}")
+        try:
+            rgb = question.example.pixels()
+        except RefusedFile as error:
+            sitting.refused[place] = str(error)
+            continue
+        began = time.perf_counter()
+        people = finder.find_in_video([rgb], detail)[0] if question.in_video else finder.find(rgb, detail)
+        sitting.seconds[place] = time.perf_counter() - began
+        sitting.found[place] = People(people.xyxy, people.score, np.zeros((len(people), 0), np.float16))
+    return sitting
+
+
+def parameters(sitting: Sitting) -> int:
+    """Of the networks as they run: fused, and cut down to people."""
+    from models.loading import load_network  # Imports torch.
+
+    return sum(tensor.numel() for each in sitting.networks for tensor in load_network(each).parameters())
+
+
+def file_bytes(weights: Weights) -> int:
+    files = weights.path.rglob("*") if weights.path.is_dir() else [weights.path]
+    return sum(file.stat().st_size for file in files if file.is_file())

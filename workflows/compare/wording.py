@@ -1,0 +1,96 @@
+"""A comparison in words, for the command and the page."""
+
+from training.evaluation.bootstrap import LEAST_GROUPS, LEVEL, Interval
+from workflows.compare.result import Difference, Result, Row
+from workflows.names import counted
+
+UNITS = {"captures": "captures", "blocks": "blocks of neighbouring pictures"}
+
+
+def headline(result: Result) -> str:
+    people = counted(result.people, "person", "people")
+    return f"{result.name}: {people} in {counted(result.pictures, 'picture')}, at detail {result.detail}"
+
+
+def span(interval: Interval | None, sign: str = "") -> str:
+    return f"{interval[0]:{sign}.3f} to {interval[1]:{sign}.3f}" if interval else ""
+
+
+def warnings(result: Result) -> list[str]:
+    return [
+        f"{row.model} learnt from {row.learnt:,} of these {result.pictures:,} pictures, so its figures are higher than"
+        " it will reach on new footage. Score it on other pictures before you choose."
+        for row in result.rows
+        if row.learnt
+    ]
+
+
+def notes(result: Result) -> list[str]:
+    unknown = [
+        f"{row.model} was trained elsewhere. If these pictures were among those, its figures are too high."
+        for row in result.rows
+        if row.learnt is None
+    ]
+    return [*result.notes, *unknown, _method(result)]
+
+
+def _method(result: Result) -> str:
+    if not result.rows[0].ap50_interval:
+        return f"There are no intervals: they need people in {LEAST_GROUPS} separate stretches of footage."
+    line = f"Intervals are {LEVEL:.0%}, from resampling {result.groups:,} {UNITS[result.unit]}."
+    return line if result.unit == "captures" else f"{line} With so few captures, they hold for this footage alone."
+
+
+def verdicts(result: Result) -> list[str]:
+    """The model with the highest AP50, against each of the others."""
+    leader = max(result.rows, key=lambda row: row.figures.ap50)
+    return [_verdict(leader, difference) for difference in leader.differences]
+
+
+def _verdict(leader: Row, difference: Difference) -> str:
+    names = leader.model, difference.against
+    gap = f"AP50 {difference.ap50:+.3f}" + (f" ({span(difference.interval, '+')})" if difference.interval else "")
+    if leader.learnt:
+        return "{} is ahead of {}, but on pictures that it learnt from: {}.".format(*names, gap)
+    if not difference.interval:
+        return "There is too little footage to tell {} from {}: {}.".format(*names, gap)
+    if difference.interval[0] > 0:
+        return "{} is better than {}: {}.".format(*names, gap)
+    return "{} is not clearly better than {}: {}.".format(*names, gap)
+
+
+def _number(value: float | None, digits: int = 3) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def column(row: Row) -> dict[str, str]:
+    """Every figure of one model, by its title."""
+    figures = row.figures
+    points = {
+        f"{title} {where}": text
+        for where, point in (("in use", figures.in_use), ("at best", figures.best))
+        for title, text in (
+            ("Threshold", _number(point.threshold, 2)),
+            ("Precision", _number(point.precision)),
+            ("Recall", _number(point.recall)),
+            ("F1", _number(point.f1)),
+        )
+    }
+    sizes = {
+        f"AP50, {band} px ({counted(figures.people_by_size[band], 'person', 'people')})": _number(value)
+        for band, value in figures.ap50_by_size.items()
+    }
+    return {
+        "AP50": _number(figures.ap50),
+        "AP50 interval": span(row.ap50_interval) or "-",
+        "AP50-95": _number(figures.ap50_95),
+        "AP25": _number(figures.ap25),
+        **points,
+        "Mean IoU of hits": _number(figures.in_use.mean_iou),
+        **sizes,
+        "AP50, under 32 px": _number(figures.ap50_under_32),
+        "Frames a second": f"{row.fps:.3g}",
+        "Engine": row.engine,
+        "Parameters": f"{row.parameters / 1e6:.1f} M",
+        "File": f"{row.file_bytes / 1e6:.1f} MB",
+    }
