@@ -20,9 +20,21 @@ from workflows import actions, ingest, pictures, repeats
 from workflows.ranking import feature_entries
 from workflows.sightings import Sighting, store_frame
 
+pytest_plugins = ["tests.postgres"]
+
 
 @pytest.fixture
-def store(tmp_path):
+def store(tmp_path, request):
+    # By hand, this runs any test on PostgreSQL.
+    if os.environ.get("TINYSPOT_TEST_POSTGRES"):
+        request.getfixturevalue("postgres")
+    return Store(tmp_path / "data")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_store(tmp_path, request):
+    if request.param == "postgres":
+        request.getfixturevalue("postgres")
     return Store(tmp_path / "data")
 
 
