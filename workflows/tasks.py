@@ -66,6 +66,11 @@ class Running:
         if self._echo:
             self._echo(share, note)
 
+    def has_reported(self) -> bool:
+        """Also in an attempt that crashed."""
+        with self._store.db.read() as db:
+            return tasks.get(db, self._id).note is not None
+
     def forgive_crashes(self) -> None:
         """For work that has saved progress since the last one, and so will end however often it is stopped."""
         with self._store.db.write() as db:

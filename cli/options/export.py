@@ -26,7 +26,7 @@ def confidence(text: str) -> float:
 
 def add(commands: Any) -> None:
     command = commands.add_parser("export", help="write verified labels, a list of people, or a map")
-    command.add_argument("out", type=Path, metavar="OUT", help="a folder; a file for csv and the map formats")
+    command.add_argument("out", type=Path, metavar="OUT", help="a folder or .zip; a file for csv and map formats")
     command.add_argument("--format", choices=FORMATS, required=True)
     command.add_argument("--corrected", action="store_true", help="all of an imported set, with the fixes so far")
     command.add_argument("--split", action="store_true", help="into train, val and test, 70/15/15, by capture")

@@ -2,15 +2,22 @@
 
 import json
 import os
+import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
 
 from training.datasets.folder import is_clutter
 from training.datasets.model import DatasetError
 
 FILE_LIST = ".tinyspot-export.json"
+_PARTIAL, _LOCK = ".partial-", "tinyspot-writing.lock"
+# Whoever gives such a name expects a file.
+_FILE_SUFFIXES = (".json", ".csv", ".txt", ".xml", ".yaml", ".onnx", ".tar", ".gz", ".tgz", ".7z", ".rar")
 
 
 class Occupied(DatasetError):
@@ -18,19 +25,51 @@ class Occupied(DatasetError):
 
 
 @contextmanager
+def stage_in(folder: Path) -> Iterator[Path]:
+    """Yields an empty, private folder that goes when the block ends. So do those that killed processes left."""
+    for left in folder.glob(f"{_PARTIAL}*/{_LOCK}"):
+        with suppress(OSError):  # Still in use, or another user's.
+            with FileLock(left, blocking=False):
+                pass
+            shutil.rmtree(left.parent)
+    with tempfile.TemporaryDirectory(prefix=_PARTIAL, dir=folder) as partial, FileLock(Path(partial, _LOCK)):
+        (stage := Path(partial, "files")).mkdir()
+        yield stage
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
+def require_vacant(out: Path) -> None:
+    """Raises Occupied."""
+    if out.is_dir() and not all(is_clutter(path.name) for path in out.iterdir()):
+        raise Occupied(f"{out} is not empty.")
+    if not out.is_dir() and os.path.lexists(out):
+        raise Occupied(f"{out} exists.")
+
+
+@contextmanager
 def staged_folder(out: Path, overwrite: bool) -> Iterator[Path]:
-    """Yields an empty folder, whose files move to `out` when the block ends well."""
+    """Yields an empty folder, whose files move to `out` when the block ends well. `out` may name a zip."""
     with _reporting(out):
+        if _is_zip(out) and not out.is_dir():
+            with staged_file(out, "", overwrite) as stage:
+                (folder := stage / (out.stem.strip(".") or "export")).mkdir()
+                yield folder
+            return
         is_new = not out.exists()
         if not is_new and not out.is_dir():
             raise DatasetError(f"{out} is a file, and this format needs a folder.")
-        if not is_new and not overwrite and not all(is_clutter(path.name) for path in out.iterdir()):
-            raise Occupied(f"{out} is not empty.")
+        if is_new and out.suffix.lower() in _FILE_SUFFIXES:
+            raise DatasetError(f"This format is several files. Name a folder or a .zip file, not {out}.")
+        if not overwrite:
+            require_vacant(out)
         out.mkdir(parents=True, exist_ok=True)
         try:
-            with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as stage:
-                yield Path(stage)
-                _move_in(Path(stage), out)
+            with stage_in(out) as stage:
+                yield stage
+                _move_in(stage, out)
         finally:
             if is_new:
                 with suppress(OSError):
@@ -39,14 +78,25 @@ def staged_folder(out: Path, overwrite: bool) -> Iterator[Path]:
 
 @contextmanager
 def staged_file(out: Path, name: str, overwrite: bool) -> Iterator[Path]:
-    """Yields an empty folder, whose file `name` becomes `out` when the block ends well."""
+    """Yields an empty folder, whose file `name` becomes `out`, or goes into that zip, when the block ends well."""
     with _reporting(out):
-        if os.path.lexists(out) and not overwrite:
-            raise Occupied(f"{out} exists.")
+        if not overwrite:
+            require_vacant(out)
         out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as stage:
-            yield Path(stage)
-            Path(stage, name).replace(out)
+        with stage_in(out.parent) as stage:
+            yield stage
+            (_packed(stage) if _is_zip(out) and not _is_zip(Path(name)) else stage / name).replace(out)
+
+
+def _packed(stage: Path) -> Path:
+    """Each file is deleted once it is in the zip, so the export needs its room only once."""
+    names = sorted(_files(stage))
+    with zipfile.ZipFile(archive := stage.with_suffix(".zip"), "w", strict_timestamps=False) as zipped:
+        for name in names:
+            is_text = Path(name).suffix.lower() not in (".jpg", ".jpeg", ".png")
+            zipped.write(stage / name, name, zipfile.ZIP_DEFLATED if is_text else zipfile.ZIP_STORED)
+            (stage / name).unlink()
+    return archive
 
 
 @contextmanager
