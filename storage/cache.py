@@ -1,14 +1,18 @@
 """Crops, thumbnails and ranker features: capped, and safe to delete."""
 
+import sqlite3
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, Integer, LargeBinary, MetaData, NullPool, String, Table, delete, func, select
+from sqlalchemy.exc import DatabaseError
 
 from storage.database import run_script, sqlite_engine
+from storage.errors import DiskTrouble, is_damage
 
 CAP_BYTES = 4 * 2**30
+_FAILURES = DatabaseError, sqlite3.DatabaseError, DiskTrouble, OSError
 
 _metadata = MetaData()
 _entries = Table(
@@ -28,6 +32,20 @@ class Cache:
         # No connection is kept, so a file deleted meanwhile is simply made again.
         self._engine = sqlite_engine(path, "synchronous=NORMAL", poolclass=NullPool)
 
+    def _drop(self) -> None:
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(OSError):
+                Path(f"{self._path}{suffix}").unlink()
+
+    @contextmanager
+    def _dispensable(self) -> Iterator[None]:
+        """No work fails for the cache's sake, as on a full disk. A damaged one starts again."""
+        try:
+            yield
+        except _FAILURES as error:
+            if is_damage(getattr(error, "orig", None) or error.__cause__ or error):
+                self._drop()
+
     @contextmanager
     def _connect(self, writing: bool = False) -> Iterator[Connection]:
         if not self._path.exists():
@@ -37,16 +55,16 @@ class Cache:
             yield db
 
     def get(self, keys: Collection[str]) -> dict[str, bytes]:
-        with self._connect() as db:
-            if not db.dialect.has_table(db, _entries.name):
-                return {}
-            return dict(db.execute(select(_entries.c.key, _entries.c.value).where(_entries.c.key.in_(keys))).all())
+        with self._dispensable(), self._connect() as db:
+            if db.dialect.has_table(db, _entries.name):
+                return dict(db.execute(select(*_entries.c["key", "value"]).where(_entries.c.key.in_(keys))).all())
+        return {}
 
     def put(self, frame_id: int, values: Mapping[str, bytes]) -> None:
         if not values:
             return
         rows = [{"key": key, "frame_id": frame_id, "value": value} for key, value in values.items()]
-        with self._connect(writing=True) as db:
+        with self._dispensable(), self._connect(writing=True) as db:
             _metadata.create_all(db)
             if self._path.stat().st_size > self._cap_bytes:
                 first, last = db.execute(select(func.min(_entries.c.id), func.max(_entries.c.id))).one()
@@ -55,7 +73,10 @@ class Cache:
             db.execute(_entries.insert().prefix_with("OR REPLACE"), rows)
 
     def forget(self, frame_ids: Collection[int]) -> None:
-        with self._connect(writing=True) as db:
-            _metadata.create_all(db)
-            for frame_id in frame_ids:
-                db.execute(delete(_entries).where(_entries.c.frame_id == frame_id))
+        try:
+            with self._connect(writing=True) as db:
+                _metadata.create_all(db)
+                for frame_id in frame_ids:
+                    db.execute(delete(_entries).where(_entries.c.frame_id == frame_id))
+        except _FAILURES:
+            self._drop()  # Crops of deleted footage must not stay.

@@ -4,6 +4,7 @@ import sqlite3
 
 from sqlalchemy.engine import ExceptionContext
 
+RESTORE_ADVICE = "To go back to a backup: tinyspot restore FILE --replace"
 _POSTGRESQL_FULL = "53100"
 
 
@@ -19,17 +20,27 @@ class DiskTrouble(StorageError):
     """The disk is full or failing, or a database on it is damaged. No file or request is to blame."""
 
 
+def _sqlite_code(error: BaseException) -> int:
+    """The low byte is the kind of failure, and the rest says where it happened."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def is_damage(error: BaseException) -> bool:
+    return _sqlite_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class Unreachable(DiskTrouble):
+    """The database's server does not answer."""
+
+
 def explain_failure(context: ExceptionContext) -> None:
     """For an engine's `handle_error` event."""
     error = context.original_exception
     name = context.engine.url.database if context.engine else None
-    # The low byte is the kind of failure, and the rest says where it happened.
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) or getattr(error, "sqlstate", None) == _POSTGRESQL_FULL:
+    is_full = _sqlite_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+    if is_full or getattr(error, "sqlstate", None) == _POSTGRESQL_FULL:
         raise DiskTrouble(
             f"The disk that holds {name} is full, or failing. Free some space, and try again. What was saved is safe."
         ) from error
-    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-        raise DiskTrouble(
-            f"{name} cannot be opened or read: {error}. `tinyspot restore FILE --replace` brings back a backup."
-        ) from error
+    if is_damage(error):
+        raise DiskTrouble(f"{name} cannot be opened or read: {error}. {RESTORE_ADVICE}") from error

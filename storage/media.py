@@ -6,7 +6,7 @@ import shutil
 import time
 import uuid
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,12 +46,15 @@ class MediaStore:
     def keep_frame(self, sha256: str, number: int, content: bytes) -> None:
         """Store the picture file of one frame of a recording."""
         scratch = self.scratch_path()
-        with scratch.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        self.frames_folder(sha256).mkdir(parents=True, exist_ok=True)
-        scratch.replace(self.frame_path(sha256, number))
+        try:
+            with scratch.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            self.frames_folder(sha256).mkdir(parents=True, exist_ok=True)
+            scratch.replace(self.frame_path(sha256, number))
+        finally:
+            scratch.unlink(missing_ok=True)
 
     def drop_frames(self, sha256: str) -> None:
         shutil.rmtree(self.frames_folder(sha256), ignore_errors=True)
@@ -80,8 +83,9 @@ class MediaStore:
             copy.unlink(missing_ok=True)
 
     def keep(self, staged: Staged) -> None:
+        """In place of any earlier copy, which may be damaged. Repeating it after a crash is harmless."""
         target = self.path(staged.sha256)
-        if not target.exists():
+        if staged.path.exists() or not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
             staged.path.replace(target)
 
@@ -96,5 +100,6 @@ class MediaStore:
     def sweep(self, in_use: Collection[Path]) -> None:
         """Delete what crashes left in the incoming folder."""
         for path in self.incoming.iterdir():
-            if path not in in_use and time.time() - path.stat().st_ctime > ABANDONED_AFTER_S:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            with suppress(FileNotFoundError):  # Other processes use the folder meanwhile.
+                if path not in in_use and time.time() - path.stat().st_ctime > ABANDONED_AFTER_S:
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()

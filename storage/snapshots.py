@@ -8,10 +8,26 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import JSON, Connection, Engine, MetaData, NullPool, Table, create_engine, event, func, select, text
+from sqlalchemy import (
+    JSON,
+    Connection,
+    Engine,
+    MetaData,
+    NullPool,
+    Table,
+    Text,
+    cast,
+    create_engine,
+    event,
+    func,
+    select,
+    text,
+)
 from sqlalchemy.engine import URL
 
-from storage.errors import DiskTrouble, StorageError, explain_failure
+from storage import migrating
+from storage.errors import RESTORE_ADVICE, DiskTrouble, StorageError, explain_failure
+from storage.schema import metadata
 
 FOLDER = "backups"
 _ROWS_AT_ONCE = 2000
@@ -38,24 +54,21 @@ def take(engine: Engine, target: Path) -> None:
                 raise DiskTrouble(f"The database cannot be copied to {target.parent}: {error}.") from error
         return
     with engine.connect().execution_options(isolation_level="REPEATABLE READ") as db:
-        _create(target, version_of(db))
+        upgrade(target, migrating.version_of(db, "The database") or migrating.NEWEST)
         with opened(target) as copy_db:
             replace_rows(db, copy_db)
 
 
-def version_of(db: Connection) -> str:
-    return str(db.scalar(text("SELECT version_num FROM alembic_version")))
-
-
-def _create(path: Path, version: str) -> None:
-    # Imported here: it is slow.
-    from alembic import command, config
-
+def upgrade(path: Path, version: str = migrating.NEWEST) -> None:
+    """Of a copy that nothing else has open, or of a new file."""
     with opened(path) as db:
         db.connection.executescript("PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL")
-        settings = config.Config(attributes={"connection": db})
-        settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-        command.upgrade(settings, version)
+        migrating.upgrade(db, version)
+
+
+def triggers_and_views(path: Path) -> set[str]:
+    with opened(path) as db:
+        return set(db.scalars(text("SELECT sql FROM sqlite_master WHERE type IN ('trigger', 'view')")))
 
 
 def _tables(db: Connection, names: list[str] | None = None) -> list[Table]:
@@ -84,11 +97,26 @@ def replace_rows(source: Connection, target: Connection) -> None:
             target.execute(select(func.setval(counter, func.greatest(func.max(key), 1))))
 
 
-def damage(db: Connection) -> list[str]:
-    """What is wrong with a SQLite database."""
-    found = [" ".join(line.split()) for line in db.scalars(text("PRAGMA integrity_check(10)")) if line != "ok"]
+def require_sound(db: Connection) -> None:
+    """Raises DiskTrouble. PostgreSQL has no such check built in, so there every row is read."""
+    if db.dialect.name != "sqlite":
+        for table in metadata.sorted_tables:
+            db.execute(select(func.sum(func.length(cast(table.table_valued(), Text)))).select_from(table))
+        return
+    found = [" ".join(line.split()) for line in db.scalars(text("PRAGMA integrity_check(3)")) if line != "ok"]
     orphans = {(row.table, row.parent) for row in db.execute(text("PRAGMA foreign_key_check"))}
-    return found + [f"some {table} belong to {parent} that are gone" for table, parent in sorted(orphans)]
+    if found := found + [f"some {table} belong to {parent} that are gone" for table, parent in sorted(orphans)]:
+        raise DiskTrouble(f"The database is damaged: {'; '.join(found)[:300]}. {RESTORE_ADVICE}")
+
+
+def is_open_elsewhere(path: Path) -> bool:
+    """Every process that uses a database holds a shared lock on it, idle or not."""
+    with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as db:
+        try:
+            db.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
+        except sqlite3.DatabaseError as error:
+            return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+    return False
 
 
 def before_migration(engine: Engine, folder: Path, version: str) -> None:

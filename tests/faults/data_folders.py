@@ -1,0 +1,42 @@
+"""Data folders of each released format, and ways to compare what folders hold."""
+
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+
+from tests.faults.make_format import FORMATS
+
+ARCHIVES = sorted(FORMATS.glob("*.zip"))
+
+
+def unpacked(archive, folder):
+    """Returns the data folder, and what its own version showed of it."""
+    with zipfile.ZipFile(archive) as zipped:
+        zipped.extractall(folder)
+    return folder / "data", json.loads((folder / "described.json").read_bytes())
+
+
+def rows(database):
+    """Every row of a SQLite file, by table."""
+    with closing(sqlite3.connect(database)) as db:
+        db.row_factory = lambda cursor, row: {
+            name: value for (name, *_), value in zip(cursor.description, row, strict=True)
+        }
+        tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'sqlite_sequence'")
+        return {each["name"]: db.execute(f"SELECT * FROM {each['name']}").fetchall() for each in tables.fetchall()}
+
+
+def files(folder):
+    """The content of every file but locks and a database's journals."""
+    found = (path for path in folder.rglob("*") if path.is_file() and not path.name.endswith((".lock", "-wal", "-shm")))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+
+
+def like(new, old):
+    """`new`, less the fields that later versions have added."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: like(value, old[key]) for key, value in new.items() if key in old}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return list(map(like, new, old))
+    return new

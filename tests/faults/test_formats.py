@@ -1,0 +1,32 @@
+import pytest
+
+from storage import migrating
+from storage.errors import StorageError
+from storage.store import Store
+from tests.faults.data_folders import ARCHIVES, files, like, rows, unpacked
+from tests.faults.make_format import described
+from tests.fixtures import act, states
+
+
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.stem)
+def test_a_folder_of_any_format_is_backed_up_first_and_opens_whole(archive, tmp_path, run):
+    folder, shown = unpacked(archive, tmp_path)
+    before = rows(folder / "tinyspot.sqlite")
+    store = Store(folder)
+    assert list(map(rows, folder.glob("backups/*"))) == [before] * (archive.stem != migrating.NEWEST)
+    del before["alembic_version"]
+    assert like(rows(folder / "tinyspot.sqlite"), before) == before
+    assert like(described(store), shown) == shown
+    assert run(folder, "check", "--skip-linked")[0] == 0
+    assert "Wrote 3 frames with 24 labels" in run(folder, "export", tmp_path / "out", "--format", "yolo")[1]
+    act(store, "confirm", 1, 7)
+    assert states(store, 7) == ["confirmed"]
+
+
+def test_where_the_backup_fails_nothing_is_migrated(tmp_path):
+    folder, _ = unpacked(ARCHIVES[0], tmp_path)
+    (folder / "backups").write_text("In the way")
+    before = files(folder)
+    with pytest.raises(StorageError, match="not upgraded, because it could not be backed up first"):
+        Store(folder)
+    assert files(folder) == before

@@ -1,0 +1,1 @@
+"""Back a data folder up, restore it, and check it."""
