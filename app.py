@@ -11,7 +11,8 @@ from web.routes.table import routes
 PAGES = {
     "": {"add": "Add footage", "live": "Live", "review": "Review", "gallery": "Gallery"},
     "Results": {"overview": "Overview", "events": "Events", "map": "Map", "export": "Export"},
-    "Labels": {"import": "Import", "audit": "Audit", "improve": "Improve", "models": "Models"},
+    "Labels": {"import": "Import", "audit": "Audit"},
+    "Models": {"improve": "Improve", "compare": "Compare", "models": "All models"},
 }
 
 

@@ -14,7 +14,7 @@ from cli.models import collection_ids
 from cli.status import DONE, PARTLY_DONE
 from storage.store import Store
 from workflows import model_choice
-from workflows.compare import running, wording
+from workflows.compare import running, task, wording
 from workflows.compare.result import Order, Result, as_json
 from workflows.errors import BadRequest
 
@@ -28,6 +28,7 @@ def run(options: Namespace) -> int:
     try:
         with task_bar() as report:
             result = running.run(store, order, folder, report)
+        task.keep(store, order, result, folder)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     for problem in result.problems:
@@ -64,11 +65,14 @@ def _is_an_evaluation(content: bytes) -> bool:
 
 
 def _show(result: Result) -> None:
-    columns = [wording.column(row) for row in result.rows]
+    groups = [wording.groups(row) for row in result.rows]
     table = Table("", *(Column(row.model, justify="right", overflow="fold") for row in result.rows), box=None)
-    for title in columns[0]:
-        table.add_row(title, *(column[title] for column in columns))
-    print(wording.headline(result))
+    for title, names in groups[0].items():
+        table.add_row(title, style="bold")
+        for name in names:
+            table.add_row(f"  {name}", *(own[title][name] for own in groups))
+    print(f"{result.name}: {wording.extent(result)}")
     Console(markup=False, emoji=False, highlight=False).print(table)
     warnings = [f"Warning: {line}" for line in wording.warnings(result)]
     print(*wording.verdicts(result), *warnings, *wording.notes(result), sep="\n")
+    print("Curves and pictures are under Models > Compare: tinyspot serve")

@@ -14,6 +14,7 @@ TRAINING, COMMAND_TRAINING = "train", "train command"
 _TRAINS = tasks.c.kind.in_([TRAINING, COMMAND_TRAINING])
 STUDY, COMMAND_STUDY = "study", "study command"
 _STUDIES = tasks.c.kind.in_([STUDY, COMMAND_STUDY])
+COMPARISON = "compare"
 
 
 def create(db: Connection, **values: Any) -> int:
@@ -73,7 +74,8 @@ def remove(db: Connection, task_id: int) -> None:
 
 def remove_of_collection(db: Connection, collection_id: int) -> None:
     """Those over every collection too, since their files may hold its footage. A training that uses it fails."""
-    own = (tasks.c.collection_id == collection_id) | tasks.c.collection_id.is_(None)
+    # A comparison without a collection is of a data set.
+    own = (tasks.c.collection_id == collection_id) | (tasks.c.collection_id.is_(None) & (tasks.c.kind != COMPARISON))
     db.execute(delete(tasks).where(own, ~_TRAINS, ~_STUDIES))
     for task in [*trainings(db), *studies(db)]:
         if collection_id in task.asked["collections"]:

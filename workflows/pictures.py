@@ -28,9 +28,13 @@ def crop_entries(frame_id: int, rgb: Pixels, boxes: Iterable[Sequence[float]]) -
     return {_crop_key(frame_id, window): crops.crop_jpeg(rgb, window) for window in windows}
 
 
+def thumbnail_of(rgb: Pixels) -> bytes:
+    return crops.jpeg(crops.shrunk(rgb, THUMBNAIL_PX))
+
+
 def previews(frame_id: int, rgb: Pixels, boxes: Iterable[Sequence[float]]) -> dict[str, bytes]:
     """A photo's crops and its thumbnail."""
-    return crop_entries(frame_id, rgb, boxes) | {_thumbnail_key(frame_id): crops.jpeg(crops.shrunk(rgb, THUMBNAIL_PX))}
+    return crop_entries(frame_id, rgb, boxes) | {_thumbnail_key(frame_id): thumbnail_of(rgb)}
 
 
 def data_url(jpeg: bytes) -> str:
@@ -71,6 +75,10 @@ def thumbnail(store: Store, frame_id: int) -> bytes:
 
 
 def tile(store: Store, frame_id: int, level: int, column: int, row: int) -> tuple[bytes, str]:
+    return tile_of(_pixels(store, frame_id), level, column, row)
+
+
+def tile_of(rgb: Pixels, level: int, column: int, row: int) -> tuple[bytes, str]:
     """The tile and its media type. Full resolution is lossless."""
-    part = _visible(crops.tile(_pixels(store, frame_id), level, column, row))
+    part = _visible(crops.tile(rgb, level, column, row))
     return (crops.jpeg(part), "image/jpeg") if level else (crops.png(part), "image/png")

@@ -92,6 +92,11 @@ def of_frame(store: Store, frame_id: int, again_soon: bool = False) -> Pixels:
     return (_recent if again_soon else _decode)(*locate(store, frame))
 
 
+def of_file(path: Path, time_s: float | None) -> Pixels:
+    """A picture that is not stored, and will be wanted again soon."""
+    return _recent(path, time_s)
+
+
 def play(store: Store, recording: Row[Any], from_s: float) -> Iterator[tuple[float, Pixels]]:
     """Every picture from this time on: of a video all its frames, and of a live recording those that were kept."""
     with _explained():

@@ -49,10 +49,10 @@ class Point:
 
 @dataclass(frozen=True)
 class Curves:
-    """`precision` is at each of RECALL_STEPS, and `f1` at each of THRESHOLDS."""
+    """`precision` is at each of RECALL_STEPS, and `points` are at each of THRESHOLDS."""
 
     precision: list[float]
-    f1: list[float]
+    points: list[Point]
 
 
 @dataclass(frozen=True)
@@ -132,5 +132,5 @@ def figures_of(pictures: Sequence[Marked], threshold: float) -> Figures:
         people_by_size={name: int(band.people.sum()) for name, band in by_size.items()},
         in_use=ranking.at(threshold),
         best=ties[len(ties) // 2] if peak else ranking.at(threshold),
-        curves=Curves(ranking.precisions().tolist(), [point.f1 for point in points]),
+        curves=Curves(ranking.precisions().tolist(), points),
     )

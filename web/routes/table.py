@@ -11,10 +11,23 @@ from starlette.types import Scope
 
 from storage.errors import NotFound
 from web.context import STATIC, own_path
-from web.routes import audit, datasets, ground, live, models, pictures, recordings, review, sign_in, tasks, uploads
+from web.routes import (
+    audit,
+    comparisons,
+    datasets,
+    ground,
+    live,
+    models,
+    pictures,
+    recordings,
+    review,
+    sign_in,
+    tasks,
+    uploads,
+)
 from workflows.errors import USER_ERRORS
 
-_TOPICS = audit, datasets, ground, live, models, pictures, recordings, review, sign_in, tasks, uploads
+_TOPICS = audit, comparisons, datasets, ground, live, models, pictures, recordings, review, sign_in, tasks, uploads
 
 # Some Windows registries call .js plain text, which browsers will not run as a module.
 mimetypes.add_type("text/javascript", ".js")

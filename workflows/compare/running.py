@@ -13,6 +13,7 @@ from training.evaluation import bootstrap
 from training.evaluation.figures import Marked, figures_of, mark_picture
 from workflows import confidence, model_choice
 from workflows.compare import exam as exams
+from workflows.compare import sheets
 from workflows.compare.exam import Exam
 from workflows.compare.result import Difference, Order, Result, Row
 from workflows.compare.sitting import Sitting, file_bytes, parameters, sit
@@ -67,6 +68,8 @@ def run(store: Store, order: Order, folder: Path, report: Report) -> Result:
         )
         for name, weights in entrants.items()
     ]
+    found = [[sitting.found[place] for place in places] for sitting in sittings.values()]
+    sheets.write(folder, exam.questions, found, list(marked.values()), [row.figures.best.threshold for row in rows])
     people = sum(len(question.example.people) for question in exam.questions)
     facts = exam.name, order.collection_id, order.detail, len(places), people, groups.unit, groups.peopled
     return Result(*facts, rows, exam.notes, exam.problems)

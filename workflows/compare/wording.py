@@ -1,15 +1,17 @@
 """A comparison in words, for the command and the page."""
 
 from training.evaluation.bootstrap import LEAST_GROUPS, LEVEL, Interval
+from training.evaluation.figures import Point
 from workflows.compare.result import Difference, Result, Row
 from workflows.names import counted
 
 UNITS = {"captures": "captures", "blocks": "blocks of neighbouring pictures"}
+SIZE = "A size is the square root of a box's area. A hit needs an IoU of 0.5."
 
 
-def headline(result: Result) -> str:
+def extent(result: Result) -> str:
     people = counted(result.people, "person", "people")
-    return f"{result.name}: {people} in {counted(result.pictures, 'picture')}, at detail {result.detail}"
+    return f"{people} in {counted(result.pictures, 'picture')}, at detail {result.detail}"
 
 
 def span(interval: Interval | None, sign: str = "") -> str:
@@ -41,9 +43,18 @@ def _method(result: Result) -> str:
     return line if result.unit == "captures" else f"{line} With so few captures, they hold for this footage alone."
 
 
+def _leader(result: Result) -> Row:
+    return max(result.rows, key=lambda row: row.figures.ap50)
+
+
+def has_a_winner(result: Result) -> bool:
+    leader = _leader(result)
+    return not leader.learnt and all(each.interval and each.interval[0] > 0 for each in leader.differences)
+
+
 def verdicts(result: Result) -> list[str]:
     """The model with the highest AP50, against each of the others."""
-    leader = max(result.rows, key=lambda row: row.figures.ap50)
+    leader = _leader(result)
     return [_verdict(leader, difference) for difference in leader.differences]
 
 
@@ -63,34 +74,42 @@ def _number(value: float | None, digits: int = 3) -> str:
     return "-" if value is None else f"{value:.{digits}f}"
 
 
-def column(row: Row) -> dict[str, str]:
-    """Every figure of one model, by its title."""
+def _at(point: Point) -> dict[str, str]:
+    shares = {"Precision": point.precision, "Recall": point.recall, "F1": point.f1, "Mean IoU of hits": point.mean_iou}
+    return {"Threshold": _number(point.threshold, 2)} | {title: _number(value) for title, value in shares.items()}
+
+
+def groups(row: Row) -> dict[str, dict[str, str]]:
+    """Every figure of one model, by the title of its group and then by its own."""
     figures = row.figures
-    points = {
-        f"{title} {where}": text
-        for where, point in (("in use", figures.in_use), ("at best", figures.best))
-        for title, text in (
-            ("Threshold", _number(point.threshold, 2)),
-            ("Precision", _number(point.precision)),
-            ("Recall", _number(point.recall)),
-            ("F1", _number(point.f1)),
-        )
-    }
     sizes = {
-        f"AP50, {band} px ({counted(figures.people_by_size[band], 'person', 'people')})": _number(value)
+        f"{band} px, {counted(figures.people_by_size[band], 'person', 'people')}": _number(value)
         for band, value in figures.ap50_by_size.items()
     }
     return {
-        "AP50": _number(figures.ap50),
-        "AP50 interval": span(row.ap50_interval) or "-",
-        "AP50-95": _number(figures.ap50_95),
-        "AP25": _number(figures.ap25),
-        **points,
-        "Mean IoU of hits": _number(figures.in_use.mean_iou),
-        **sizes,
-        "AP50, under 32 px": _number(figures.ap50_under_32),
-        "Frames a second": f"{row.fps:.3g}",
-        "Engine": row.engine,
-        "Parameters": f"{row.parameters / 1e6:.1f} M",
-        "File": f"{row.file_bytes / 1e6:.1f} MB",
+        "Average precision": {
+            "AP50": _number(figures.ap50),
+            "Its interval": span(row.ap50_interval) or "-",
+            "AP50-95": _number(figures.ap50_95),
+            "AP25": _number(figures.ap25),
+        },
+        "AP50 by size": sizes | {"All under 32 px": _number(figures.ap50_under_32)},
+        "Cost": {
+            "Frames a second": f"{row.fps:.3g}",
+            "Engine": row.engine,
+            "Parameters": f"{row.parameters / 1e6:.1f} M",
+            "File": f"{row.file_bytes / 1e6:.1f} MB",
+        },
+        "At the threshold in use": _at(figures.in_use),
+        "At the best threshold": _at(figures.best),
     }
+
+
+def threshold(row: Row, waits: bool) -> str:
+    """`waits` is for a model whose boxes the collection does not show."""
+    best, in_use = row.figures.best, row.figures.in_use
+    if best.f1 > in_use.f1:
+        line = f"{row.model} uses {in_use.threshold:.2f}. {best.threshold:.2f} raises F1 from {in_use.f1:.3f} to {best.f1:.3f}."
+    else:
+        line = f"{row.model} uses {in_use.threshold:.2f}, which gives its best F1 here, {in_use.f1:.3f}."
+    return f"{line} It applies once this model is run on the collection." if waits else line

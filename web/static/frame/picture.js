@@ -14,8 +14,8 @@ export class Picture {
   wasSharp = false;
 
   /** `before` is the picture that stands in until this one is here. */
-  constructor({ id, width, height }, onLoad, before) {
-    Object.assign(this, { id, width, height, onLoad, before: before?.before ?? before });
+  constructor({ id, address = `frames/${id}`, width, height }, onLoad, before) {
+    Object.assign(this, { id, address, width, height, onLoad, before: before?.before ?? before });
     this.coarsest = Math.max(Math.ceil(Math.log2(Math.max(width, height) / TILE_PX)), 0);
   }
 
@@ -61,7 +61,7 @@ export class Picture {
     if (this.problem || this.#fetching.has(path) || this.#fetching.size >= AT_ONCE) return;
     this.#fetching.add(path);
     try {
-      const response = await request(`frames/${this.id}/${path}`);
+      const response = await request(`${this.address}/${path}`);
       this.#bitmaps.set(path, await createImageBitmap(await response.blob()));
       if (this.#bitmaps.size > KEPT_TILES) this.#bitmaps.delete([...this.#bitmaps.keys()].find((key) => key !== "thumbnail"));
     } catch (error) {

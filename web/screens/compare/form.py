@@ -1,0 +1,40 @@
+"""Start a comparison."""
+
+import streamlit as st
+
+from detector.detail import DEFAULT_DETAIL, DETAILS
+from models.catalogue import DETECTORS
+from web.context import store
+from web.widgets import problems_shown
+from workflows import library, model_choice
+from workflows.compare import task
+from workflows.compare.result import Order
+from workflows.exchange.typed_paths import typed_path
+from workflows.learn import kept, readiness
+
+SOURCES = "A collection's complete frames", "A data set on this machine"
+
+
+def _models() -> list[str]:
+    own = [model.name for model in kept.listed(store())]
+    suggested = list(dict.fromkeys([model_choice.choices(store())[None].name, *own[:1]]))
+    about = "Published weights are downloaded if need be. Add your own checkpoint on the Add footage page."
+    return st.multiselect("Models", list(dict.fromkeys([*suggested, *own, *DETECTORS])), suggested, help=about)
+
+
+def show() -> None:
+    names = library.collections(store())
+    ready = readiness.collections_with_frames(store(), list(names))
+    collection_id, typed = None, ""
+    if from_collection := st.radio("Score on", SOURCES, 0 if ready else 1, horizontal=True) == SOURCES[0]:
+        none = "None has a complete frame yet"
+        collection_id = st.selectbox("Collection", ready, format_func=names.__getitem__, placeholder=none)
+    else:
+        typed = st.text_input("Folder or zip", placeholder="The full path of pictures with labels, in any format")
+    models = _models()
+    detail = st.selectbox("Detail", DETAILS, DETAILS.index(DEFAULT_DETAIL), help="As when you add footage.")
+    if st.button("Compare", type="primary", icon=":material/compare:"):
+        with problems_shown():
+            dataset = None if from_collection else str(typed_path(typed))
+            st.session_state["started"] = task.start(store(), Order(models, collection_id, dataset, detail))
+            st.rerun()

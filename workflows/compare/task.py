@@ -1,0 +1,58 @@
+"""Comparisons as tasks: those that a page hands to the worker, and those that the command has finished."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
+
+from storage import tasks as stored_tasks
+from storage.store import Store
+from workflows import confidence, library, tasks
+from workflows.compare.process import run_apart
+from workflows.compare.result import Order, Result, Row
+from workflows.errors import BadRequest
+from workflows.exchange.importing import name_for
+
+KIND = stored_tasks.COMPARISON
+
+
+def start(store: Store, order: Order) -> int:
+    if not order.models:
+        raise BadRequest("Choose one model or more.")
+    if order.dataset and not Path(order.dataset).exists():
+        raise BadRequest(f"There is no such folder or zip: {order.dataset}")
+    title = name_for(Path(order.dataset)) if order.dataset else library.collections(store).get(order.collection_id or 0)
+    if not title:
+        raise BadRequest("Choose a collection that has complete frames.")
+    return tasks.start(store, KIND, title, order.collection_id, order)
+
+
+def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> Result:
+    return run_apart(store, Order(**asked), task.folder, task.report)
+
+
+def keep(store: Store, order: Order, result: Result, folder: Path) -> None:
+    """`folder` is moved, and becomes the task's."""
+    values = {"asked": to_jsonable_python(order), "result": to_jsonable_python(result), "state": "done"}
+    with store.db.write() as db:
+        task_id = stored_tasks.create(db, kind=KIND, title=result.name, collection_id=order.collection_id, **values)
+    tasks.folder_of(store, task_id).parent.mkdir(exist_ok=True)
+    folder.rename(tasks.folder_of(store, task_id))
+
+
+def listed(store: Store) -> list[tasks.Task]:
+    return tasks.of_kind(store, KIND)
+
+
+def result_of(store: Store, task: tasks.Task) -> Result:
+    """With the figures at the thresholds that are in use now."""
+    result = TypeAdapter(Result).validate_python(task.result)
+
+    def updated(row: Row) -> Row:
+        threshold = confidence.of_model(store, row.sha256, result.collection_id)
+        point = min(row.figures.curves.points, key=lambda point: abs(point.threshold - threshold))
+        return replace(row, figures=replace(row.figures, in_use=point))
+
+    return replace(result, rows=[updated(row) for row in result.rows])
