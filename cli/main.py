@@ -5,7 +5,20 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module, metadata
 
-from cli.options import audit, backup, detect, evaluate, export, import_labels, models, serve, train, user, watch
+from cli.options import (
+    audit,
+    backup,
+    detect,
+    evaluate,
+    export,
+    import_labels,
+    models,
+    serve,
+    train,
+    user,
+    watch,
+    worker,
+)
 from cli.status import FAILED, INTERRUPTED
 
 
@@ -13,7 +26,7 @@ def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="tinyspot", description="Find tiny people in footage, and review each find.")
     top.add_argument("--version", action="version", version=f"tinyspot {metadata.version('tinyspot')}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for command in (serve, detect, watch, import_labels, audit, export, train, evaluate, models, backup, user):
+    for command in (serve, worker, detect, watch, import_labels, audit, export, train, evaluate, models, backup, user):
         command.add(commands)
     return top
 

@@ -65,10 +65,10 @@ def examine_video(path: Path, name: str, telemetry: bytes | None = None) -> Vide
     """The slow part, done before the write lock is taken. Raises RefusedFile."""
     modified_ns = path.stat().st_mtime_ns
     info = probe(path, base_name(name))
-    return Video(hashed(path), info, modified_ns, telemetry or _telemetry_beside(path))
+    return Video(hashed(path), info, modified_ns, telemetry or telemetry_beside(path))
 
 
-def _telemetry_beside(video: Path) -> bytes | None:
+def telemetry_beside(video: Path) -> bytes | None:
     for path in (video.with_suffix(".SRT"), video.with_suffix(".srt")):
         if path.is_file() and path.stat().st_size <= MAX_TELEMETRY_BYTES:
             return path.read_bytes()

@@ -13,6 +13,7 @@ from sqlalchemy import Row
 from detector.detail import DEFAULT_RATE, DETAILS
 from storage import jobs, sources
 from storage.store import Store
+from workflows import sharing
 from workflows.errors import BadRequest
 from workflows.exchange.typed_paths import typed_path
 from workflows.inputs import Inputs, gather, stem_of
@@ -71,13 +72,14 @@ def open_job(store: Store, request: Request) -> int:
     if request.detail not in DETAILS:
         raise BadRequest(f"Detail is one of {', '.join(DETAILS)}.")
     detector, pose = request.models.detector, request.models.pose
+    model_path, pose_path = sharing.weights_path(store, detector), pose and sharing.weights_path(store, pose)
     with store.db.write() as db:
         return jobs.create(
             db,
             collection_id=sources.ensure_collection(db, checked_name(request.collection)),
             model_name=detector.name,
-            model_path=str(detector.path),
-            pose_path=str(pose.path) if pose else None,
+            model_path=model_path,
+            pose_path=pose_path,
             detail=request.detail,
             **asdict(request.sampling),
         )
@@ -88,7 +90,7 @@ def start(store: Store, request: Request, inputs: Inputs) -> int:
     job_id = open_job(store, request)
     with store.db.write() as db:
         jobs.add_refusals(db, job_id, inputs.refused)
-        jobs.add_files(db, job_id, inputs.files)
+        jobs.add_files(db, job_id, [(name, store.relative(path)) for name, path in inputs.files], store.db.machine)
     return job_id
 
 
@@ -134,7 +136,7 @@ def add_upload(store: Store, job_id: int, name: str, path: Path) -> bool:
         if jobs.get(db, job_id).cancelled:
             store.media.release(path)
             return False
-        jobs.add_files(db, job_id, [(printable(name), path)])
+        jobs.add_files(db, job_id, [(printable(name), store.relative(path))])
     return True
 
 
@@ -143,7 +145,7 @@ def cancel(store: Store, job_id: int) -> None:
     with store.db.write() as db:
         dropped = jobs.cancel(db, job_id)
     for file in dropped:
-        store.media.release(jobs.path_of(file))
+        store.media.release(jobs.path_of(file, store.folder))
 
 
 def progress(store: Store, job_id: int) -> Progress:

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from storage import tasks
-from storage.errors import NotFound
+from storage.errors import NotFound, Unreachable
 from storage.store import Store
 from workflows.errors import USER_ERRORS
 
@@ -83,8 +83,17 @@ def folder_of(store: Store, task_id: int) -> Path:
 
 
 def start(store: Store, kind: str, title: str, collection_id: int | None, asked: object) -> int:
+    """With several machines, a task that names a path is left to this one. So is an audit, for its weights."""
+    plain = to_jsonable_python(asked)
+    machine = store.db.machine if kind == "audit" or _names_a_path(plain) else None
     with store.db.write() as db:
-        return tasks.create(db, kind=kind, title=title, collection_id=collection_id, asked=to_jsonable_python(asked))
+        return tasks.create(db, kind=kind, title=title, collection_id=collection_id, asked=plain, machine=machine)
+
+
+def _names_a_path(asked: object) -> bool:
+    if isinstance(asked, dict | list):
+        return any(map(_names_a_path, asked.values() if isinstance(asked, dict) else asked))
+    return isinstance(asked, str) and Path(asked).is_absolute()
 
 
 def of_kind(store: Store, kind: str) -> list[Task]:
@@ -135,14 +144,23 @@ def perform(store: Store, task_id: int, echo: Report | None = None) -> None:
     running = Running(store, task_id, echo)
     try:
         if task.kind not in TRAINING_KINDS:
+            # With several workers each has a folder, so one that wakes after being given up spoils only its own.
+            running.folder /= store.db.worker or ""
             shutil.rmtree(running.folder, ignore_errors=True)
         running.folder.mkdir(parents=True, exist_ok=True)
         result = import_module((KINDS | TRAINING_KINDS)[task.kind]).run_task(store, task.asked, running)
     except _Cancelled:
         pass
+    except Unreachable:
+        raise
     except (*USER_ERRORS, OSError) as error:
         fail(store, task_id, str(error))
     else:
+        if "file" in result:
+            result["file"] = (running.folder / result["file"]).relative_to(folder_of(store, task_id)).as_posix()
         with store.db.write() as db:
             tasks.change_waiting(db, task_id, state="done", result=to_jsonable_python(result))
+        if running.folder != folder_of(store, task_id):
+            for abandoned in set(running.folder.parent.glob("*")) - {running.folder}:
+                shutil.rmtree(abandoned, ignore_errors=True)
     sweep(store)

@@ -7,7 +7,7 @@ from detector.photos import RefusedFile
 from detector.video import is_video
 from models.weights import ModelError
 from storage import jobs
-from storage.errors import StorageError
+from storage.errors import StorageError, Unreachable
 from storage.store import Store
 from workflows.analysis import photo, video
 from workflows.analysis.work import Work
@@ -35,6 +35,8 @@ class Analyser:
                 job = jobs.get(db, file.job_id)
             try:
                 self._process(Work(self._store, self._networks, job, file))
+            except Unreachable:
+                raise
             except (RefusedFile, StorageError) as error:
                 self.refuse(file_id, str(error))
             except OSError as error:
@@ -43,13 +45,13 @@ class Analyser:
                 with self._store.db.write() as db:
                     jobs.change(db, job.id, error=str(error), note=None)
                     jobs.finish_file(db, file.id, "failed")
-            self._store.media.release(jobs.path_of(file))
+            self._store.media.release(jobs.path_of(file, self._store.folder))
 
     def refuse(self, file_id: int, cause: str) -> None:
         with self._store.db.write() as db:
             file = jobs.finish_file(db, file_id, "refused", cause=cause)
         if file:
-            self._store.media.release(jobs.path_of(file))
+            self._store.media.release(jobs.path_of(file, self._store.folder))
 
     def _process(self, work: Work) -> None:
         if work.file.attempts > MAX_ATTEMPTS:

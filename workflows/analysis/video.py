@@ -1,8 +1,6 @@
 """Analyse a video. Frames and the tracker's state are committed together, so a stopped job resumes where it was."""
 
-import threading
 import time
-from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import islice
@@ -22,9 +20,6 @@ from workflows.sightings import Sighting, store_frame
 COMMIT_EVERY_S = 1.0
 COMMIT_BYTES = 50 * 10**6
 
-# Two names for one video must not go through the same stretch side by side.
-_turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
-
 
 def analyse(work: Work) -> None:
     store, job, file = work.store, work.job, work.file
@@ -33,7 +28,8 @@ def analyse(work: Work) -> None:
     if store.media.is_upload(work.path):
         ingest.adopt_video(store, source_id, work.path)
     run = work.run(floor=VIDEO_FLOOR, rate=job.rate)
-    with _turns[source_id]:
+    # Two names for one video must not go through the same stretch side by side.
+    with store.db.turn(f"video {source_id}"):
         with store.db.write() as db:
             recording = recordings.get(db, source_id)
             if job.start_s >= recording.duration_s:

@@ -31,7 +31,7 @@ class Work:
 
     @property
     def path(self) -> Path:
-        return jobs.path_of(self.file)
+        return jobs.path_of(self.file, self.store.folder)
 
     @property
     def destination(self) -> Destination:
@@ -42,7 +42,8 @@ class Work:
         job = self.job
         if job.error:
             raise ModelError(job.error)
-        detector, pose = _weights_at(job.model_path), _weights_at(job.pose_path) if job.pose_path else None
+        detector = _weights_at(self.store.folder / job.model_path)
+        pose = _weights_at(self.store.folder / job.pose_path) if job.pose_path else None
         settings |= {"detail": job.detail, "pose": pose and pose.sha256}
         with self.store.db.write() as db:
             return Run(proposals.ensure_run(db, detector.name, detector.sha256, settings), detector, pose)
@@ -52,7 +53,7 @@ class Work:
             jobs.change(db, self.job.id, note=text)
 
 
-def _weights_at(path: str) -> Weights:
-    if found := weights.find(path):
+def _weights_at(path: Path) -> Weights:
+    if found := weights.find(str(path)):
         return found
     raise ModelError(f"The weights at {path} are gone.")

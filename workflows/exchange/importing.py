@@ -199,7 +199,8 @@ class _Importer:
         video = ingest.examine_video(picture.path, picture.name)
         with self._writing() as db:
             source_id = ingest.keep_video(self._store, db, video, self._destination(picture))
-        if picture.path.is_relative_to(self._store.folder):  # Unpacked or uploaded, and about to be deleted.
+        # It is about to be deleted if it was unpacked or uploaded, and other machines cannot see it.
+        if picture.path.is_relative_to(self._store.folder) or self._store.db.is_shared:
             self._store.media.require_space(video.file.bytes)
             with self._store.media.stage(picture.path) as copy:
                 ingest.adopt_video(self._store, source_id, copy.path)
