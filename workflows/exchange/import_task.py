@@ -14,7 +14,7 @@ from training.datasets.model import DatasetError
 from workflows import tasks
 from workflows.errors import BadRequest
 from workflows.exchange import importing, summary
-from workflows.exchange.typed_paths import typed_path
+from workflows.exchange.typed_paths import require_under_roots, typed_path
 from workflows.names import checked_name, printable
 
 MAX_PROBLEMS_KEPT = 500
@@ -63,18 +63,22 @@ def read_path(store: Store, typed: str) -> int:
     return tasks.start(store, "import", name, None, {"path": str(path), "name": name, "scratch": None})
 
 
-def accept(store: Store, task_id: int, collection: str, people: list[str], verified: bool) -> int:
+def accept(
+    store: Store, task_id: int, collection: str, people: list[str], verified: bool, by: str | None = None
+) -> int:
     """Store what a finished task has read, in a task that takes its place."""
     with store.db.read() as db:
         read = stored_tasks.get(db, task_id)
     if read.result["found"]["counts"] and not people:
         raise BadRequest("Choose the classes that are people.")
-    choice = {"collection": checked_name(collection), "people": people, "verified": verified}
+    choice = {"collection": checked_name(collection), "people": people, "verified": verified, "by": by}
     path, own, scratch = Path(read.result["path"]), Path(read.result["folder"]), store.media.scratch_path()
     if path.is_relative_to(own):
         own.rename(scratch)
         scratch.touch()  # Or it would be swept as old.
         path = scratch / path.relative_to(own)
+    else:
+        require_under_roots(path)  # The preview may be days old.
     asked = {"path": str(path), "name": read.title, "scratch": str(scratch), "choice": choice}
     new_id = tasks.start(store, "import", read.title, None, asked)
     tasks.remove(store, task_id)

@@ -90,14 +90,23 @@ def check_people(dataset: Dataset, people: Collection[str]) -> None:
 
 
 def store_dataset(
-    store: Store, dataset: Dataset, collection: str, people: Collection[str], verified: bool, report: Report
+    store: Store,
+    dataset: Dataset,
+    collection: str,
+    people: Collection[str],
+    verified: bool,
+    report: Report,
+    by: str | None = None,
 ) -> Imported:
-    """`verified` confirms the labels and completes the frames, except where `Picture.complete` is false."""
+    """`verified` confirms the labels and completes the frames, except where `Picture.complete` is false.
+
+    `by` is who is signed in.
+    """
     check_people(dataset, people)
     collection = checked_name(collection)
     sizes = {path: path.stat().st_size for path in {picture.path for picture in dataset.pictures}}
     store.media.require_space(sum(sizes[picture.path] for picture in dataset.pictures if picture.time_s is None))
-    importer = _Importer(store, dataset, collection, people, verified)
+    importer = _Importer(store, dataset, collection, people, verified, by)
     with closing(importer.read_pixels):
         for place, picture in enumerate(_reconciled(dataset.pictures, sizes, importer.done.problems)):
             report(place / len(dataset.pictures), f"Storing picture {place + 1:,} of {len(dataset.pictures):,}")
@@ -137,7 +146,7 @@ def _drawn(picture: Picture) -> list[tuple[object, ...]]:
 
 class _Importer:
     def __init__(
-        self, store: Store, dataset: Dataset, collection: str, people: Collection[str], verified: bool
+        self, store: Store, dataset: Dataset, collection: str, people: Collection[str], verified: bool, by: str | None
     ) -> None:
         self._store, self._collection, self._people, self._verified = store, collection, people, verified
         self._videos: dict[Path, int] = {}
@@ -155,7 +164,7 @@ class _Importer:
             which = picture.name, picture.path.stat().st_size, picture.frame_index
             digest.update(repr((which, picture.complete, picture.labels)).encode())
         name = dataset.name or collection
-        self._reviewer = f"import of {name}"[:MAX_NAME]
+        self._reviewer = ", ".join(filter(None, [by, f"import of {name}"]))[:MAX_NAME]
         with store.db.write() as db:
             collection_id = sources.ensure_collection(db, collection)
             run_id = proposals.ensure_run(
