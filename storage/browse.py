@@ -10,15 +10,34 @@ from sqlalchemy import Connection, Row, Select, and_, exists, func, select
 from storage import tracks
 from storage.filters import Condition, Filter, Verdict, unindexed
 from storage.schema import boxes, frames, one_of
+from storage.schema.findings import MARKED
 from storage.sources import select_frames
 
 BoxOrder = Literal["confidence", "size", "time"]
 COUNT_CAP = 10_000
 FEW_FRAMES = 100
+FEW_BOXES = 5000
+# The size index, backwards.
+_LARGEST_FIRST = [column.desc() for column in boxes.c["size", "score", "frame_id", "id"]]
+
+
+def _few_marked(db: Connection, wanted: Filter) -> list[int] | None:
+    """Where few boxes have the posture and facing that are asked for: those, and the leads of their tracks."""
+    marks = {
+        name: value for name in ("posture", "facing") if (value := getattr(wanted, name)) not in (None, "", "unknown")
+    }
+    if not marks:
+        return None
+    found = db.execute(select(*boxes.c["id", "track"]).filter_by(**marks).where(MARKED).limit(FEW_BOXES + 1)).all()
+    if len(found) > FEW_BOXES:
+        return None
+    return [*(box.id for box in found), *tracks.lead_ids(db, {box.track for box in found if box.track})]
 
 
 def _conditions(db: Connection, wanted: Filter) -> list[Condition]:
-    """The boxes of a few frames are quicker to find by frame than to meet among a million."""
+    """A few boxes, or those of a few frames, are quicker to look up than to meet among a million."""
+    if (ids := _few_marked(db, wanted)) is not None:
+        return [one_of(boxes.c.id, ids), unindexed(and_(*wanted.on_both()))]
     matching = select(frames.c.id).where(*wanted.on_frames())
     if len(frame_ids := db.scalars(matching.limit(FEW_FRAMES + 1)).all()) > FEW_FRAMES or not wanted.on_frames():
         return wanted.on_both()
@@ -35,7 +54,7 @@ def box_ids(
     if order == "time":
         return list(islice(_in_time_order(db, wanted, query), offset, offset + limit))
     if order == "size":
-        query = query.where(*_conditions(db, wanted)).order_by(boxes.c.size.desc())
+        query = query.where(*_conditions(db, wanted)).order_by(*_LARGEST_FIRST)
     else:
         query = query.where(*_conditions(db, wanted)).order_by(boxes.c.state, boxes.c.score.desc(), boxes.c.id)
     return list(db.scalars(query.limit(limit).offset(offset)))
@@ -46,7 +65,7 @@ def _in_time_order(db: Connection, wanted: Filter, box_ids: Select[Any]) -> Iter
     matching = box_ids.where(*wanted.on_boxes())
     holding = select(frames.c.id).where(*wanted.on_frames(), matching.where(boxes.c.frame_id == frames.c.id).exists())
     for frame_id in db.scalars(holding.order_by(frames.c.taken_at, frames.c.id)).all():
-        yield from db.scalars(matching.where(boxes.c.frame_id == frame_id).order_by(boxes.c.score.desc())).all()
+        yield from db.scalars(matching.filter_by(frame_id=frame_id).order_by(boxes.c.score.desc(), boxes.c.id)).all()
 
 
 def count_boxes(db: Connection, wanted: Filter) -> int:

@@ -1,17 +1,21 @@
-"""Connections, transactions and migrations."""
+"""Connections and transactions on SQLite."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 
-from storage.errors import StorageError
+from storage import migrating, snapshots
+from storage.errors import explain_failure
 
-MIGRATIONS = Path(__file__).parent / "migrations"
 BUSY_WAIT_S = 60
+LOOK_EVERY_S = 0.02
 
 
 def sqlite_engine(path: Path, *pragmas: str, **options: object) -> Engine:
@@ -44,42 +48,82 @@ def run_script(engine: Engine, script: str) -> None:
 
 
 class Database:
+    """The SQLite file of a data folder that one machine uses."""
+
+    is_shared = False
+    # What tells machines and their workers apart, where there are several.
+    machine: str | None = None
+    worker: str | None = None
+
     def __init__(self, path: Path) -> None:
+        self._path, self.name = path, str(path)
+        self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         # FULL: a verdict shown as saved survives a power cut.
         self.engine = sqlite_engine(path, "foreign_keys=ON", "synchronous=FULL", pool_size=8, max_overflow=-1)
+        event.listen(self.engine, "handle_error", explain_failure)
+        self._writer = self.engine.execution_options(writing=True)
         with FileLock(path.with_suffix(".lock")):
-            self._migrate(path)
+            self._migrate()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
+        """Every query sees the same moment."""
         with self.engine.connect() as connection:
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self.engine.execution_options(writing=True).begin() as connection:
+        """One writer at a time, so what it has read still holds, and ids are committed in order."""
+        with self._writer.begin() as connection:
             yield connection
+
+    @contextmanager
+    def turn(self, name: str) -> Iterator[None]:
+        """A lock among the threads of every worker, for work that spans transactions."""
+        with self._turns[name]:
+            yield
+
+    @contextmanager
+    def watch(self) -> Iterator[Callable[[float], bool]]:
+        """Gives a function that waits up to so many seconds for a commit, and says whether there was one."""
+        with closing(self.engine.raw_connection()) as connection:
+            seen = None
+
+            def wait(seconds: float) -> bool:
+                nonlocal seen
+                deadline, before = time.monotonic() + seconds, seen
+                while (seen := connection.execute("PRAGMA data_version").fetchall()) == before:
+                    if (left_s := deadline - time.monotonic()) <= 0:
+                        return False
+                    time.sleep(min(left_s, LOOK_EVERY_S))
+                return True
+
+            yield wait
+
+    def queue_engine(self) -> Engine:
+        """For DBOS. What a power cut takes from its file is queued again from the job and task tables."""
+        engine = create_engine(URL.create("sqlite", database=str(self._path.with_name("jobs.sqlite"))), max_overflow=-1)
+
+        @event.listens_for(engine, "connect")
+        def configure(connection: sqlite3.Connection, _: object) -> None:
+            connection.executescript("PRAGMA busy_timeout=30000; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+            connection.execute("PRAGMA foreign_keys=ON")
+            connection.isolation_level = "IMMEDIATE"
+
+        return engine
 
     def shrink(self) -> None:
         """Give the space of deleted rows back to the disk."""
         run_script(self.engine, "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _migrate(self, path: Path) -> None:
-        known = sorted(script.name.partition("_")[0] for script in (MIGRATIONS / "versions").glob("*.py"))
+    def _migrate(self) -> None:
         with self.read() as db:
-            versioned = inspect(db).has_table("alembic_version")
-            version = db.scalar(text("SELECT version_num FROM alembic_version")) if versioned else None
-        if version == known[-1]:
+            version = migrating.version_of(db, self.name)
+        if version == migrating.NEWEST:
             return
-        if version is None:
+        if version:
+            snapshots.before_migration(self.engine, self._path.parent, version)
+        else:
             run_script(self.engine, "PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL")
-        elif version not in known:
-            raise StorageError(f"{path} was written by a newer tinyspot. Upgrade tinyspot to open it.")
-
-        # Imported here: it is slow, and most starts have nothing to migrate.
-        from alembic import command, config
-
         with self.write() as db:
-            settings = config.Config(attributes={"connection": db})
-            settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-            command.upgrade(settings, "head")
+            migrating.upgrade(db)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from typing import Literal
 
-from sqlalchemy import ColumnElement, and_, false, func, or_, select, true, tuple_
+from sqlalchemy import ColumnElement, String, and_, cast, false, func, or_, select, true, tuple_
 
 from storage.schema import boxes, frames, runs, verdicts
 from storage.sources import members
@@ -62,7 +62,8 @@ class Filter:
             conditions.append(frames.c.taken_at <= datetime.combine(self.last_day, time.max))
         if self.from_time or self.until_time:
             first, last = self.from_time or time.min, self.until_time or time.max
-            clock = func.time(frames.c.taken_at)
+            # Both databases write a moment as "YYYY-MM-DD HH:MM:SS".
+            clock = func.substr(cast(frames.c.taken_at, String), 12, 8)
             ends = clock >= f"{first:%H:%M:%S}", clock <= f"{last:%H:%M:%S}"
             conditions.append(and_(*ends) if first <= last else or_(*ends))
         if self.photos_only:

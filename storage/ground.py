@@ -37,7 +37,7 @@ def people(db: Connection, wanted: Filter, states: Collection[str], limit: int |
     query = query.join_from(boxes, frames).join(sources).outerjoin(recordings)
     query = query.outerjoin(runs, runs.c.id == boxes.c.run_id)
     chosen = select(boxes.c.id).where(*wanted.on_both(), boxes.c.state.in_(states))
-    ids = db.scalars(chosen.order_by(boxes.c.state, boxes.c.score.desc()).limit(limit)).all()
+    ids = db.scalars(chosen.order_by(boxes.c.state, boxes.c.score.desc(), boxes.c.id).limit(limit)).all()
     in_order = frames.c.taken_at, frames.c.id, boxes.c.y1, boxes.c.x1, boxes.c.id
     return list(db.execute(query.where(one_of(boxes.c.id, ids)).order_by(*in_order)))
 

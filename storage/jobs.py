@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, func, select, update
+from sqlalchemy import Connection, Row, delete, exists, func, select, update
 
 from storage.errors import NotFound
 from storage.schema import collections, job_files, jobs, now, sidecars
@@ -40,8 +40,13 @@ def of_collection(db: Connection, collection_id: int) -> list[int]:
     return list(db.scalars(select(jobs.c.id).filter_by(collection_id=collection_id)))
 
 
-def add_files(db: Connection, job_id: int, files: Iterable[tuple[str, Path]]) -> None:
-    if rows := [{"job_id": job_id, "name": name, "path": os.fsencode(path)} for name, path in files]:
+def add_files(db: Connection, job_id: int, files: Iterable[tuple[str, Path]], machine: str | None = None) -> None:
+    """A relative path is in the data folder. Any other is on this `machine`, where there are several."""
+    rows = [
+        {"job_id": job_id, "name": name, "path": os.fsencode(path), "machine": machine if path.is_absolute() else None}
+        for name, path in files
+    ]
+    if rows:
         db.execute(job_files.insert(), rows)
 
 
@@ -52,7 +57,8 @@ def add_recordings(db: Connection, job_id: int, named: Iterable[tuple[str, int]]
 
 
 def add_sidecar(db: Connection, job_id: int, stem: str, content: bytes) -> None:
-    db.execute(sidecars.insert().prefix_with("OR REPLACE").values(job_id=job_id, stem=stem, content=content))
+    db.execute(delete(sidecars).filter_by(job_id=job_id, stem=stem))
+    db.execute(sidecars.insert().values(job_id=job_id, stem=stem, content=content))
 
 
 def sidecar(db: Connection, job_id: int, stem: str) -> bytes | None:
@@ -64,12 +70,27 @@ def add_refusals(db: Connection, job_id: int, refused: Iterable[tuple[str, str]]
         db.execute(job_files.insert().values(job_id=job_id, path=b"", state="refused", finished_at=now()), rows)
 
 
-def path_of(file: Row[Any]) -> Path:
-    return Path(os.fsdecode(file.path))
+def path_of(file: Row[Any], data_folder: Path) -> Path:
+    return data_folder / os.fsdecode(file.path)
 
 
 def waiting(db: Connection, limit: int | None = None) -> Sequence[Row[Any]]:
     return db.execute(select(job_files).where(WAITING).order_by(job_files.c.id).limit(limit)).all()
+
+
+def next_files(db: Connection, machine: str | None, limit: int) -> list[int]:
+    """Of those that are on one machine or, without one, that any worker can read."""
+    query = select(job_files.c.id).where(WAITING, job_files.c.machine == machine)
+    return list(db.scalars(query.order_by(job_files.c.id).limit(limit)))
+
+
+def waiting_file(db: Connection, file_id: int) -> Row[Any] | None:
+    return db.execute(select(job_files).where(job_files.c.id == file_id, WAITING)).first()
+
+
+def untie(db: Connection) -> None:
+    """For a backup of several machines that was restored on one."""
+    db.execute(update(job_files).where(WAITING, job_files.c.machine.is_not(None)).values(machine=None))
 
 
 def count_waiting(db: Connection, collection_id: int | None) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, exists, func, select, true
+from sqlalchemy import Connection, Row, Select, case, exists, func, select, true
 
 from storage.filters import Condition, Filter
 from storage.schema import boxes, captures, frames, runs, sources, tracks
@@ -49,7 +49,7 @@ def _select(picture: Condition) -> Select[Any]:
     own = row.id.label("picture_id"), row.name.label("picture_name"), row.split, row.frame_index
     query = select_frames().add_columns(capture, *own, row.complete.label("whole"), _FINISHED.label("finished"))
     query = query.join(captures).outerjoin(labelled_pictures, (row.frame_id == frames.c.id) & picture)
-    in_sequence = func.coalesce(row.frame_index, 0) * (sources.c.kind == "photo")
+    in_sequence = case((sources.c.kind == "photo", func.coalesce(row.frame_index, 0)), else_=0)
     return query.order_by(capture, in_sequence, sources.c.name, sources.c.id, frames.c.number, row.name)
 
 
@@ -80,7 +80,8 @@ def confirmed_ids(db: Connection, wanted: Filter) -> set[int]:
 
 def count_frames(db: Connection, wanted: Filter) -> dict[str, int]:
     """By state, with those complete frames that are not yet fit to train on as `unfinished`."""
-    query = select(frames.c.state, _FINISHED, func.count()).where(*_chosen(wanted)).group_by(frames.c.state, _FINISHED)
+    fit = _FINISHED.label("finished")
+    query = select(frames.c.state, fit, func.count()).where(*_chosen(wanted)).group_by(frames.c.state, fit)
     return {
         "unfinished" if state == "complete" and not finished else state: count
         for state, finished, count in db.execute(query)

@@ -33,7 +33,7 @@ def _present(min_score: float) -> ColumnElement[bool]:
 def people(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> Sequence[Row[Any]]:
     """The boxes that are or may be people, each with `time_s`, in time order."""
     query = select(boxes, frames.c.time_s).join_from(frames, boxes, _present(min_score))
-    return db.execute(query.where(*_between(source_id, from_s, to_s)).order_by(frames.c.time_s)).all()
+    return db.execute(query.where(*_between(source_id, from_s, to_s)).order_by(frames.c.time_s, boxes.c.id)).all()
 
 
 def counts(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> Sequence[Row[Any]]:
@@ -41,7 +41,7 @@ def counts(db: Connection, source_id: int, from_s: float, to_s: float, min_score
     tallies: list[Any] = [func.count(boxes.c.id), func.count().filter(boxes.c.state == "confirmed")]
     query = select(*[frames.c.time_s, frames.c.state == "complete", *tallies])
     query = query.outerjoin_from(frames, boxes, _present(min_score)).where(*_between(source_id, from_s, to_s))
-    return db.execute(query.group_by(frames.c.time_s)).all()
+    return db.execute(query.group_by(frames.c.time_s, frames.c.state).order_by(frames.c.time_s)).all()
 
 
 def unjudged(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> Sequence[Row[Any]]:

@@ -78,14 +78,14 @@ def _touched(frame_id: int) -> Select[Any]:
 
 def untouched_of_run(db: Connection, frame_id: int, run_id: int) -> Sequence[Row[Any]]:
     query = select(proposals).filter_by(frame_id=frame_id, run_id=run_id)
-    return db.execute(query.where(proposals.c.id.not_in(_touched(frame_id)))).all()
+    return db.execute(query.where(proposals.c.id.not_in(_touched(frame_id))).order_by(proposals.c.id)).all()
 
 
 def settled_elsewhere(db: Connection, frame_id: int, run_id: int) -> Sequence[Row[Any]]:
     """The frame's boxes that stay on show beside this run's: imported labels, and judged ones not of this run."""
     staying = (boxes.c.state != "waiting") | boxes.c.run_id.in_(_LABEL_RUNS)
     others = boxes.c.frame_id == frame_id, boxes.c.shown == true(), boxes.c.run_id.is_distinct_from(run_id)
-    return db.execute(select(boxes).where(*others, staying)).all()
+    return db.execute(select(boxes).where(*others, staying).order_by(boxes.c.id)).all()
 
 
 def show_run(db: Connection, frame_id: int, run_id: int, repeats: Collection[int]) -> None:

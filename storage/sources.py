@@ -134,7 +134,7 @@ def loss(db: Connection, collection_id: int, source_id: int | None) -> Loss:
         db.execute(select(func.count()).where(table.c.frame_id.in_(frame_ids))).scalar_one()
         for table in (proposals, verdicts)
     )
-    return Loss(count, size or 0, boxes, entries)
+    return Loss(count, int(size or 0), boxes, entries)
 
 
 def remove(db: Connection, collection_id: int, source_id: int | None) -> tuple[Sequence[str], Sequence[int]]:

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 from sqlalchemy import delete, select
@@ -13,9 +14,38 @@ from storage.errors import StorageError
 from storage.media import MediaStore
 from storage.schema import settings
 
+if TYPE_CHECKING:
+    from storage.postgres import SharedDatabase
+    from storage.shared_cache import SharedCache
+
+# Set in a worker, and so in the processes that it starts.
+WORKER_VARIABLE = "TINYSPOT_WORKER_ID"
+
 
 def default_folder() -> Path:
     return Path(os.environ.get("TINYSPOT_DATA") or platformdirs.user_data_dir("tinyspot", appauthor=False))
+
+
+def _open_database(folder: Path) -> "Database | SharedDatabase":
+    """Never the other kind than the folder has had: each would take the other's files for leftovers."""
+    url, own_file, pairing_file = (
+        os.environ.get("TINYSPOT_DATABASE_URL"),
+        folder / "tinyspot.sqlite",
+        folder / "database.id",
+    )
+    if not url:
+        if pairing_file.exists():
+            raise StorageError(f"The data folder {folder} has its database in PostgreSQL. Set TINYSPOT_DATABASE_URL.")
+        return Database(own_file)
+    if own_file.exists():
+        raise StorageError(
+            f"TINYSPOT_DATABASE_URL is set, but the data folder {folder} has a database of its own."
+            " To move it to PostgreSQL, back it up, and restore that into a new folder."
+        )
+    # Imported here: the driver takes a tenth of a second.
+    from storage.postgres import SharedDatabase
+
+    return SharedDatabase(url, pairing_file, os.environ.get(WORKER_VARIABLE))
 
 
 class Store:
@@ -23,7 +53,7 @@ class Store:
         self.folder = (folder or default_folder()).expanduser().resolve()
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.db = Database(self.folder / "tinyspot.sqlite")
+            self.db = _open_database(self.folder)
             self.media = MediaStore(self.folder)
         except OSError as error:
             raise StorageError(f"The data folder {self.folder} cannot be used: {error.strerror}.") from error
@@ -31,7 +61,18 @@ class Store:
             raise StorageError(f"The database in {self.folder} cannot be opened: {error.orig}.") from error
         # Caches, job records and browsers hold row ids, which mean nothing in another database.
         self.id = self.setting("id", "")
-        self.cache = Cache(self.folder / "cache" / f"{self.id}.sqlite")
+        self.cache = self._open_cache()
+
+    def _open_cache(self) -> "Cache | SharedCache":
+        if isinstance(self.db, Database):
+            return Cache(self.folder / "cache" / f"{self.id}.sqlite")
+        from storage.shared_cache import SharedCache
+
+        return SharedCache(self.db, self.id)
+
+    def relative(self, path: Path) -> Path:
+        """As a path is stored: machines may mount the folder in different places. `folder / path` gives it back."""
+        return path.relative_to(self.folder) if path.is_relative_to(self.folder) else path
 
     def setting(self, name: str, default: str) -> str:
         with self.db.read() as db:

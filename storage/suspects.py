@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, func, select
+from sqlalchemy import Connection, Row, Select, delete, func, or_, select
 
 from storage import replay
 from storage.filters import Filter
@@ -61,7 +61,7 @@ def standing_verdicts(db: Connection, collection_id: int, except_actions: str) -
 
 
 def _select(collection_id: int) -> Select[Any]:
-    moved = func.max(*(func.abs(boxes.c[corner] - suspects.c[corner]) for corner in CORNERS)) > 0.05
+    moved = or_(*(func.abs(boxes.c[corner] - suspects.c[corner]) > 0.05 for corner in CORNERS))
     query = select(suspects, *boxes.c["frame_id", "state", "loose"], moved.label("moved"), sources.c.name)
     query = query.join_from(suspects, boxes, boxes.c.id == suspects.c.box_id).join(frames).join(sources)
     return query.where(suspects.c.collection_id == collection_id, *Filter(collection_id).on_frames())

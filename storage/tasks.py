@@ -37,8 +37,15 @@ def ids(db: Connection) -> list[int]:
     return list(db.scalars(select(tasks.c.id).where((tasks.c.state != "failed") | _STUDIES)))
 
 
-def next_waiting(db: Connection, kinds: Collection[str]) -> Sequence[int]:
-    return db.scalars(select(tasks.c.id).where(WAITING, tasks.c.kind.in_(kinds)).order_by(tasks.c.id).limit(1)).all()
+def waiting(db: Connection, kinds: Collection[str]) -> Sequence[Row[Any]]:
+    """Id, kind and machine, oldest first."""
+    query = select(*tasks.c["id", "kind", "machine"]).where(WAITING, tasks.c.kind.in_(kinds))
+    return db.execute(query.order_by(tasks.c.id)).all()
+
+
+def untie(db: Connection) -> None:
+    """For a backup of several machines that was restored on one."""
+    db.execute(update(tasks).where(WAITING, tasks.c.machine.is_not(None)).values(machine=None))
 
 
 def is_waiting(db: Connection, task_id: int) -> bool:

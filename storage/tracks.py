@@ -33,8 +33,11 @@ def elect_leads(db: Connection, track_ids: Collection[int]) -> None:
         return
     inside = one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None)
     db.execute(update(boxes).where(*inside, boxes.c.lead == true()).values(lead=False))
-    # Beside max(), SQLite gives the other columns from the row that has it.
-    best = select(boxes.c.id, func.max(boxes.c.score)).where(*inside, _MAY_LEAD).group_by(boxes.c.track, boxes.c.state)
+    alike = boxes.c["track", "state"]
+    top = select(*alike, func.max(boxes.c.score).label("score")).where(*inside, _MAY_LEAD).group_by(*alike).subquery()
+    # `+ 0` keeps SQLite on the track's own boxes.
+    surest = boxes.c.track == top.c.track, boxes.c.state == top.c.state, boxes.c.score + 0 == top.c.score
+    best = select(func.min(boxes.c.id)).where(*surest, _MAY_LEAD).group_by(*alike)
     db.execute(update(boxes).where(one_of(boxes.c.id, db.scalars(best).all())).values(lead=True))
 
 
@@ -78,15 +81,21 @@ def glimpses(db: Connection, box: Row[Any], each: int) -> list[Sequence[Row[Any]
     return [db.execute(part).all() for part in parts]
 
 
+def _leading(track_ids: Collection[int]) -> list[Any]:
+    return [one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None), boxes.c.lead == true()]
+
+
+def lead_ids(db: Connection, track_ids: Collection[int]) -> Sequence[int]:
+    return db.scalars(select(boxes.c.id).where(*_leading(track_ids))).all() if track_ids else []
+
+
 def best_scores(db: Connection, track_ids: Collection[int]) -> dict[tuple[int, str], float]:
     """The score of each track's lead, by track and state."""
-    leads = one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None), boxes.c.lead == true()
-    rows = db.execute(select(*boxes.c["track", "state", "score"]).where(*leads))
+    rows = db.execute(select(*boxes.c["track", "state", "score"]).where(*_leading(track_ids)))
     return {(track, state): score for track, state, score in rows}
 
 
 def frames_of_leads(db: Connection, frame_ids: Collection[int]) -> Sequence[int]:
     """Where the leads are of the tracks that pass through these frames."""
     passing = set(db.scalars(select(boxes.c.track).where(one_of(boxes.c.frame_id, frame_ids)).distinct())) - {None}
-    leads = one_of(boxes.c.track, passing), boxes.c.track.is_not(None), boxes.c.lead == true()
-    return db.scalars(select(boxes.c.frame_id).where(*leads)).all() if passing else []
+    return db.scalars(select(boxes.c.frame_id).where(*_leading(passing))).all() if passing else []

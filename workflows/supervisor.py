@@ -5,17 +5,20 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from storage import jobs, tasks
+from storage.errors import StorageError
 from storage.store import Store
+from workflows import machines
 
 CHECK_EVERY_S = 1.0
 MAX_ERRORS = 3
 BROKEN = "The worker keeps stopping with an error. The terminal that started tinyspot shows it."
+LOCAL_ONLY = "--local-only"
 CODE_FOLDER = Path(__file__).parents[1]
 
 
@@ -23,7 +26,10 @@ def worker_lock(store: Store) -> FileLock:
     return FileLock(store.folder / "worker.lock", blocking=False)
 
 
-def _has_worker(store: Store) -> bool:
+def has_worker(store: Store) -> bool:
+    """On this machine."""
+    if store.db.is_shared:
+        return machines.has_worker_here(store)
     try:
         with worker_lock(store):
             return False
@@ -31,17 +37,17 @@ def _has_worker(store: Store) -> bool:
         return True
 
 
-def _spawn(store: Store) -> subprocess.Popen[bytes]:
+def _spawn(store: Store, local_only: bool) -> subprocess.Popen[bytes]:
     path = os.pathsep.join(filter(None, [str(CODE_FOLDER), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"PYTHONPATH": path, "TINYSPOT_DATA": str(store.folder)}
     # -P keeps a `models` folder in the user's working folder from hiding ours.
-    command = [sys.executable, "-P", "-m", "workflows.worker_process", str(os.getpid())]
+    command = [sys.executable, "-P", "-m", "workflows.worker_process", str(os.getpid()), *[LOCAL_ONLY] * local_only]
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, env=environment)
 
 
 @contextmanager
-def supervised_worker(store: Store) -> Iterator[threading.Event]:
-    """While inside, start a worker whenever the folder has none. The event is set if it cannot be kept running."""
+def supervised_worker(store: Store, beside_others: bool = False, local_only: bool = False) -> Iterator[threading.Event]:
+    """While inside, start a worker whenever this machine has none. The event is set if it cannot be kept running."""
     stop, broken = threading.Event(), threading.Event()
 
     def supervise() -> None:
@@ -51,16 +57,18 @@ def supervised_worker(store: Store) -> Iterator[threading.Event]:
                 # Status 1 is a Python exception. A file that crashes a decoder gives another, and is set aside.
                 errors = errors + 1 if child and child.returncode == 1 else 0
                 if errors >= MAX_ERRORS:
-                    with store.db.write() as db:
-                        jobs.note_unfinished(db, BROKEN)
                     broken.set()
-                child = None if _has_worker(store) else _spawn(store)
+                    with suppress(StorageError), store.db.write() as db:
+                        jobs.note_unfinished(db, BROKEN)
+                # While the database's server is away, this is asked again each round.
+                with suppress(StorageError):
+                    child = _spawn(store, local_only) if beside_others or not has_worker(store) else None
             if stop.wait(CHECK_EVERY_S):
                 break
         if child and child.poll() is None:
-            child.terminate()
+            child.kill()
             child.wait()
-            with store.db.write() as db:
+            with suppress(StorageError), store.db.write() as db:
                 jobs.forgive_attempts(db)
                 tasks.forgive_attempts(db)
 

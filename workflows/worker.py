@@ -1,103 +1,105 @@
-"""The one process of a data folder that runs jobs and tasks.
+"""A process that runs jobs and tasks. A data folder on SQLite has one, and on PostgreSQL any number.
 
-Clients only write rows into the job and task tables. The worker hands a few at a time to DBOS, which runs
-them, and takes them up again after a crash.
+Clients only write rows into the job and task tables. A worker hands the next few to DBOS, which runs them, and takes
+them up again after a crash.
 """
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections import defaultdict
 from functools import partial
-
-from dbos import DBOS, SetWorkflowID, WorkflowHandle
 
 from storage import jobs
 from storage import tasks as stored_tasks
 from storage.store import Store
-from workflows import keeping, tasks
+from workflows import keeping, lanes, machines, sharing, tasks
 from workflows.analysis.analyser import Analyser
+from workflows.lanes import Lane
 from workflows.late_posture import read_confirmed
 from workflows.learn.process import perform_apart
 from workflows.networks import Networks
 
-POLL_S = 0.1
-CHORES_EVERY_S = 1.0
 FILES_AT_ONCE = 2
-FILES_AHEAD = 6
+# Queued beyond those, so that a worker never waits for its next file.
+FILES_AHEAD = 2
+LOOK_AROUND_S = 2.0
+CHORES_EVERY_S = 1.0
+CHORES_AGAIN_S = 10.0
+TRAININGS = stored_tasks.TRAINING, stored_tasks.STUDY
 
 
-class _Lane:
-    """A DBOS queue that does `perform` for row ids. `give_up` settles a row whose work met an unforeseen fault."""
+class _Worker:
+    """A lane's key is the kind of work, and the machine that it is tied to, if any."""
 
-    def __init__(
-        self, store: Store, name: str, perform: Callable[[int], None], give_up: Callable[[int, str], None]
-    ) -> None:
-        @DBOS.workflow(name=name)
-        def workflow(store_id: str, row_id: int) -> None:
-            if store_id == store.id:
-                DBOS.run_step({"name": name}, perform, row_id)
+    def __init__(self, store: Store, networks: Networks, local_only: bool) -> None:
+        self._store, self._workers, self._training = store, 1, threading.Lock()
+        self.lanes: dict[tuple[str, str | None], Lane] = {}
+        analyser, fail, here = Analyser(store, networks), partial(tasks.fail, store), store.db.machine
+        # Each kind of task has its own, so that a long audit holds up no export.
+        work = {kind: partial(tasks.perform, store) for kind in tasks.KINDS} | {"train": self._train}
+        if not local_only:
+            self.lanes["file", None] = Lane("file", FILES_AT_ONCE, analyser.process, analyser.refuse)
+            self.lanes |= {(kind, None): Lane(kind, 1, perform, fail) for kind, perform in work.items()}
+        if here:
+            self.lanes["file", here] = Lane(f"file on {here}", 1, partial(sharing.bring, store), analyser.refuse)
+            self.lanes |= {(kind, here): Lane(f"{kind} on {here}", 1, perform, fail) for kind, perform in work.items()}
 
-        self._store, self._name, self._workflow, self._give_up = store, name, workflow, give_up
-        self._handed: dict[int, WorkflowHandle[None]] = {}
+    def tend(self) -> None:
+        waiting: defaultdict[tuple[str, str | None], list[int]] = defaultdict(list)
+        here = self._store.db.machine
+        with self._store.db.read() as db:
+            for machine in {None, here}:
+                waiting["file", machine] = jobs.next_files(db, machine, (FILES_AT_ONCE + FILES_AHEAD) * self._workers)
+            for task in stored_tasks.waiting(db, [*tasks.KINDS, *TRAININGS]):
+                waiting["train" if task.kind in TRAININGS else task.kind, task.machine].append(task.id)
+        for key, lane in self.lanes.items():
+            lane.tend(waiting[key][: (lane.at_once + FILES_AHEAD) * self._workers])
 
-    def open(self, at_once: int, poll_s: float = 0.5) -> None:
-        self._queue = DBOS.register_queue(self._name, worker_concurrency=at_once, polling_interval_sec=poll_s)
+    def look_around(self) -> None:
+        """At the other workers."""
+        self._workers = len(machines.workers(self._store)) or 1
+        if lanes.hand_on(partial(machines.workers, self._store)):
+            for lane in self.lanes.values():
+                lane.wake()
 
-    def tend(self, waiting: Sequence[int]) -> None:
-        self._handed = {row_id: self._handed.get(row_id) or self._hand_over(row_id) for row_id in waiting}
-        if waiting and (status := self._handed[waiting[0]].get_status()).status not in ("ENQUEUED", "PENDING"):
-            self._give_up(waiting[0], f"the worker failed on it: {status.error or status.status}")
-
-    def _hand_over(self, row_id: int) -> WorkflowHandle[None]:
-        with SetWorkflowID(f"{self._store.id}-{self._name}-{row_id}"):
-            return self._queue.enqueue(self._workflow, self._store.id, row_id)
+    def _train(self, task_id: int) -> None:
+        with self._training:
+            perform_apart(self._store, task_id)
 
 
-def work(store: Store) -> None:
-    """Run for ever. The caller holds the worker lock."""
-    with store.db.read() as db:
-        store.media.sweep({jobs.path_of(file) for file in jobs.waiting(db)})
-    networks = Networks()
-    analyser = Analyser(store, networks)
-    DBOS(
-        config={
-            "name": "tinyspot",
-            "system_database_url": f"sqlite:///{store.folder / 'jobs.sqlite'}",
-            # Fixed, so that a restart or an upgrade takes over what was left unfinished.
-            "executor_id": "local",
-            "application_version": "1",
-            "log_level": "ERROR",
-        }
-    )
-    file_lane = _Lane(store, "analyse", analyser.process, analyser.refuse)
-    task_lane = _Lane(store, "task", partial(tasks.perform, store), partial(tasks.fail, store))
-    training_lane = _Lane(store, "train", partial(perform_apart, store), partial(tasks.fail, store))
-    chores = threading.Thread(target=_do_chores, args=[store, networks], daemon=True)
-    DBOS.launch()
-    try:
-        file_lane.open(FILES_AT_ONCE, POLL_S / 2)
-        task_lane.open(1)
-        training_lane.open(1)
-        chores.start()
+def work(store: Store, local_only: bool = False) -> None:
+    """Returns only after a fault. The caller holds the worker lock, or has joined the other workers."""
+    with store.db.write() as db:
+        if not store.db.is_shared:
+            jobs.untie(db)
+            stored_tasks.untie(db)
+        in_use = {jobs.path_of(file, store.folder) for file in jobs.waiting(db)}
+    store.media.sweep(in_use)
+    networks, changed = Networks(), threading.Event()
+    worker = _Worker(store, networks, local_only)
+    lanes.launch(store, list(worker.lanes.values()))
+    chores = threading.Thread(target=_do_chores, args=[store, networks, changed], daemon=True)
+    chores.start()
+    looked_at = -LOOK_AROUND_S
+    with store.db.watch() as wait_for_a_commit:
         while chores.is_alive():
-            with store.db.read() as db:
-                files, task_ids = jobs.waiting(db, FILES_AHEAD), stored_tasks.next_waiting(db, tasks.KINDS)
-                training_ids = stored_tasks.next_waiting(db, [stored_tasks.TRAINING, stored_tasks.STUDY])
-            file_lane.tend([file.id for file in files])
-            task_lane.tend(task_ids)
-            training_lane.tend(training_ids)
-            time.sleep(POLL_S)
-        raise SystemExit(1)
-    finally:
-        DBOS.destroy()
+            if store.db.is_shared and time.monotonic() - looked_at >= LOOK_AROUND_S:
+                looked_at = time.monotonic()
+                worker.look_around()
+            worker.tend()
+            if wait_for_a_commit(LOOK_AROUND_S):
+                changed.set()
 
 
-def _do_chores(store: Store, networks: Networks) -> None:
-    """What follows from verdicts."""
+def _do_chores(store: Store, networks: Networks, changed: threading.Event) -> None:
+    """What follows from verdicts. Workers take turns, and the second finds it done."""
     while True:
         time.sleep(CHORES_EVERY_S)
-        keeping.keep_judged(store)
-        with store.db.read() as db:
-            idle = not jobs.waiting(db, 1)
-        if idle:
-            read_confirmed(store, networks)
+        changed.clear()
+        with store.db.turn("chores"):
+            keeping.keep_judged(store)
+            with store.db.read() as db:
+                idle = not jobs.waiting(db, 1)
+            if idle:
+                read_confirmed(store, networks)
+        changed.wait(CHORES_AGAIN_S)

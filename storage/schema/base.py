@@ -11,11 +11,13 @@ from sqlalchemy import (
     DateTime,
     Float,
     ForeignKey,
+    Index,
     Integer,
     MetaData,
     Row,
     Table,
     bindparam,
+    literal_column,
 )
 
 metadata = MetaData(
@@ -56,6 +58,15 @@ def corners(nullable: bool = False) -> list[Column[float]]:
 
 def created() -> Column[datetime]:
     return Column("created_at", DateTime, nullable=False, default=now)
+
+
+def partial_index(name: str, where: ColumnElement[bool], *columns: Column[Any]) -> Index:
+    return Index(name, *columns, sqlite_where=where, postgresql_where=where)
+
+
+def constant(value: str) -> ColumnElement[str]:
+    """Written into the statement: a partial index is no use to bound values."""
+    return literal_column(f"'{value}'")
 
 
 def one_of(column: ColumnElement[Any], ids: Collection[int]) -> ColumnElement[bool]:

@@ -14,7 +14,7 @@ from sqlalchemy import (
     true,
 )
 
-from storage.schema.base import Id, corners, created, metadata, numbered, owner
+from storage.schema.base import Id, constant, corners, created, metadata, numbered, owner, partial_index
 
 runs = numbered(
     "runs",
@@ -44,7 +44,7 @@ stretches = numbered(
     Column("start_s", Float, nullable=False),
     Column("end_s", Float),
     Column("reached_s", Float, nullable=False),
-    Column("last_number", Integer, nullable=False, default=-1),
+    Column("last_number", Id, nullable=False, default=-1),
     Column("tracker", LargeBinary),
     Column("finished", Boolean, nullable=False, default=False),
     Column("broke_off_s", Float),
@@ -54,7 +54,7 @@ stretches = numbered(
 tracks = numbered(
     "tracks",
     Column("stretch_id", Id, ForeignKey("stretches.id", ondelete="CASCADE")),
-    Column("number", Integer),
+    Column("number", Id),
     UniqueConstraint("stretch_id", "number"),
 )
 
@@ -110,8 +110,10 @@ Index(
     *boxes.c["id", "frame_id", "size", "posture", "facing", "run_id", "loose", "disputed", "read_posture", "track"],
 )
 _tracked = boxes.c.track.is_not(None)
-Index("ix_boxes_track", *boxes.c["track", "shown", "state", "frame_id", "score", "left_out"], sqlite_where=_tracked)
-Index("ix_boxes_lead", *boxes.c["track", "state", "score"], sqlite_where=_tracked & (boxes.c.lead == true()))
+partial_index("ix_boxes_track", _tracked, *boxes.c["track", "shown", "state", "frame_id", "score", "left_out"])
+partial_index("ix_boxes_lead", _tracked & (boxes.c.lead == true()), *boxes.c["track", "state", "score"])
+MARKED = (boxes.c.posture != constant("unknown")) | (boxes.c.facing != constant("unknown"))
+partial_index("ix_boxes_marked", MARKED, *boxes.c["posture", "facing", "track"])
 
 verdicts = numbered(
     "verdicts",
@@ -129,7 +131,7 @@ verdicts = numbered(
     created(),
     UniqueConstraint("action_id", "position"),
 )
-Index("ix_verdicts_track", verdicts.c.track, sqlite_where=verdicts.c.track.is_not(None))
+partial_index("ix_verdicts_track", verdicts.c.track.is_not(None), verdicts.c.track)
 
 spot_checks = numbered(
     "spot_checks",

@@ -14,10 +14,10 @@ from sqlalchemy import (
     String,
     Table,
     UniqueConstraint,
-    text,
+    false,
 )
 
-from storage.schema.base import Id, created, metadata, numbered, owner
+from storage.schema.base import Id, constant, created, metadata, numbered, owner, partial_index
 
 settings = Table(
     "settings", metadata, Column("name", String, primary_key=True), Column("value", String, nullable=False)
@@ -88,7 +88,7 @@ frames = numbered(
     "frames",
     owner("source_id", "sources"),
     # From 0, in display order.
-    Column("number", Integer, nullable=False, default=0),
+    Column("number", Id, nullable=False, default=0),
     # From the recording's first frame. Null for a photo.
     Column("time_s", Float),
     # The time of day where it was taken; when a photo was added, if it has none.
@@ -101,6 +101,6 @@ frames = numbered(
     UniqueConstraint("source_id", "number"),
     Index("ix_frames_time", "source_id", "time_s", "state"),
 )
-# A judged frame of a recording, with no picture of its own. As text: a partial index is no use to bound values.
-UNKEPT = text("frames.state != 'untouched' AND frames.kept = 0 AND frames.time_s IS NOT NULL")
-Index("ix_frames_unkept", frames.c.source_id, sqlite_where=UNKEPT)
+# A judged frame of a recording, with no picture of its own.
+UNKEPT = (frames.c.state != constant("untouched")) & (frames.c.kept == false()) & frames.c.time_s.is_not(None)
+partial_index("ix_frames_unkept", UNKEPT, frames.c.source_id)

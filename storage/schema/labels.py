@@ -1,6 +1,6 @@
 """Imported data sets, as they were read, so that they can be written again."""
 
-from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, String, UniqueConstraint
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, String, UniqueConstraint
 
 from storage.schema.base import Id, numbered, owner
 
@@ -22,7 +22,7 @@ labelled_pictures = numbered(
     Column("name", String, nullable=False),
     Column("capture", String, nullable=False),
     Column("split", String, nullable=False),
-    Column("frame_index", Integer),
+    Column("frame_index", Id),
     # False where labels were missing, or could not all be read.
     Column("complete", Boolean, nullable=False),
     Column("extra", JSON, nullable=False),

@@ -26,8 +26,10 @@ job_files = numbered(
     "job_files",
     owner("job_id", "jobs", index=True),
     Column("name", String, nullable=False),
-    # Bytes, because a path need not be valid text.
+    # Bytes, because a path need not be valid text. Like the weights', it is relative if it is in the data folder.
     Column("path", LargeBinary, nullable=False),
+    # With several machines: the one that has the file, until it is in the data folder.
+    Column("machine", String),
     Column("state", String, nullable=False, default="waiting", index=True),
     Column("attempts", Integer, nullable=False, default=0),
     # Why it was refused, or where an analysed video broke off.
@@ -56,6 +58,8 @@ tasks = numbered(
     owner("collection_id", "collections", nullable=True),
     Column("title", String, nullable=False),
     Column("asked", JSON, nullable=False),
+    # With several machines: the only one that can do it.
+    Column("machine", String),
     Column("state", String, nullable=False, default="waiting", index=True),
     Column("attempts", Integer, nullable=False, default=0),
     Column("share", Float, nullable=False, default=0),

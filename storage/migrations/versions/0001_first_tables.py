@@ -242,6 +242,7 @@ def upgrade() -> None:
         "frames",
         ["source_id"],
         sqlite_where=sa.text("frames.state != 'untouched' AND frames.kept = 0 AND frames.time_s IS NOT NULL"),
+        postgresql_where=sa.text("state != 'untouched' AND NOT kept AND time_s IS NOT NULL"),
     )
     op.create_table(
         "job_files",
@@ -385,7 +386,11 @@ def upgrade() -> None:
     )
     op.create_index("ix_boxes_frame", "boxes", ["frame_id", "shown", "lead", "state", "score", "size"])
     op.create_index(
-        "ix_boxes_lead", "boxes", ["track", "state", "score"], sqlite_where=sa.text("track IS NOT NULL AND lead = 1")
+        "ix_boxes_lead",
+        "boxes",
+        ["track", "state", "score"],
+        sqlite_where=sa.text("track IS NOT NULL AND lead = 1"),
+        postgresql_where=sa.text("track IS NOT NULL AND lead"),
     )
     op.create_index("ix_boxes_size", "boxes", ["shown", "lead", "state", "size", "score", "frame_id"])
     op.create_index(
@@ -393,6 +398,7 @@ def upgrade() -> None:
         "boxes",
         ["track", "shown", "state", "frame_id", "score", "left_out"],
         sqlite_where=sa.text("track IS NOT NULL"),
+        postgresql_where=sa.text("track IS NOT NULL"),
     )
     op.create_table(
         "labelled_pictures",
@@ -534,10 +540,20 @@ def upgrade() -> None:
     op.create_index("ix_verdicts_box_id", "verdicts", ["box_id"])
     op.create_index("ix_verdicts_frame_id", "verdicts", ["frame_id"])
     op.create_index("ix_verdicts_reviewer", "verdicts", ["reviewer"])
-    op.create_index("ix_verdicts_track", "verdicts", ["track"], sqlite_where=sa.text("track IS NOT NULL"))
+    op.create_index(
+        "ix_verdicts_track",
+        "verdicts",
+        ["track"],
+        sqlite_where=sa.text("track IS NOT NULL"),
+        postgresql_where=sa.text("track IS NOT NULL"),
+    )
     op.execute(sa.text("INSERT INTO settings VALUES ('id', :id)").bindparams(id=uuid.uuid4().hex))
-    for table in ("proposals", "verdicts"):
+    refuse = "BEGIN SELECT RAISE(ABORT, '{} never change'); END"
+    if op.get_context().dialect.name == "postgresql":
+        refuse = "FOR EACH ROW EXECUTE FUNCTION never_change()"
         op.execute(
-            f"CREATE TRIGGER {table}_never_change BEFORE UPDATE ON {table}"
-            f" BEGIN SELECT RAISE(ABORT, '{table} never change'); END"
+            "CREATE FUNCTION never_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+            " RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' never change'; END $$"
         )
+    for table in ("proposals", "verdicts"):
+        op.execute(f"CREATE TRIGGER {table}_never_change BEFORE UPDATE ON {table} {refuse.format(table)}")

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def store(either_store):
+    return either_store
