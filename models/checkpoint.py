@@ -1,15 +1,18 @@
-"""Load an Ultralytics checkpoint without running anything that is in it, and save one."""
+"""Load a checkpoint without running anything that is in it, and save one."""
 
 import copy
 import pickle
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import torch
 from ultralytics.nn import tasks
 from ultralytics.utils import SETTINGS
 
-from models.notes import OPTIMIZE, read_note
+from models.catalogue import YOLO_NAS
+from models.kinds import NOBODY, YOLO, kind_of
+from models.notes import BASE, OPTIMIZE, add_note, read_note
 from models.optimized import optimize
 from models.tuning import Tuning, write_tuning
 from models.weights import ModelError, Weights
@@ -22,21 +25,45 @@ if any(SETTINGS[hook] for hook in _LOGGER_HOOKS):
 _OLD_MODULES = {"ultralytics.yolo.utils": "ultralytics.utils", "ultralytics.yolo.v8": "ultralytics.models.yolo"}
 
 
-def load_checkpoint(weights: Weights) -> tasks.BaseModel:
-    """The checkpoint's network, in FP32 and evaluation mode, on the CPU. Raises ModelError with the cause."""
-    _check_archive(weights)
-    name = weights.path.name
+class _Inert:
+    """Takes the place of what SuperGradients pickles beside its tensors, none of which is needed."""
+
+    def __init__(self, *arguments: Any) -> None:
+        pass
+
+    def __setstate__(self, state: Any) -> None:
+        pass
+
+
+def read_checkpoint(weights: Weights) -> Any:
+    """What the file holds, by PyTorch's restricted unpickler. Raises ModelError with the cause."""
+    path, kind = weights.path, kind_of(weights.path)
+    # torchvision's files are from before PyTorch saved archives.
+    if is_archive := kind == YOLO or zipfile.is_zipfile(path):
+        _check_archive(weights)
     try:
+        if kind == YOLO_NAS and is_archive:
+            names = torch.serialization.get_unsafe_globals_in_checkpoint(path)
+            torch.serialization.add_safe_globals(
+                [(_Inert, name) for name in names if name.startswith("super_gradients.")]
+            )
         # Ultralytics' own loader rewrites the path (quotes, "yolov5s"), needs a .pt suffix and may download.
-        with tasks.temporary_modules(_OLD_MODULES), tasks._SafeLoad.loading(weights.path):
-            content = torch.load(weights.path, map_location="cpu", weights_only=True)
+        with tasks.temporary_modules(_OLD_MODULES), tasks._SafeLoad.loading(path):
+            return torch.load(path, map_location="cpu", weights_only=True)
     except pickle.UnpicklingError as error:
         raise ModelError(
-            f"{name} was not loaded, because it holds code or classes that are not part of an Ultralytics checkpoint, "
-            "which is unsafe. Checkpoints from the original YOLOv5 and YOLOv7 repositories are among these."
+            f"{path.name} was not loaded, because it holds code or classes that are not part of an Ultralytics "
+            "checkpoint, which is unsafe. Checkpoints from the original YOLOv5 and YOLOv7 repositories are among these."
         ) from error
     except (RuntimeError, EOFError, ValueError, LookupError, ImportError, AttributeError) as error:
-        raise ModelError(f"{name} is not an Ultralytics checkpoint: {str(error).splitlines()[0]}") from error
+        cause = str(error).partition("\n")[0]
+        fault = "is not an Ultralytics checkpoint" if kind == YOLO else "is damaged or cut short"
+        raise ModelError(f"{path.name} {fault}: {cause}") from error
+
+
+def load_checkpoint(weights: Weights) -> tasks.BaseModel:
+    """An Ultralytics checkpoint's network, in FP32 and evaluation mode, on the CPU. Raises ModelError."""
+    content, name = read_checkpoint(weights), weights.path.name
     model = content
     if isinstance(content, dict):
         model = (weights.is_base and content.get("base")) or content.get("ema") or content.get("model")
@@ -50,20 +77,29 @@ def load_checkpoint(weights: Weights) -> tasks.BaseModel:
     return model.eval().requires_grad_(False)
 
 
-def save_checkpoint(model: tasks.BaseModel, base: tasks.BaseModel, tuning: Tuning, target: Path) -> None:
-    """Write a tuned model, whole or not at all. Stock Ultralytics loads the tuned network from it."""
-    halves = {
-        key: copy.deepcopy(network).to("cpu", torch.float16, memory_format=torch.contiguous_format).eval()
-        for key, network in (("model", model), ("base", base))
-    }
+def save_checkpoint(model: Any, base: Any, tuning: Tuning, target: Path) -> None:
+    """Write a tuned model, whole or not at all. Stock Ultralytics loads a tuned YOLO from it. `base` may be None."""
+    halves = {key: _halved(network) for key, network in (("model", model), ("base", base)) if network}
     partial = target.with_name(f".{target.name}.part")
     try:
         with partial.open("wb") as file:
             torch.save(halves | {"train_args": {"task": "detect"}}, file)
         write_tuning(partial, tuning)
+        if not isinstance(model, tasks.BaseModel) or not base:
+            add_note(partial, BASE, getattr(base, "kind", YOLO) if base else NOBODY)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _halved(network: Any) -> Any:
+    """A YOLO whole, and of a `Trainable` the tensors. Of those only filters are halved: variances can be tiny."""
+    if isinstance(network, tasks.BaseModel):
+        return copy.deepcopy(network).to("cpu", torch.float16, memory_format=torch.contiguous_format).eval()
+    return {
+        name: (tensor.half() if tensor.ndim in (2, 4) else tensor).cpu().contiguous()
+        for name, tensor in network.detector.state_dict().items()
+    }
 
 
 def _check_archive(weights: Weights) -> None:

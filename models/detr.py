@@ -1,17 +1,14 @@
 """DETR from Hugging Face as a person network."""
 
-import torch
 from safetensors import SafetensorError
 from torch import Tensor
 from transformers import DetrForObjectDetection
 from transformers.utils import logging
 
 from models.classes import person_classes
+from models.imagenet import imagenet_scaled
 from models.networks import Outputs, PersonNetwork, query_outputs
 from models.weights import ModelError, Weights
-
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 
 
 def load_detr(weights: Weights) -> PersonNetwork:
@@ -38,8 +35,6 @@ class Detr(PersonNetwork):
         self.model, self.classes = model, classes
 
     def forward(self, tiles: Tensor, floor: Tensor) -> Outputs:
-        pixels = self.pixels(tiles)
-        mean, deviation = torch.tensor([IMAGENET_MEAN, IMAGENET_DEVIATION]).to(pixels)[..., None, None]
-        output = self.model(pixel_values=(pixels - mean) / deviation)
+        output = self.model(pixel_values=imagenet_scaled(self.pixels(tiles)))
         score = output.logits.float().softmax(dim=2)[..., self.classes].sum(dim=2)
         return query_outputs(tiles, output.pred_boxes, score, output.last_hidden_state, floor)

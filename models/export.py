@@ -9,6 +9,7 @@ import torch
 from ultralytics.nn.modules import Detect
 
 from models.checkpoint import load_checkpoint
+from models.kinds import YOLO, kind_of
 from models.tuning import base_of, read_tuning
 from models.weights import ModelError, Weights
 
@@ -19,13 +20,15 @@ def export_model(weights: Weights, format_name: str, folder: Path) -> list[Path]
     """Fill `folder` with `model.*`, and for a tuned model with `base.*` and `tuning.json`. Raises ModelError."""
     if format_name not in FORMATS:
         raise ModelError(f"The format is {format_name!r}, but must be {' or '.join(FORMATS)}.")
-    if weights.path.is_dir():
+    if kind_of(weights.path) != YOLO:
         raise ModelError(f"{weights.name} cannot be exported: only YOLO models can.")
     folder.mkdir(parents=True, exist_ok=True)
     written = _export(weights, format_name, folder / "model")
     if tuning := read_tuning(weights):
         (folder / "tuning.json").write_text(tuning.model_dump_json(indent=2), encoding="utf-8")
-        written += [*_export(base_of(weights), format_name, folder / "base"), folder / "tuning.json"]
+        has_base = kind_of(weights.path, is_base=True) == YOLO
+        written += _export(base_of(weights), format_name, folder / "base") if has_base else []
+        written.append(folder / "tuning.json")
     return written
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 TUNING = "tinyspot-tuning.json"
 OPTIMIZE = "tinyspot-optimize"  # Stock weights that become the optimized network as they are loaded.
+BASE = "tinyspot-base"  # The kind of a tuned model's base network.
 LONGEST = 10_000
 
 

@@ -4,6 +4,7 @@ Only PyTorch's and Ultralytics' own classes are used, so that stock Ultralytics 
 """
 
 import copy
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
@@ -29,7 +30,7 @@ SILENT = -12.0  # A class bias at which a level proposes nothing.
 def optimize(stock: Any, name: str, attention: Attention = "cbam", p2: bool = True) -> DetectionModel:
     """A copy with one class, person. Raises ModelError if `stock` is not a YOLO11 that takes colour pictures."""
     layers = list(copy.deepcopy(stock.model))
-    if len(layers) != LAYER_COUNT or type(layers[C5]).__name__ != "C2PSA" or not _is_plain(layers[0], layers[-1]):
+    if not is_yolo11(stock) or not _is_plain(layers[0], layers[-1]):
         raise ModelError(f"{name} cannot be trained here: it is not a YOLO11 for colour pictures.")
     person = person_classes(stock.names, name)[0]
     head = _person_head(layers[-1], person)
@@ -51,9 +52,26 @@ def optimize(stock: Any, name: str, attention: Attention = "cbam", p2: bool = Tr
     return model.eval()
 
 
+def person_only(stock: Any, name: str) -> DetectionModel:
+    """A copy of a YOLO of another generation, with one class. Raises ModelError if it cannot be trained."""
+    model = copy.deepcopy(stock)
+    old = model.model[-1]
+    if type(old) is not Detect or not _is_plain(model.model[0], old) or max(old.stride) > 32:
+        raise ModelError(f"{name} cannot be trained here: only YOLOs for colour pictures with YOLO11's head can.")
+    head = model.model[-1] = _person_head(old, person_classes(stock.names, name)[0])
+    vars(head).update(i=old.i, f=old.f, type=old.type, np=old.np)
+    model.names = {0: "person"}
+    model.yaml = {"nc": 1, "channels": 3, "network": Path(stock.yaml.get("yaml_file", name)).stem}
+    return model.eval()
+
+
+def is_yolo11(model: Any) -> bool:
+    return len(model.model) == LAYER_COUNT and type(model.model[C5]).__name__ == "C2PSA"
+
+
 def _is_plain(first: Any, head: Any) -> bool:
     has_boxes = type(head).__name__ in ("Detect", "Pose", "Segment") and head.reg_max > 1 and head.cv2 is not None
-    return has_boxes and first.conv.in_channels == 3
+    return has_boxes and next(first.parameters()).shape[1] == 3
 
 
 def _listed(sources: int | list[int]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 import shutil
 import zipfile
 from collections.abc import Callable
@@ -14,8 +15,10 @@ from pathlib import Path
 import httpx
 from filelock import FileLock
 
-from models.catalogue import CATALOGUE, DETECTORS, DETR_CONFIG, DETR_MODEL, DETR_TENSORS, OPTIMIZED, Entry, Pin
+from models import licence
+from models.catalogue import CATALOGUE, DETECTORS, DETR_CONFIG, DETR_TENSORS, OPTIMIZED, UNTRAINED, YOLO_NAS, Entry, Pin
 from models.environment import cache_folder
+from models.kinds import KINDS, kind_of
 from models.notes import OPTIMIZE, add_note
 
 Progress = Callable[[int, int], None]
@@ -30,21 +33,27 @@ class WeightsUnavailable(ModelError):
     """A published model is not on this machine and cannot be downloaded. The message lists each place tried."""
 
 
+class LicenceNeeded(ModelError):
+    """The weights' licence has not been accepted on this machine. The message gives it."""
+
+
 class _BadDownload(Exception):
     """A host answered, but not with the pinned file."""
 
 
 @dataclass(frozen=True)
 class Weights:
-    """`path` is an Ultralytics checkpoint or DETR's folder; `sha256` is that of the file with the tensors.
+    """`path` is a checkpoint or DETR's folder; `sha256` is that of the file with the tensors.
 
     `is_base` picks the network that a tuned model started from: see `tuning.base_of`.
+    With `is_untrained`, `path` is a backbone at most: see `starts.fetch_start`.
     """
 
     name: str
     path: Path
     sha256: str
     is_base: bool = False
+    is_untrained: bool = False
 
 
 def find(name_or_file: str) -> Weights | None:
@@ -69,13 +78,14 @@ def find(name_or_file: str) -> Weights | None:
 def fetch(name_or_file: str, progress: Progress | None = None) -> Weights:
     """Find the weights, or else download them. `progress` gets the bytes done and the total."""
     entry = _entry(name_or_file)
-    if entry and entry.path == DETR_MODEL:
-        require_detr_extra()
+    check_usable(name_or_file)
     if weights := find(name_or_file):
         return weights
     if name_or_file in OPTIMIZED:
         fetch(OPTIMIZED[name_or_file], progress)
         return fetch(name_or_file)
+    if name_or_file in UNTRAINED:
+        raise ModelError(f"{name_or_file} finds nobody until it is trained: tinyspot train --model {name_or_file}")
     if not entry:
         raise ModelError(f"{name_or_file} is neither a weights file nor one of {', '.join(DETECTORS)}.")
     try:
@@ -87,10 +97,19 @@ def fetch(name_or_file: str, progress: Progress | None = None) -> Weights:
     return fetch(str(_downloads() / entry.path))
 
 
-def require_detr_extra() -> None:
-    if not (find_spec("transformers") and find_spec("timm")):
+def check_usable(name_or_file: str) -> None:
+    """Raises ModelError if the model needs an extra, or LicenceNeeded. Nothing is downloaded."""
+    name = name_or_file.removesuffix(".pt")
+    found = None if name in KINDS else find(name_or_file)
+    require_extra(kind_of(found.path) if found else UNTRAINED.get(name, (name,))[0])
+    if (licence.covers(found.path) if found else name == YOLO_NAS) and not licence.is_accepted():
+        raise LicenceNeeded(f"{licence.TERMS}\nIf you accept it, add --accept-licence, or tick its box in the app.")
+
+
+def require_extra(kind_name: str) -> None:
+    if (kind := KINDS.get(kind_name)) and not all(find_spec(one.partition(">")[0]) for one in kind.packages):
         raise ModelError(
-            f"{DETR_MODEL} needs tinyspot's detr extra. Install it with: pip install 'transformers>=5' 'timm>=1'"
+            f"{kind_name} needs tinyspot's {kind.extra} extra. Install it with: pip install {shlex.join(kind.packages)}"
         )
 
 
@@ -123,7 +142,8 @@ def _downloads() -> Path:
 def _describe(path: Path) -> Weights | None:
     path = path.absolute()  # Not resolved: a link's target often has a hash for a name.
     if path.is_file():
-        return Weights(path.stem, path, _sha256(path))
+        name = next((name for name, entry in CATALOGUE.items() if entry.path == path.name), path.stem)
+        return Weights(name, path, _sha256(path))
     if (path / DETR_CONFIG).is_file() and (path / DETR_TENSORS).is_file():
         return Weights(path.name, path, _sha256(path / DETR_TENSORS))
     return None
@@ -191,7 +211,6 @@ def _download(url: str, pin: Pin, target: Path, report: Callable[[int], None]) -
                 report(done)
         except httpx.TransportError as error:
             raise _BadDownload(f"cut short ({str(error) or type(error).__name__})") from error
-    if done < pin.size:
-        raise _BadDownload(f"cut short at {done:,} of {pin.size:,} bytes")
     if digest.hexdigest() != pin.sha256:
-        raise _BadDownload("the SHA-256 checksum is wrong")
+        short = f", and it is cut short at {done:,} of {pin.size:,} bytes" if done < pin.size else ""
+        raise _BadDownload(f"the SHA-256 checksum is wrong{short}")

@@ -1,10 +1,12 @@
 """K-means on box sizes, with 1 - IoU as the distance.
 
 YOLO11 has no anchor boxes. The clusters choose the enlargement, and give each level of the head its box prior.
+In RetinaNet and Faster R-CNN they become anchors.
 """
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
 from training.outcome import Cluster
 
@@ -43,6 +45,15 @@ def choose_enlargement(clusters: list[Cluster]) -> float:
     sides = [max(one.width, one.height) for one in clusters]
     typical = np.exp(np.average(np.log(sides), weights=[one.share for one in clusters]))
     return next(scale for least_px, scale in ENLARGEMENTS if typical >= least_px)
+
+
+def with_clusters(anchors_wh: Sizes, clusters: list[Cluster], scale: float) -> Sizes:
+    """Each cluster replaces the anchor that is most like it, on any level. The others stay, for other sizes."""
+    sizes_wh = np.array([(one.width, one.height) for one in clusters]) * scale
+    places = anchors_wh.reshape(-1, 2).copy()
+    cluster, place = linear_sum_assignment(np.square(np.log(sizes_wh[:, None] / places)).sum(axis=2))
+    places[place] = sizes_wh[cluster]
+    return places.reshape(anchors_wh.shape)
 
 
 def level_prior(clusters: list[Cluster], scale: float, stride: int) -> tuple[float, float]:

@@ -8,11 +8,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from models.trainable import Trainable
 from models.yolo import Neck
 from training.recipe import Recipe
 from training.tuning import overlap
 from training.tuning.assigner import Pairs, assign, candidates
 from training.tuning.samples import Sample
+from training.tuning.speed import low_precision
 
 BOX_WEIGHT = 7.5
 EDGE_WEIGHT = 1.5
@@ -27,10 +29,21 @@ class Level(NamedTuple):
     stride: int
 
 
+def yolo_parts(model: Any) -> tuple[Any, Any]:
+    """The neck and the head of a YOLO, or of YOLO-NAS."""
+    return model.parts() if isinstance(model, Trainable) else (Neck(model.model, 3), model.model[-1])
+
+
+def yolo_loss(model: Any, samples: Sequence[Sample], recipe: Recipe) -> Tensor:
+    with low_precision(next(model.parameters()).device.type):
+        levels = forward(model, samples)
+    return loss(levels, samples, recipe)
+
+
 def forward(model: Any, samples: Sequence[Sample]) -> list[Level]:
-    head = model.model[-1]
+    neck, head = yolo_parts(model)
     tiles = torch.from_numpy(np.stack([sample.rgb for sample in samples])).to(head.cv3[0][-1].bias.device)
-    maps = Neck(model.model, 3)(tiles.permute(0, 3, 1, 2) / 255)
+    maps = neck(tiles.permute(0, 3, 1, 2) / 255)
     return [
         Level(kind(features)[:, 0].float(), box[:-1](features), box[-1], int(stride))
         for features, box, kind, stride in zip(maps, head.cv2, head.cv3, head.stride, strict=True)
