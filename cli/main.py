@@ -36,6 +36,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from workflows.errors import USER_ERRORS
 
     try:
+        if getattr(options, "accept_licence", False):
+            from models import licence
+
+            licence.accept()
+            print(licence.TERMS)
         return int(import_module(options.module).run(options))
     except (*USER_ERRORS, OSError) as error:
         print(f"tinyspot: {error}", file=sys.stderr)

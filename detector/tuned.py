@@ -1,6 +1,6 @@
 """Find people with a tuned model: its own network adds the people whom it learned to those of its base network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +59,8 @@ def look(engine: Engine, rgb: NDArray[np.uint8], scales: list[float]) -> People:
 
 def _join(ordinary: People, learned: People, elsewhere: bool) -> People:
     """Someone whom both see has the higher score, and the tuned network's box unless the base one is far surer."""
-    both = People.join([ordinary, learned])
+    width = max(ordinary.features.shape[1], learned.features.shape[1])  # The two may be of different kinds.
+    both = People.join([_widened(ordinary, width), _widened(learned, width)])
     is_tuned = np.arange(len(both)) >= len(ordinary)
     score = np.where(is_tuned & elsewhere, both.score * OUT_OF_PLACE, both.score)
     leaders, person_of = np.unique(group(both.xyxy, np.where(is_tuned, score * HEAD_START, score)), return_inverse=True)
@@ -67,3 +68,7 @@ def _join(ordinary: People, learned: People, elsewhere: bool) -> People:
     np.maximum.at(best, person_of, score)
     people = People(both.xyxy[leaders], best, np.column_stack([both.features, is_tuned])[leaders])
     return people[np.argsort(-best, kind="stable")]
+
+
+def _widened(people: People, width: int) -> People:
+    return replace(people, features=np.pad(people.features, ((0, 0), (width - people.features.shape[1], 0))))

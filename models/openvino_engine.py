@@ -100,9 +100,9 @@ def _read_manifest(folder: Path) -> str | None:
 
 def _build(weights: Weights, folder: Path, notify: Notify) -> str:
     from models import openvino_build
-    from models.yolo import load_yolo
+    from models.loading import load_network
 
-    network = load_yolo(weights)
+    network = load_network(weights)
     if not network.traceable:
         raise NotConvertible(f"{weights.name} does not run on OpenVINO.")
     notify("Building the INT8 engine, once for this model")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from models import weights
 from models.catalogue import DEFAULT_MODEL, DETECTORS, POSE_MODEL
-from models.weights import Progress, Weights, WeightsUnavailable
+from models.weights import LicenceNeeded, ModelError, Progress, Weights, WeightsUnavailable
 from storage import models, sources
 from storage.errors import NotFound
 from storage.store import Store
@@ -40,9 +40,18 @@ def prepare(name_or_file: str, progress: Progress | None = None) -> Models:
 
 def at_hand(name_or_file: str) -> Models:
     """As `prepare`, but it never downloads."""
+    weights.check_usable(name_or_file)
     if detector := weights.find(name_or_file):
         return Models(detector, weights.find(POSE_MODEL))
     raise WeightsUnavailable(f"{name_or_file} is not on this machine. Reload the page to fetch it.")
+
+
+def awaits_licence(store: Store, name: str) -> bool:
+    try:
+        weights.check_usable(resolved(store, name))
+    except ModelError as error:  # Any other is told when the model is fetched.
+        return isinstance(error, LicenceNeeded)
+    return False
 
 
 def file_of(store: Store, name: str) -> Path:

@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from cli.options.licence import add_licence
 from detector.detail import DEFAULT_DETAIL, DEFAULT_RATE, DETAILS
 from workflows.durations import seconds
 
@@ -14,6 +15,7 @@ def add_model(command: ArgumentParser) -> None:
         metavar="NAME_OR_FILE",
         help="a model's name or a checkpoint (default: the collection's, at first yolo11n)",
     )
+    add_licence(command)
     command.add_argument("--detail", choices=DETAILS, default=DEFAULT_DETAIL, help="default: %(default)s")
 
 

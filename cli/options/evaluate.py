@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from cli.options.import_labels import FORMATS
+from cli.options.licence import add_licence
 from detector.detail import DEFAULT_DETAIL, DETAILS
 
 
@@ -15,6 +16,7 @@ def add(commands: Any) -> None:
     command.add_argument(
         "--model", action="append", metavar="NAME_OR_FILE", help="repeat it to compare (default: the model in use)"
     )
+    add_licence(command)
     command.add_argument("--detail", choices=DETAILS, default=DEFAULT_DETAIL, help="default: %(default)s")
     command.add_argument("--json", type=Path, metavar="FILE", help="write the figures here, one row a model")
     dataset = command.add_argument_group("data set")

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from cli.options.licence import add_licence
+
 STARTERS = ("visdrone", "hit-uav", "tinyperson")
 
 
@@ -13,6 +15,7 @@ def add(commands: Any) -> None:
     command.add_argument("--overwrite", action="store_true", help="replace whatever file --out names")
     command.add_argument("--recipe", metavar="NAME_OR_FILE", help="quick (the default), full, or a YAML file")
     command.add_argument("--model", metavar="NAME_OR_FILE", help="what to start from (default: the model in use)")
+    add_licence(command)
     command.add_argument("--drop-blurred", action="store_true", help="leave out blurred pictures, and list them")
     command.add_argument("--seed", type=int, metavar="N", help="default: the recipe's")
     command.add_argument("--resume", action="store_true", help="go on with the last training that was interrupted")

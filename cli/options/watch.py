@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cli.options.licence import add_licence
 from detector.detail import LIVE_DETAILS, NATIVE
 
 
@@ -11,6 +12,7 @@ def add(commands: Any) -> None:
     watch.add_argument("--name", help="the camera's name, to which its zones belong (default: its host and port)")
     watch.add_argument("--collection", metavar="NAME", help='where to file the footage (default: "Live")')
     watch.add_argument("--model", metavar="NAME_OR_FILE", help="a model's name or a checkpoint (default: yolo11n)")
+    add_licence(watch)
     watch.add_argument("--detail", choices=LIVE_DETAILS, default=NATIVE, help="default: %(default)s")
     watch.add_argument(
         "--confidence", type=float, default=0.25, metavar="SCORE", help="the least for an alert (default: %(default)s)"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from models.catalogue import DEFAULT_MODEL, DETR_MODEL
+from models.weights import check_usable
 from storage.store import Store
 from training.examples import TrainingError
 from training.recipe import RECIPES, Recipe, load_recipe
@@ -72,4 +73,5 @@ def old_model(store: Store, data: Data) -> str:
 def make(store: Store, data: Data, recipe: str, start: str | None = None, **changes: Any) -> Order:
     old = old_model(store, data)
     start = start or (DEFAULT_MODEL if old == DETR_MODEL else old)
+    check_usable(model_choice.resolved(store, start))
     return Order(data, start, old, Path(recipe).stem, recipe_named(store, recipe, **changes).model_dump())

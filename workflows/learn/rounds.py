@@ -8,7 +8,10 @@ from pydantic import TypeAdapter
 from detector.detail import DEFAULT_DETAIL
 from detector.finder import Finder
 from detector.photos import RefusedFile
-from models import weights
+from models import licence, weights
+from models.catalogue import DEFAULT_MODEL
+from models.kinds import NOBODY, YOLO, kind_of
+from models.starts import fetch_start
 from models.weights import ModelError, Weights
 from storage import models
 from storage.store import Store
@@ -29,7 +32,9 @@ TRAINING_SHARE = 0.9
 
 def run(store: Store, order: Order, folder: Path, report: Report, plot: Callable[[Progress], None]) -> kept.Model:
     """The same call again goes on from what `folder` holds."""
-    start, old = (weights.fetch(model_choice.resolved(store, name)) for name in (order.start, order.old))
+    notes: list[str] = []
+    start = fetch_start(model_choice.resolved(store, order.start), notes.append)
+    old = weights.fetch(model_choice.resolved(store, order.old))
     material = _material(store, order.data, folder, report)
     with store.db.read() as db:
         inherited, known_to_old = (models.pictures_seen_by(db, each.sha256) for each in (start, old))
@@ -44,9 +49,11 @@ def run(store: Store, order: Order, folder: Path, report: Report, plot: Callable
 
     file = folder / "new.pt"
     outcome = _trained(material, order, start, file, on_progress)
-    comparison, shown = _compared(material, old, weights.fetch(str(file)), report)
+    new = weights.fetch(str(file))
+    comparison, shown = _compared(material, old, new, report)
     ancestor, starter = kept.with_hash(store, start.sha256), starters.STARTERS.get(order.data.starter or "")
     terms = [*(ancestor.record.terms if ancestor and ancestor.record else []), *([starter.terms] if starter else [])]
+    terms += [licence.TERMS] if licence.covers(file) else []
     record = kept.Record(
         start=start.name,
         old=old.name,
@@ -55,13 +62,23 @@ def run(store: Store, order: Order, folder: Path, report: Report, plot: Callable
         collections=list(order.data.collections),
         terms=list(dict.fromkeys(terms)),
         sizes=sizes,
-        notes=material.notes,
+        notes=[*notes, *_on_its_base(new), *material.notes],
         problems=material.problems + outcome.unreadable,
         outcome=outcome,
         comparison=comparison,
     )
     seen = inherited | {item.key for item in material.items if item.part != "test"}
     return kept.keep(store, file.read_bytes(), record.data, record, seen, shown)
+
+
+def _on_its_base(model: Weights) -> list[str]:
+    """A note, where the base network is not the one that it started from."""
+    base = kind_of(model.path, is_base=True)
+    if base == NOBODY:
+        return ["It has no base network, so it finds only people like those that it was trained on."]
+    if base == YOLO != kind_of(model.path):
+        return [f"It started without COCO weights, so stock {DEFAULT_MODEL} runs beside it to find ordinary people."]
+    return []
 
 
 def _material(store: Store, data: Data, folder: Path, report: Report) -> Material:

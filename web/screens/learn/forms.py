@@ -4,8 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from models.catalogue import DETECTORS, DETR_MODEL
+from models.catalogue import STARTS
 from web.context import store
+from web.screens import licence
 from web.screens.learn.result import banner
 from web.widgets import problems_shown
 from workflows import library
@@ -16,11 +17,14 @@ from workflows.learn.starters import STARTERS
 from workflows.names import counted
 
 RECIPE_HELP = "**quick** takes minutes on a CPU. **full** is the published recipe, of up to 200 epochs, for a GPU."
+START_HELP = (
+    "RetinaNet, Faster R-CNN and YOLO-NAS want a GPU. **imagenet** and **scratch** have not learned people yet."
+)
 
 
 def settings() -> dict[str, Any]:
     """The sidebar, as arguments for an order."""
-    trainable = [*(name for name in DETECTORS if name != DETR_MODEL), *(model.name for model in kept.listed(store()))]
+    trainable = [*STARTS, *(model.name for model in kept.listed(store()))]
     with st.sidebar:
         recipe = st.selectbox("Recipe", order.recipes(store()), help=RECIPE_HELP)
         own_minutes = None
@@ -28,7 +32,8 @@ def settings() -> dict[str, Any]:
             own_minutes = order.recipe_named(store(), recipe).minutes
         hint = f"{own_minutes:g}" if own_minutes else "No limit"
         minutes = st.number_input("Minutes of training", 1, None, None, placeholder=hint)
-        start = st.selectbox("Start from", trainable, None, placeholder="The model in use")
+        start = st.selectbox("Start from", trainable, None, placeholder="The model in use", help=START_HELP)
+        licence.accepted([start] if start else [])
         sharpness = (
             order.BLURRED_BELOW if st.checkbox("Drop blurred pictures", help="They are listed afterwards.") else None
         )
