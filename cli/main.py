@@ -14,6 +14,7 @@ from cli.options import (
     import_labels,
     models,
     serve,
+    study,
     train,
     user,
     watch,
@@ -26,7 +27,8 @@ def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="tinyspot", description="Find tiny people in footage, and review each find.")
     top.add_argument("--version", action="version", version=f"tinyspot {metadata.version('tinyspot')}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for command in (serve, worker, detect, watch, import_labels, audit, export, train, evaluate, models, backup, user):
+    footage, learning = (detect, watch, import_labels, audit, export), (train, evaluate, study, models)
+    for command in (serve, worker, *footage, *learning, backup, user):
         command.add(commands)
     return top
 

@@ -1,11 +1,12 @@
 """How a model is trained. A recipe is a small YAML file; what it leaves out has the value given here."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, BinaryIO, Literal, Self
 
-import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from training.datasets.nested import load_yaml
+from training.datasets.text import Unreadable
 from training.examples import TrainingError
 
 FOLDER = Path(__file__).with_name("recipes")
@@ -28,6 +29,7 @@ class Recipe(BaseModel):
     pretrained: bool = True
     keep_base: bool = True
     fold_batch_norm: bool = False
+    norm_momentum: Annotated[float, Field(gt=0, le=1)] | None = None
     box_loss: Literal["ciou", "eiou"] = "ciou"
     assigner: Literal["iou", "wasserstein"] = "iou"
     kmeans: bool = True
@@ -69,6 +71,7 @@ class Recipe(BaseModel):
     minutes: Annotated[float, Field(gt=0)] | None = None
     checks: int = Field(default=8, ge=1)
     patience: int = Field(default=6, ge=1)
+    stop_at_plateau: bool = False
     seed: int = Field(default=0, ge=0, lt=2**32)
 
     @model_validator(mode="after")
@@ -85,17 +88,12 @@ def load_recipe(name_or_file: str = DEFAULT_RECIPE) -> Recipe:
     """`quick`, `full` or a file, which may start from either with `extends`. Raises TrainingError."""
     path = FOLDER / f"{name_or_file}.yaml" if name_or_file in RECIPES else Path(name_or_file)
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise TrainingError(f"{path.name} is too large to be a recipe.")
-        options = yaml.safe_load(path.read_bytes())
+        with path.open("rb") as file:
+            options = read_options(file, path.name, "recipe", "`epochs: 150`")
     except OSError as error:
         raise TrainingError(
             f"{name_or_file} is not {' or '.join(RECIPES)}, and cannot be read as a file: {error.strerror}."
         ) from error
-    except yaml.YAMLError as error:
-        raise TrainingError(f"{path.name} is not YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(options, dict):
-        raise TrainingError(f"{path.name} is not a recipe: it should hold lines such as `epochs: 150`.")
     if (parent := options.pop("extends", None)) is None:
         return _checked(options, path.name)
     if parent not in RECIPES:
@@ -103,14 +101,28 @@ def load_recipe(name_or_file: str = DEFAULT_RECIPE) -> Recipe:
     return _checked(load_recipe(parent).model_dump() | options, path.name)
 
 
+def read_options(file: BinaryIO, name: str, kind: str, example: str) -> dict[str, Any]:
+    """The mapping in a small YAML file of some `kind`. Raises TrainingError."""
+    if len(content := file.read(LARGEST_FILE + 1)) > LARGEST_FILE:
+        raise TrainingError(f"{name} is too large to be a {kind}.")
+    try:
+        options = load_yaml(content)
+    except Unreadable as error:
+        raise TrainingError(f"{name}{f', line {error.line},' if error.line else ''} is {error}.") from error
+    if not isinstance(options, dict):
+        raise TrainingError(f"{name} is not a {kind}: it should hold lines such as {example}.")
+    return options
+
+
 def _checked(options: dict[str, Any], name: str) -> Recipe:
     try:
         return Recipe.model_validate(options)
     except ValidationError as error:
-        faults = (
-            ": ".join(
-                [*map(str, fault["loc"]), "no such option" if fault["type"] == "extra_forbidden" else fault["msg"]]
-            )
-            for fault in error.errors()
-        )
-        raise TrainingError(f"{name} cannot be used. {'; '.join(faults)}.") from error
+        raise TrainingError(f"{name} cannot be used. {faults_of(error)}.") from error
+
+
+def faults_of(error: ValidationError) -> str:
+    return "; ".join(
+        ": ".join([*map(str, fault["loc"]), "no such option" if fault["type"] == "extra_forbidden" else fault["msg"]])
+        for fault in error.errors()
+    ).replace("Value error, ", "")

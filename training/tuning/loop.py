@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from training.plateau import has_levelled
 from training.recipe import Recipe
 from training.tuning.fitter import Fitter
 from training.tuning.plan import rate_at
@@ -37,8 +38,8 @@ class Loop:
         """Train until the schedule ends or AP stops rising. The model is then `fitter.average`."""
         history, recipe = self.history, self.recipe
         began, saved_at = time.monotonic() - history.seconds, history.seconds
-        losses = []
-        while history.progress < 1 and history.checks_since_best() < recipe.patience:
+        losses, is_level = [], self._is_level()
+        while history.progress < 1 and not is_level:
             before = history.progress
             numbers = range(history.steps * recipe.accumulation, (history.steps + 1) * recipe.accumulation)
             batches = (self.sampler.batch(number, history.batch) for number in numbers)
@@ -51,12 +52,18 @@ class Loop:
                 losses.clear()
             if self.validate and _passes_mark(before, history.progress, recipe.checks):
                 self._check(self.validate())
+                is_level = self._is_level()
             if history.seconds - saved_at >= SAVE_EVERY_S or history.progress == 1:
                 self.save()
                 saved_at = history.seconds
             self.report()
         if history.best and max(ap50 for _, ap50 in history.ap50) > history.ap50[-1][1] + CLEARLY_BETTER:
             self.fitter.average.load_state_dict(history.best)
+
+    def _is_level(self) -> bool:
+        if self.history.checks_since_best() >= self.recipe.patience:
+            return True
+        return self.recipe.stop_at_plateau and has_levelled([ap50 for _, ap50 in self.history.ap50])
 
     def _check(self, ap50: float) -> None:
         self.history.ap50.append((self.history.seconds, ap50))
@@ -65,4 +72,5 @@ class Loop:
 
 
 def _passes_mark(before: float, after: float, marks: int) -> bool:
-    return math.floor(after * marks) > math.floor(before * marks)
+    # 0.29 * 100 is a hair under 29.
+    return math.floor(after * marks + 1e-9) > math.floor(before * marks + 1e-9)

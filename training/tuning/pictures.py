@@ -46,14 +46,14 @@ def fitted(example: Example, side: int) -> Example:
     return replace(
         example,
         size_wh=(width, height),
-        pixels=partial(_resized, example, (width, height)),
+        pixels=partial(resized, example, (width, height)),
         people=example.people * scale,
         ignore=example.ignore * scale,
         corrected=example.corrected * scale,
     )
 
 
-def _resized(example: Example, size_wh: tuple[int, int]) -> Pixels:
+def resized(example: Example, size_wh: tuple[int, int]) -> Pixels:
     how = cv2.INTER_AREA if size_wh[0] < example.size_wh[0] else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(example.pixels(), size_wh, interpolation=how), np.uint8)
 

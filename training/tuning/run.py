@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -34,6 +34,9 @@ UPSCALER_SHARE = 0.1  # Of the time, at most.
 CHECKED_A_SECOND = 120_000
 MOST_CHECKED = 50_000_000
 
+# Takes the averaged network, the plan and the check's number from 1, and gives an AP50.
+Judge = Callable[[Any, Plan, int], float]
+
 
 def train(
     train: Sequence[Example],
@@ -44,10 +47,12 @@ def train(
     state_folder: Path,
     minutes: float | None,
     report: Report,
+    judge: Judge | None = None,
 ) -> Outcome:
     """Write the model to `out`, replacing it. The same call resumes one that was stopped; `report` may raise to stop.
 
-    `minutes` of None is the recipe's. Raises TrainingError, and ModelError for a `start` that cannot be trained.
+    `minutes` of None is the recipe's. A `judge` does the checks, in place of windows of `val`.
+    Raises TrainingError, and ModelError for a `start` that cannot be trained.
     """
     minutes = recipe.minutes if minutes is None else minutes
     if minutes is not None and not minutes > 0:
@@ -55,7 +60,7 @@ def train(
     try:
         _check_writable(out)
         state = StateFile(state_folder, (train, val), recipe, start)
-        outcome = _Training(recipe, 60 * (minutes or math.inf), report).run(train, val, start, out, state)
+        outcome = _Training(recipe, 60 * (minutes or math.inf), report, judge).run(train, val, start, out, state)
         state.path.unlink(missing_ok=True)
     except torch.OutOfMemoryError as error:
         raise TrainingError("Memory ran out. In the recipe, lower `batch` and raise `accumulation`.") from error
@@ -73,8 +78,8 @@ def _check_writable(out: Path) -> None:
 
 
 class _Training:
-    def __init__(self, recipe: Recipe, seconds: float, report: Report) -> None:
-        self.recipe, self.seconds, self.device = recipe, seconds, accelerator() or "cpu"
+    def __init__(self, recipe: Recipe, seconds: float, report: Report, judge: Judge | None) -> None:
+        self.recipe, self.seconds, self.judge, self.device = recipe, seconds, judge, accelerator() or "cpu"
         self.pictures, self.history = Pictures(), History(batch=0)
         self._report, self._last_note, self._last_told = report, "", 0.0
 
@@ -96,7 +101,12 @@ class _Training:
 
         pixels = min(self.seconds * CHECKED_A_SECOND / recipe.checks, MOST_CHECKED)
         windows = validation.draw_windows(checked, self.pictures, plan, pixels)
-        has_people = any(len(window.people) for window in windows)
+
+        def check() -> float:
+            if self.judge:
+                return self.judge(fitter.average, plan, len(history.ap50) + 1)
+            return validation.score_windows(fitter.average, windows, self.device).ap50
+
         Loop(
             fitter,
             Sampler(shown, self.pictures, recipe, plan.tuning.enlargement, plan.sample_wh),
@@ -104,7 +114,7 @@ class _Training:
             history,
             recipe.steps or math.ceil(recipe.epochs * plan.samples_an_epoch / (history.batch * recipe.accumulation)),
             self.seconds,
-            (lambda: validation.score_windows(fitter.average, windows, self.device).ap50) if has_people else None,
+            check if self.judge or any(len(window.people) for window in windows) else None,
             lambda: state.write(history, fitter.state()),
             partial(self.tell, "Training"),
         ).run()
@@ -154,6 +164,9 @@ class _Training:
         recipe = self.recipe
         if adds_upscaler := wants_upscaler(model, recipe):
             put_first(model, new_upscaler())
+        for module in model.modules() if recipe.norm_momentum else ():
+            if isinstance(module, torch.nn.BatchNorm2d):
+                module.momentum = recipe.norm_momentum
         if saved := state.read():
             self.history, fitter = saved[0], Fitter(model, recipe, self.device)
             fitter.restore(saved[1])

@@ -1,0 +1,89 @@
+"""Where a learning curve stops rising. Epochs count from 1, and a plateau's epoch is its first."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import ruptures
+from numpy.typing import NDArray
+
+FEWEST_EPOCHS = 6
+LEAST_FLAT = 3  # Epochs, or a fifth of the curve if that is more.
+LEAST_NOISE = 0.004  # A smooth curve would otherwise have a change point at every step, however slight.
+RESAMPLES = 1000
+
+Curve = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Plateau:
+    """By three methods, each None where it finds none. `interval` is the 95% one of `segmented`."""
+
+    pelt: int | None = None
+    binary: int | None = None
+    segmented: int | None = None
+    interval: tuple[int, int] | None = None
+
+
+def find_plateau(values: Sequence[float]) -> Plateau:
+    if len(curve := np.asarray(values, float)) < FEWEST_EPOCHS:
+        return Plateau()
+    pelt, binary = (_last_change(curve, search) for search in (ruptures.Pelt, ruptures.Binseg))
+    knee = _knee(curve)
+    return Plateau(pelt, binary, knee, _interval(curve, knee) if knee else None)
+
+
+def has_levelled(values: Sequence[float]) -> bool:
+    """For stopping, which cannot be taken back: PELT and the regression agree, and a third of the curve is flat."""
+    if len(curve := np.asarray(values, float)) < FEWEST_EPOCHS or not (knee := _knee(curve)):
+        return False
+    change = _last_change(curve, ruptures.Pelt)
+    return bool(change and len(curve) - max(knee, change) >= max(LEAST_FLAT, len(curve) / 3))
+
+
+def _last_change(curve: Curve, search: type) -> int | None:
+    """The start of the last stretch with a steady mean, if that is long and the curve rose to it."""
+    penalty = 3 * math.log(len(curve)) * _noise(curve) ** 2
+    *changes, _ = search(model="l2", min_size=2, jump=1).fit(curve).predict(pen=penalty)
+    return changes[-1] + 1 if changes and _is_plateau(curve, changes[-1] + 1) else None
+
+
+def _knee(curve: Curve) -> int | None:
+    """Of a line that rises and then stays level, if that fits better than a straight one, by BIC."""
+    errors, count = _errors(curve[None])[0], len(curve)
+    errors += count * LEAST_NOISE**2
+    knee = int(errors.argmin()) + 2
+    return knee if count * math.log(errors[-1] / errors.min()) > math.log(count) and _is_plateau(curve, knee) else None
+
+
+def _errors(curves: Curve) -> Curve:
+    """For each curve, the squared error of the least-squares fit with its knee at epoch 2, 3, ... the last."""
+    epochs = np.arange(1, curves.shape[1] + 1)
+    ramps = np.minimum(epochs, epochs[1:, None]).astype(float)
+    ramps -= ramps.mean(axis=1, keepdims=True)
+    centred = curves - curves.mean(axis=1, keepdims=True)
+    return (centred**2).sum(axis=1, keepdims=True) - (centred @ ramps.T) ** 2 / (ramps**2).sum(axis=1)
+
+
+def _interval(curve: Curve, knee: int) -> tuple[int, int]:
+    """Residuals are resampled in blocks, as neighbouring epochs err alike."""
+    count = len(curve)
+    ramp = np.minimum(np.arange(1, count + 1), knee)
+    fitted = np.polyval(np.polyfit(ramp, curve, 1), ramp)
+    residuals = (curve - fitted) * math.sqrt(count / (count - 3))
+    block = math.ceil(count ** (1 / 3))
+    starts = np.random.default_rng(0).integers(count, size=(RESAMPLES, math.ceil(count / block), 1))
+    places = (starts + np.arange(block)).reshape(RESAMPLES, -1)[:, :count] % count
+    knees = _errors(fitted + residuals[places]).argmin(axis=1) + 2
+    return int(np.quantile(knees, 0.025, method="lower")), int(np.quantile(knees, 0.975, method="higher"))
+
+
+def _is_plateau(curve: Curve, epoch: int) -> bool:
+    flat = curve[epoch - 1 :]
+    return len(flat) >= max(LEAST_FLAT, len(curve) / 5) and flat.mean() - curve[0] > 3 * _noise(curve)
+
+
+def _noise(curve: Curve) -> float:
+    """The deviation of an epoch's value, from second differences, which a steady rise leaves at zero."""
+    return max(float(np.median(np.abs(np.diff(curve, 2)))) / (0.6745 * math.sqrt(6)), LEAST_NOISE)

@@ -1,0 +1,1 @@
+"""Studies: which training choices matter, from a grid of short trainings over several seeds."""

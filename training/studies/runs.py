@@ -1,0 +1,38 @@
+"""What a study records of each run."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Marks:
+    """`f1` is at the best threshold, and `f1_fixed` at the study's. Times are of training so far, without scoring."""
+
+    ap50: float
+    f1: float
+    f1_fixed: float
+    seconds: float
+    cpu_seconds: float
+
+
+@dataclass(frozen=True)
+class Run:
+    """`curve` has each epoch's marks on the validation windows, and `final` the model's on whole pictures.
+
+    A run that has ended has either `final` or, to say why it is missing, `error`. `epochs` are those planned.
+    """
+
+    levels: dict[str, str]
+    seed: int
+    epochs: int
+    curve: list[Marks] = field(default_factory=list)
+    final: Marks | None = None
+    error: str | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.final or self.error)
+
+    def held(self, measure: str) -> list[float]:
+        """A value for each planned epoch. A run that stopped early keeps its last."""
+        values = [getattr(marks, measure) for marks in self.curve]
+        return values + values[-1:] * (self.epochs - len(values))

@@ -1,0 +1,107 @@
+"""One run of a study: an ordinary training, scored in a way that is the same for every run."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detector.tuned import look
+from models.engine import accelerator
+from models.loading import load_network
+from models.networks import PersonNetwork
+from models.torch_engine import TorchEngine
+from models.tuning import read_tuning
+from models.weights import Weights, fetch
+from training.examples import Example, TrainingError
+from training.scoring import Matches, match_picture, summarise
+from training.studies.design import Study, Trial
+from training.studies.material import share_of, shrunk
+from training.studies.runs import Marks, Run
+from training.tuning.network import detecting_copy
+from training.tuning.pictures import Pictures
+from training.tuning.plan import Plan
+from training.tuning.run import train
+from training.tuning.sampler import Sampler
+from training.tuning.samples import Sample
+from training.tuning.speed import low_precision
+from training.tuning.validation import UNCHANGED
+
+LEAST_WINDOW = 128
+PEOPLE_A_WINDOW = 3  # Its side, in lengths of a large person.
+
+
+class Runner:
+    """`note` is called often with the run as it stands, which `run` can go on from. It may raise to stop."""
+
+    def __init__(self, study: Study, trial: Trial, val: Sequence[Example], note: Callable[[Run, float], None]) -> None:
+        self._study, self._trial, self._note = study, trial, note
+        self._val, self._pictures = [shrunk(one, trial.treatment.shrink) for one in val], Pictures()
+        self._device, self._share = accelerator() or "cpu", 0.0
+
+    def run(self, so_far: Run, examples: Sequence[Example], start: Weights, folder: Path) -> Run:
+        """Raises TrainingError and ModelError."""
+        recipe, treatment = self._trial.recipe, self._trial.treatment
+        shown = [shrunk(one, treatment.shrink) for one in share_of(examples, treatment.data_share, recipe.seed)]
+        self._run, self._windows, self._since = so_far, self._draw_windows(), _clocks()
+        train(
+            shown, [], recipe, start, folder / "model.pt", folder, None, lambda now: self._tell(now.share), self._judge
+        )
+        weights = fetch(str((folder / "model.pt").absolute()))
+        tuning = read_tuning(weights)
+        assert tuning
+        whole = (
+            (Sample(rgb, one.people, one.ignore), tuning.scale(one.size_wh))
+            for one in self._val
+            if (rgb := self._pictures(one)) is not None
+        )
+        last = self._run.curve[-1]
+        return replace(self._run, final=self._marks(load_network(weights), whole, last.seconds, last.cpu_seconds))
+
+    def _tell(self, share: float) -> None:
+        self._share = share
+        self._note(self._run, share)
+
+    def _draw_windows(self) -> list[Sample]:
+        """In the pictures' own pixels, so that runs of any image size are asked about the same places."""
+        boxes = np.concatenate([one.people for one in self._val])
+        if not len(boxes):
+            raise TrainingError("There is nobody in the validation pictures.")
+        side = max(LEAST_WINDOW, round(PEOPLE_A_WINDOW * np.quantile((boxes[:, 2:] - boxes[:, :2]).max(axis=1), 0.9)))
+        side = min(side, max(max(one.size_wh) for one in self._val))
+        return Sampler(self._val, self._pictures, UNCHANGED, 1, (side, side)).batch(0, self._study.windows)
+
+    def _judge(self, model: Any, plan: Plan, epoch: int) -> float:
+        # A run that was resumed does again the epochs since its state was saved.
+        earlier = self._run.curve[: epoch - 1]
+        before = (earlier[-1].seconds, earlier[-1].cpu_seconds) if earlier else (0, 0)
+        spent = (_clocks() - self._since + before).tolist()
+        marks = self._marks(detecting_copy(model), ((window, plan.scale) for window in self._windows), *spent)
+        self._run = replace(self._run, curve=[*earlier, marks])
+        self._tell(self._share)
+        self._since = _clocks()
+        return marks.ap50
+
+    def _marks(self, network: PersonNetwork, samples: Iterable[tuple[Sample, float]], *spent: float) -> Marks:
+        """The trained network alone, in one pass at each sample's scale. The base network would blur the comparison."""
+        engine, matches = TorchEngine(network, self._device), []
+        for sample, scale in samples:
+            self._tell(self._share)
+            with low_precision(self._device) if self._device == "cpu" else nullcontext():
+                matches.append(match_picture(look(engine, sample.rgb, [scale]), sample.people, sample.ignore))
+        scores = summarise(matches)
+        return Marks(scores.ap50, scores.f1, f1_at(matches, self._study.threshold), *spent)
+
+
+def f1_at(pictures: Sequence[Matches], threshold: float) -> float:
+    kept = [picture.hit[picture.score >= threshold] for picture in pictures]
+    people = sum(len(picture.person_score) for picture in pictures)
+    return 2 * sum(int(hit.sum()) for hit in kept) / max(sum(map(len, kept)) + people, 1)
+
+
+def _clocks() -> NDArray[np.float64]:
+    return np.array([time.monotonic(), time.process_time()])

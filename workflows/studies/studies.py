@@ -1,0 +1,118 @@
+"""Start and follow studies. Each is a task, which the worker does for the app and a command does for itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import Timeout
+from pydantic import TypeAdapter
+from sqlalchemy import Row
+
+from storage import tasks as stored_tasks
+from storage.errors import NotFound
+from storage.store import Store
+from training.studies.design import Design, Study
+from training.studies.runs import Run
+from workflows import library, tasks
+from workflows.errors import BadRequest
+from workflows.learn import order
+from workflows.learn.trainings import lock_of
+from workflows.names import checked_name
+
+# In the task's folder. RUNS has a file for each run, named after everything that its result depends on.
+RUNS, RESULTS, REPORT = "runs", "results.json", "study.html"
+DESIGN, RUN = TypeAdapter(Design), TypeAdapter(Run)
+
+
+class Paused(Exception):
+    """As many runs as were asked for are done, and more remain."""
+
+
+@dataclass(frozen=True)
+class Started:
+    id: int
+    design: Design
+    by_command: bool
+    state: str
+    share: float
+    note: str | None
+    error: str | None
+
+
+def design(store: Store, study: Study, path_of: Callable[[str], Path]) -> Design:
+    """Check all that can be checked without reading the pictures. `path_of` gives a data set's full path."""
+    paths = {part: path_of(text) for part, text in (("dataset", study.dataset), ("val", study.val)) if text}
+    for part, path in paths.items():
+        if not path.exists():
+            raise BadRequest(f"The study's {part}, {path}, does not exist.")
+    _collection_ids(store, study)
+    placed = study.model_copy(update={part: str(path) for part, path in paths.items()})
+    made = Design(placed, order.recipe_named(store, study.recipe))
+    with order.explained():
+        _ = made.trials
+    return made
+
+
+def _collection_ids(store: Store, study: Study) -> list[int]:
+    ids = {name: key for key, name in library.collections(store).items()}
+    names = list(dict.fromkeys(map(checked_name, study.collections)))
+    if unknown := [name for name in names if name not in ids]:
+        raise BadRequest(f"There is no collection called {unknown[0]!r}. There is: {', '.join(ids) or 'none'}.")
+    return [ids[name] for name in names]
+
+
+def start(store: Store, design: Design, by_command: bool = False) -> int:
+    """The same study, if it is still under way, is not started twice."""
+    kind = stored_tasks.COMMAND_STUDY if by_command else stored_tasks.STUDY
+    for earlier in listed(store):
+        if (earlier.design, earlier.state, earlier.by_command) == (design, "waiting", by_command):
+            return earlier.id
+    asked = {"design": DESIGN.dump_python(design), "collections": _collection_ids(store, design.study)}
+    return tasks.start(store, kind, design.study.title, None, asked)
+
+
+def listed(store: Store) -> list[Started]:
+    """Newest first."""
+    with store.db.read() as db:
+        return [_started(row) for row in stored_tasks.studies(db)]
+
+
+def _started(row: Row[Any]) -> Started:
+    design = DESIGN.validate_python(row.asked["design"])
+    return Started(row.id, design, row.kind != stored_tasks.STUDY, row.state, row.share, row.note, row.error)
+
+
+def runs_of(store: Store, task_id: int) -> list[Run]:
+    """Those that have ended, and the one under way."""
+    runs = (read_run(file) for file in sorted((tasks.folder_of(store, task_id) / RUNS).glob("*.json")))
+    return [run for run in runs if run]
+
+
+def read_run(file: Path) -> Run | None:
+    try:
+        return RUN.validate_json(file.read_bytes())
+    except FileNotFoundError:
+        return None
+
+
+def perform_here(store: Store, task_id: int, report: tasks.Report, most_runs: int | None = None) -> None:
+    """For a command. An interrupted task stays, and so does one that raises Paused after `most_runs`."""
+    try:
+        with lock_of(store, task_id).acquire(blocking=False):
+            with store.db.write() as db:
+                asked = stored_tasks.get(db, task_id).asked
+                stored_tasks.change_waiting(db, task_id, asked=asked | {"most_runs": most_runs})
+            tasks.perform(store, task_id, report)
+        with store.db.read() as db:
+            error = stored_tasks.get(db, task_id).error
+    except (KeyboardInterrupt, Paused):
+        with store.db.write() as db:
+            stored_tasks.change_waiting(db, task_id, attempts=0)
+        raise
+    except Timeout as error:
+        raise BadRequest("Another command is running this study.") from error
+    except NotFound as error:
+        raise BadRequest("The study was cancelled in the app.") from error
+    if error:
+        raise BadRequest(error)

@@ -1,0 +1,151 @@
+"""The work of a study's task: each run that has not ended, and then the analysis."""
+
+import hashlib
+import shutil
+import time
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from models.weights import ModelError, Weights, fetch
+from storage import tasks as stored_tasks
+from storage.store import Store
+from training.examples import TrainingError
+from training.studies import cost
+from training.studies.design import Design, Trial, described
+from training.studies.runs import Run
+from training.studies.trial import Runner
+from workflows import model_choice, tasks
+from workflows.errors import BadRequest
+from workflows.learn import sets, verified
+from workflows.learn.material import Material, spread
+from workflows.learn.task import SAVED_AFTER_S
+from workflows.learn.trainings import WORK
+from workflows.studies import studies
+from workflows.studies.studies import RUN, RUNS
+
+CRASHED = "The process stopped twice during this run, perhaps for lack of memory."
+
+
+def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
+    design, task_id = studies.DESIGN.validate_python(asked["design"]), int(task.folder.name)
+    for name in (WORK, RUNS):
+        (task.folder / name).mkdir(exist_ok=True)
+    task.report(0, "Gathering the pictures")
+    start = fetch(model_choice.resolved(store, design.study.model))
+    material = _material(store, design, asked["collections"], task.folder / WORK)
+    sitting = _Sitting(design, material, start, task)
+    others = [each for each in studies.listed(store) if each.id != task_id]
+    sitting.take_over([tasks.folder_of(store, each.id) for each in others])
+    for each in others:
+        if each.design == design and each.state == "failed":
+            tasks.remove(store, each.id)
+    with store.db.read() as db:
+        if stored_tasks.get(db, task_id).attempts >= tasks.MAX_ATTEMPTS:
+            sitting.give_up_run()
+    sitting.do_runs(asked.get("most_runs"))
+    if not any(run.final for run in sitting.runs):
+        raise BadRequest(f"Every run failed. The first: {sitting.runs[0].error}")
+    task.report(1, "Analysing")
+    from workflows.studies import results
+
+    results.write(task.folder, design, sitting.runs, material)
+    shutil.rmtree(task.folder / WORK, ignore_errors=True)
+    for each in others:
+        kept = {file.name for file in (tasks.folder_of(store, each.id) / RUNS).glob("*.json")}
+        if each.design == design and each.state == "done" and kept <= {file.name for file in sitting.files}:
+            tasks.remove(store, each.id)
+    return {"file": studies.REPORT}
+
+
+def _material(store: Store, design: Design, collections: list[int], folder: Path) -> Material:
+    """With no more validation pictures than are scored. The test part is never looked at."""
+    study = design.study
+    if collections:
+        material = verified.material(store, verified.snapshot(store, collections, folder / "frames.json"))
+    else:
+        paths = {part: Path(path) for part, path in (("train", study.dataset), ("val", study.val)) if path}
+        material = sets.material(paths, study.people, folder / "unpacked")
+    material.keep_apart(set())
+    material.items = material.part("train") + spread(material.part("val"), study.pictures)
+    for part, purpose in (("train", "to learn from"), ("val", "to score on")):
+        if not material.sizes()[part].people:
+            raise BadRequest(f"There is nobody {purpose}: no picture of the {part} part has a labelled person.")
+    return material
+
+
+class _Sitting:
+    def __init__(self, design: Design, material: Material, start: Weights, task: tasks.Running) -> None:
+        self._design, self._start, self._task = design, start, task
+        self._train, self._val = ([item.example for item in material.part(part)] for part in ("train", "val"))
+        self.files = [task.folder / RUNS / f"{key}.json" for key in _keys(design, material, start)]
+        for stale in set((task.folder / RUNS).iterdir()) - set(self.files):
+            stale.unlink()
+        self.runs = [
+            studies.read_run(file) or Run(trial.levels, trial.recipe.seed, trial.recipe.epochs)
+            for file, trial in zip(self.files, design.trials, strict=True)
+        ]
+
+    def take_over(self, folders: list[Path]) -> None:
+        """Runs that other studies have finished are not done again, so one more seed or level costs only its own."""
+        for place in self._left():
+            found = (studies.read_run(folder / RUNS / self.files[place].name) for folder in folders)
+            if run := next((run for run in found if run and run.final), None):
+                self._keep(place, replace(run, levels=self.runs[place].levels))
+
+    def give_up_run(self) -> None:
+        """The one that was under way, so that the others can be done."""
+        for place in self._left()[:1]:
+            self._keep(place, replace(self.runs[place], error=CRASHED))
+            self._task.forgive_crashes()
+
+    def do_runs(self, most: int | None) -> None:
+        for place in self._left()[:most]:
+            self._do(place, self._design.trials[place])
+            self._task.forgive_crashes()
+        if self._left():
+            raise studies.Paused
+
+    def _do(self, place: int, trial: Trial) -> None:
+        ended, since = len(self.runs) - len(self._left()), time.monotonic()
+        line = f"Run {ended + 1} of {len(self.runs)}: {described(trial.levels)}, seed {trial.recipe.seed}."
+
+        def note(run: Run, share: float) -> None:
+            nonlocal since
+            if run is not self.runs[place]:
+                self._keep(place, run)
+                if time.monotonic() - since > SAVED_AFTER_S:
+                    since = time.monotonic()
+                    self._task.forgive_crashes()
+            self._task.report((ended + share) / len(self.runs), f"{line} {cost.left(self.runs)}".strip())
+
+        folder = self._task.folder / WORK / self.files[place].stem
+        try:
+            runner = Runner(self._design.study, trial, self._val, note)
+            self._keep(place, runner.run(self.runs[place], self._train, self._start, folder))
+        except (TrainingError, ModelError, RuntimeError, MemoryError) as error:
+            self._keep(place, replace(self.runs[place], error=str(error) or "Memory ran out."))
+        shutil.rmtree(folder, ignore_errors=True)
+
+    def _left(self) -> list[int]:
+        return [place for place, run in enumerate(self.runs) if not run.has_ended]
+
+    def _keep(self, place: int, run: Run) -> None:
+        self.runs[place], part = run, self.files[place].with_suffix(".part")
+        part.write_bytes(RUN.dump_json(run))
+        part.replace(self.files[place])
+
+
+def _keys(design: Design, material: Material, start: Weights) -> list[str]:
+    study = design.study
+    common = hashlib.sha256(f"{metadata.version('tinyspot'), start.sha256, study.threshold, study.windows}".encode())
+    for item in material.items:
+        example = item.example
+        boxes = [each.tolist() for each in (example.people, example.ignore, example.corrected)]
+        common.update(f"{item.key, item.part, example.capture, boxes}".encode())
+    settings = (
+        [each.model_dump_json(exclude_defaults=True) for each in (trial.recipe, trial.treatment)]
+        for trial in design.trials
+    )
+    return [hashlib.sha256(f"{common.hexdigest()} {each}".encode()).hexdigest()[:24] for each in settings]
