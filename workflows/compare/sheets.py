@@ -1,4 +1,4 @@
-"""Each scored picture with its labels and every model's boxes, kept in the comparison's folder. No pixels are copied."""
+"""Each scored picture's labels and every model's boxes, kept in the comparison's folder. No pixels are copied."""
 
 import json
 from collections.abc import Sequence

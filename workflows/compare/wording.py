@@ -108,8 +108,9 @@ def groups(row: Row) -> dict[str, dict[str, str]]:
 def threshold(row: Row, waits: bool) -> str:
     """`waits` is for a model whose boxes the collection does not show."""
     best, in_use = row.figures.best, row.figures.in_use
+    line = f"{row.model} uses {in_use.threshold:.2f}"
     if best.f1 > in_use.f1:
-        line = f"{row.model} uses {in_use.threshold:.2f}. {best.threshold:.2f} raises F1 from {in_use.f1:.3f} to {best.f1:.3f}."
+        line += f". {best.threshold:.2f} raises its F1 from {in_use.f1:.3f} to {best.f1:.3f}."
     else:
-        line = f"{row.model} uses {in_use.threshold:.2f}, which gives its best F1 here, {in_use.f1:.3f}."
+        line += f", which gives its best F1 here, {in_use.f1:.3f}."
     return f"{line} It applies once this model is run on the collection." if waits else line

@@ -10,8 +10,8 @@ from workflows import tasks
 from workflows.compare import task, wording
 
 ABOUT = (
-    "Score models on pictures in which everyone is labelled, just as they would run on your footage. You see which finds"
-    " more people, how sure that is, what it costs in time, and the confidence threshold that suits it."
+    "Score models on pictures in which everyone is labelled, just as they would run on your footage. You see which"
+    " finds more people, how sure that is, what it costs in time, and the confidence threshold that suits it."
 )
 
 
