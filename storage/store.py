@@ -12,6 +12,7 @@ from storage.cache import Cache
 from storage.database import Database
 from storage.errors import StorageError
 from storage.media import MediaStore
+from storage.privacy import make_private
 from storage.schema import settings
 
 if TYPE_CHECKING:
@@ -28,11 +29,8 @@ def default_folder() -> Path:
 
 def _open_database(folder: Path) -> "Database | SharedDatabase":
     """Never the other kind than the folder has had: each would take the other's files for leftovers."""
-    url, own_file, pairing_file = (
-        os.environ.get("TINYSPOT_DATABASE_URL"),
-        folder / "tinyspot.sqlite",
-        folder / "database.id",
-    )
+    url = os.environ.get("TINYSPOT_DATABASE_URL")
+    own_file, pairing_file = folder / "tinyspot.sqlite", folder / "database.id"
     if not url:
         if pairing_file.exists():
             raise StorageError(f"The data folder {folder} has its database in PostgreSQL. Set TINYSPOT_DATABASE_URL.")
@@ -52,7 +50,7 @@ class Store:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = (folder or default_folder()).expanduser().resolve()
         try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private(self.folder)
             self.db = _open_database(self.folder)
             self.media = MediaStore(self.folder)
         except OSError as error:

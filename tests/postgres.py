@@ -37,9 +37,8 @@ def postgres_server():
         for path in (folder, f"{folder}/password"):
             shutil.chown(path, user or getpass.getuser())
         as_user = {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL}
-        options = (
-            "-D data -U tinyspot -A md5 --pwfile password -E UTF8 --locale C --locale-provider icu --icu-locale en"
-        )
+        options = "-D data -U tinyspot -A scram-sha-256 --pwfile password -E UTF8"
+        options += " --locale C --locale-provider icu --icu-locale en"
         subprocess.run([programs / "initdb", "--no-sync", *options.split()], check=True, **as_user)
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]

@@ -1,9 +1,11 @@
 from storage import candidates
 from storage.filters import Filter
+from storage.store import Store
 from tests.fixtures import propose, seed
 
 
-def test_the_work_of_looking_up_boxes_does_not_grow_with_the_boxes_stored(store):
+def test_the_work_of_looking_up_boxes_does_not_grow_with_the_boxes_stored(tmp_path):
+    store = Store(tmp_path)
     photo = seed(store, [])
     ids = propose(store, photo.frame, [(0, 0, 5, 9, 0.5)] * 300, model="many")
 

@@ -25,7 +25,6 @@ def named(store):
     return dict(zip(("small", "large", "night"), day.boxes + night.boxes, strict=True))
 
 
-@pytest.mark.parametrize("leads", [False, True])
 @pytest.mark.parametrize(
     ("fields", "expected"),
     [
@@ -49,11 +48,14 @@ def named(store):
         ({"until_time": time(12)}, "small large"),
     ],
 )
-def test_each_filter(store, named, fields, expected, leads):
-    assert found(store, leads=leads, **fields) == {named[name] for name in expected.split()}
+def test_each_filter(store, named, fields, expected):
+    for leads in (False, True):
+        assert found(store, leads=leads, **fields) == {named[name] for name in expected.split()}
 
 
-def test_a_track_is_found_by_any_of_its_moments(store):
+@pytest.mark.parametrize("few_boxes", [0, browse.FEW_BOXES])
+def test_a_track_is_found_by_any_of_its_moments(store, monkeypatch, few_boxes):
+    monkeypatch.setattr(browse, "FEW_BOXES", few_boxes)
     video = record(store, {1: lambda n: (10, 10, 20, 40, 0.9 - n / 100), 2: lambda n: n < 3 and (50, 10, 60, 40, 0.5)})
     with store.db.write() as db:
         verdicts.store_readings(db, {video.tracks[1][-1]: ("lying", "side")})
