@@ -13,6 +13,7 @@ import httpx
 from playwright.sync_api import Browser, Playwright, ViewportSize
 
 SCREEN = ViewportSize(width=1366, height=768)
+SERVE = (sys.executable, "-m", "tinyspot", "serve")
 START_WAIT_S = 90
 
 
@@ -36,7 +37,7 @@ class LiveApp:
         self,
         data: Path,
         environment: Mapping[str, str] | None = None,
-        command: Sequence[str] = (sys.executable, "-m", "tinyspot", "serve", "--port"),
+        command: Sequence[str] = (*SERVE, "--port"),
         folder: Path | None = None,
     ) -> None:
         self.port = free_port()

@@ -6,6 +6,7 @@ from html import escape
 
 import streamlit as st
 
+from workflows import access
 from workflows.errors import USER_ERRORS
 
 
@@ -23,6 +24,11 @@ def problems_shown() -> Iterator[None]:
         yield
     except USER_ERRORS as error:
         problem(str(error))
+
+
+def machine() -> str:
+    """Where the footage is kept, from the reader's side."""
+    return "the server" if access.shared.is_set() else "this machine"
 
 
 def nothing_yet() -> None:

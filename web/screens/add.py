@@ -9,7 +9,8 @@ from detector.detail import DEFAULT_DETAIL, DEFAULT_RATE, DETAILS
 from training.datasets.folder import CLUTTER
 from web.components import mount
 from web.context import store
-from web.widgets import problems_shown
+from web.who import admins_only
+from web.widgets import machine, problems_shown
 from workflows import jobs, library
 from workflows.durations import seconds
 from workflows.errors import BadRequest
@@ -64,7 +65,7 @@ def sampling() -> jobs.Sampling | None:
 def _welcome(request: jobs.Request) -> None:
     st.header("Find the tiny people in your footage", anchor=False)
     steps = (
-        "**1. Add photos or video** below. They stay on this machine.",
+        f"**1. Add photos or video** below. They stay on {machine()}.",
         "**2. Review** what was found, forty people at a time.",
         "**3. Browse the gallery** of everyone you confirmed.",
     )
@@ -77,6 +78,8 @@ def _welcome(request: jobs.Request) -> None:
 
 
 def _folder(request: jobs.Request) -> None:
+    if not admins_only("use the server's folders"):
+        return
     with st.form("folder", border=False):
         typed = st.text_input("Folder or file", placeholder="The full path. Subfolders are included.")
         if st.form_submit_button("Find people", type="primary"):
@@ -98,7 +101,7 @@ def inputs(top: DeltaGenerator, request: jobs.Request) -> None:
             st.header("Add footage", anchor=False)
         else:
             _welcome(request)
-    upload, folder, again = st.tabs(["Upload", "Folder on this machine", "Run again"])
+    upload, folder, again = st.tabs(["Upload", f"Folder on {machine()}", "Run again"])
     with upload:
         rules = {"suffixes": MEDIA_SUFFIXES, "clutter": CLUTTER, "maxBytes": MAX_FILE_BYTES, "tooLarge": TOO_LARGE}
         mount("upload", collection=request.collection, detail=request.detail, sampling=request.sampling, **rules)

@@ -7,6 +7,7 @@ from training.audit.suspects import KINDS
 from web.components import mount
 from web.context import store
 from web.screens import model
+from web.who import is_admin
 from web.widgets import problem
 from workflows import library, model_choice, tasks
 from workflows.audit import progress, task
@@ -24,7 +25,8 @@ def _wait(collection_id: int) -> None:
         st.rerun()
     st.progress(running.share)
     st.text(running.note or "Waiting for the worker")
-    st.button("Cancel", on_click=tasks.remove, args=(store(), running.id))
+    if is_admin():
+        st.button("Cancel", on_click=tasks.remove, args=(store(), running.id))
 
 
 def _offer(collection_id: int, again: bool) -> None:

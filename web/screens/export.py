@@ -7,7 +7,8 @@ import streamlit as st
 
 from storage.filters import Filter
 from web.context import store
-from web.widgets import problems_shown
+from web.who import is_admin
+from web.widgets import machine, problems_shown
 from workflows import library
 from workflows.exchange import export_task, exporting
 from workflows.exchange.exporting import LABEL_FORMATS, Export
@@ -66,7 +67,7 @@ def form(wanted: Filter) -> None:
             st.text(note)
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             pressed = st.button("Export", type="primary", icon=":material/download:", disabled=not outlook.count)
-            to_disk = st.toggle("Save on this machine, not as a download")
+            to_disk = is_admin() and st.toggle(f"Save on {machine()}, not as a download")
             if outlook.notes or not outlook.count:
                 chosen = {"collection": collection} if collection else None
                 st.page_link("pages/review.py", label="Go on reviewing", icon=":material/rule:", query_params=chosen)

@@ -4,9 +4,10 @@ from typing import Any
 
 import streamlit as st
 
+from web import who
 from web.components import mount
 from web.context import store
-from web.widgets import problem, problems_shown
+from web.widgets import machine, problem, problems_shown
 from workflows.exchange import import_task
 from workflows.exchange.summary import Found, classes
 from workflows.names import MAX_NAME
@@ -19,10 +20,16 @@ TRUST = {
 
 def inputs() -> None:
     st.header("Import labels", anchor=False)
-    upload, folder = st.tabs(["Upload", "Folder on this machine"])
+    upload, folder = st.tabs(["Upload", f"Folder on {machine()}"])
     with upload:
         mount("dataset")
-    with folder, st.form("dataset-folder", border=False):
+    with folder:
+        if who.admins_only("use the server's folders"):
+            _folder()
+
+
+def _folder() -> None:
+    with st.form("dataset-folder", border=False):
         typed = st.text_input("Folder or zip", placeholder="The full path. Nothing is stored until you have seen it.")
         if st.form_submit_button("Read it", type="primary"):
             with problems_shown():
@@ -63,5 +70,5 @@ def _preview(task_id: int, found: Found) -> None:
     trust = right.radio("Bring the labels in as", list(TRUST), captions=list(TRUST.values()), key=f"trust-{task_id}")
     if right.button("Import", f"accept-{task_id}", type="primary", disabled=bool(found.counts) and not people):
         with problems_shown():
-            import_task.accept(store(), task_id, collection, people, trust == "Verified")
+            import_task.accept(store(), task_id, collection, people, trust == "Verified", who.name())
             st.rerun(scope="fragment")

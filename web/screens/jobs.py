@@ -3,6 +3,7 @@
 import streamlit as st
 
 from web.context import store
+from web.who import is_admin
 from web.widgets import heading, problem
 from workflows import jobs
 from workflows.names import counted
@@ -21,7 +22,7 @@ def _job(job: jobs.Progress) -> None:
     with st.container(border=True, gap="xsmall", key=f"job-{job.job_id}"):
         with st.container(horizontal=True, vertical_alignment="center"):
             heading(job.collection, jobs.summary(job))
-            if job.waiting:
+            if job.waiting and is_admin():
                 st.button("Cancel", f"cancel-{job.job_id}", on_click=jobs.cancel, args=(store(), job.job_id))
             if job.new + job.known and st.button("Review", f"review-{job.job_id}", type="primary"):
                 st.switch_page("pages/review.py", query_params={"collection": job.collection})

@@ -6,6 +6,7 @@ from streamlit_webrtc import WebRtcMode, create_video_sink_track, webrtc_streame
 from detector.detail import LIVE_DETAILS
 from web.context import store
 from web.screens import model
+from workflows.live import udp
 from workflows.live.setup import DEFAULT_COLLECTION, Setup
 from workflows.live.webcam import Webcam
 from workflows.names import MAX_NAME, checked_name
@@ -38,7 +39,7 @@ def webcam() -> None:
         detail = st.selectbox(
             "Detail", LIVE_DETAILS, key="live detail", help=DETAIL_HELP, disabled=running, persist_state="session"
         )
-    if not (models := model.models(collection)):
+    if not (models := model.models(collection, locked=running)):
         return
     setup = Setup(camera, collection, models, detail)
     own: Webcam = st.session_state.setdefault("live webcam", Webcam(store(), setup))
@@ -46,6 +47,7 @@ def webcam() -> None:
         st.sidebar.caption("The new model is used from the camera's next start.")
     if not running:
         own.setup = setup
+        udp.confine(st.context.headers.get("User-Agent", ""))
     width, height = SIZES[size]
     with st.container(key="webcam-controls"):
         webrtc_streamer(

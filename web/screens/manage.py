@@ -3,6 +3,7 @@
 import streamlit as st
 
 from web.context import store
+from web.who import admins_only
 from web.widgets import heading, problems_shown
 from workflows import library
 from workflows.names import MAX_NAME, counted
@@ -47,6 +48,8 @@ def _buttons(what: str, collection_id: int, source_id: int | None, name: str) ->
 
 def show(collection_id: int) -> None:
     with st.sidebar:
+        if not admins_only("rename or delete"):
+            return
         _buttons("collection", collection_id, None, library.collections(store())[collection_id])
         st.divider()
         names = library.source_names(store(), collection_id)

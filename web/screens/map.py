@@ -7,6 +7,7 @@ import streamlit as st
 from detector.detail import FLOOR
 from web.context import store
 from web.screens.filters import DEFAULT_CONFIDENCE
+from web.who import admins_only
 from workflows import library
 from workflows.ground import base_map, placing
 
@@ -46,6 +47,8 @@ def _ground_offset(collection_id: int) -> float:
 
 def _base_map() -> str | None:
     """Not in the URL and not saved, so that neither a link nor an earlier visit can turn it on."""
+    if not admins_only("load a base map"):
+        return None
     chosen = st.toggle("Load a base map")
     st.caption(f"This tells `{base_map.host()}` which area you are looking at.")
     return base_map.credit() if chosen else None

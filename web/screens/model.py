@@ -5,6 +5,7 @@ import streamlit as st
 from models.catalogue import DETECTORS, DETR_MODEL
 from models.weights import ModelError
 from web.context import store
+from web.who import admins_only, is_admin
 from web.widgets import problem, problems_shown
 from workflows import model_choice
 from workflows.learn import kept
@@ -41,6 +42,8 @@ def _prepared(name: str) -> Models | ModelError:
 def _offer_others(name: str, scope: int | None, error: ModelError) -> None:
     st.subheader("The model could not be fetched", anchor=False)
     problem(str(error))
+    if not admins_only("choose another model"):
+        return
     own, detr, again = st.columns(3, border=True)
     with own:
         st.markdown("**Use a weights file**")
@@ -64,7 +67,7 @@ def _choose(scope: int | None) -> None:
         model_choice.choose(store(), st.session_state["detector"], scope)
 
 
-def models(collection: str | None = None) -> Models | None:
+def models(collection: str | None = None, locked: bool = False) -> Models | None:
     """The models to detect with in this collection, or None while the user is being offered other ways."""
     scope = model_choice.scope_of(store(), collection)
     name = st.session_state["detector"] = model_choice.choices(store())[scope].name
@@ -76,12 +79,15 @@ def models(collection: str | None = None) -> Models | None:
             key="detector",
             on_change=_choose,
             args=(scope,),
+            disabled=locked or not is_admin(),
         )
         if name in DETECTORS:
             st.caption(STOCK)
-            st.page_link("pages/improve.py", label="Train a better model", icon=":material/model_training:")
-        with st.expander("Use your own weights"):
-            _own_file("own weights", scope)
+        if admins_only("change the model") and not locked:
+            if name in DETECTORS:
+                st.page_link("pages/improve.py", label="Train a better model", icon=":material/model_training:")
+            with st.expander("Use your own weights"):
+                _own_file("own weights", scope)
     located = model_choice.resolved(store(), name)
     outcome = _prepared(located)
     if isinstance(outcome, ModelError):

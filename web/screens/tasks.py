@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from web.context import own_path, store
+from web.who import is_admin
 from web.widgets import heading, problem
 from workflows import tasks
 
@@ -21,7 +22,8 @@ def listed(kind: str, show_result: Callable[[int, dict[str, Any]], None] | None 
                     link = f"{own_path()}/tasks/{task.id}/file"
                     st.html(f'<a class="tinyspot-download" href="{link}" download>Download</a>', width="content")
                 label = "Cancel" if task.state == "waiting" else "Remove" if has_file else "Dismiss"
-                st.button(label, f"remove-{task.id}", on_click=tasks.remove, args=(store(), task.id))
+                if label == "Dismiss" or is_admin():
+                    st.button(label, f"remove-{task.id}", on_click=tasks.remove, args=(store(), task.id))
             if task.state == "waiting":
                 st.progress(task.share)
                 st.text(task.note or "Waiting for the worker")

@@ -1,5 +1,7 @@
 // The server's routes.
 
+const RELOAD_MS = 10000;
+
 /** The server understood, and said no. Any other failure means that it could not be reached. */
 export class Refusal extends Error {}
 
@@ -8,10 +10,21 @@ export const url = (path) => new URL(`../${path}`, import.meta.url).href;
 /** `place` is `{frame}` or `{frame, box}`, and `collection` is a name. */
 export const linkToReview = (place, collection) => `${url("../review")}?${new URLSearchParams({ ...place, ...(collection && { collection }) })}`;
 
+let leftAt = 0;
+
+/** Not at each refusal, which would begin the reload afresh. */
+function leave() {
+  if (Date.now() - leftAt < RELOAD_MS) return;
+  leftAt = Date.now();
+  location.reload();
+}
+
 export async function request(path, options) {
   const response = await fetch(url(path), options);
   if (response.ok) return response;
-  if (response.status === 400 || response.status === 404) throw new Refusal((await response.json()).error);
+  // The sign-in has ended. A reload leads to the sign-in page, and from there back here.
+  if (response.status === 401) leave();
+  if ([400, 403, 404].includes(response.status)) throw new Refusal((await response.json()).error);
   throw new Error(`The server answered ${response.status}.`);
 }
 

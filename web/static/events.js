@@ -17,7 +17,7 @@ export function start(root, signal) {
   const bar = h("div.bar");
   const rows = h("div.rows", { "data-testid": "events" });
   const loader = new Latest(signal, (text) => fill(message, text));
-  const zones = new ZoneEditor(load);
+  const zones = new ZoneEditor(signal, load);
 
   async function clip(range) {
     const started = call("start_clip", { span: { ...props.span, ...range } }).then(() => "Making the clip. It appears below.");

@@ -5,8 +5,8 @@ import { h } from "./dom.js";
 const started = new WeakMap();
 
 /** A module exports `start(root, signal)`, which returns `update(props)`. The signal fires when it leaves the page. */
-export async function mount(parent, { module, props, store, user }) {
-  session.open(store, user);
+export async function mount(parent, { module, props, store, user, signedIn }) {
+  session.open(store, user, signedIn);
   if (!started.has(parent)) {
     const root = parent.appendChild(h("div.root"));
     const life = new AbortController();

@@ -5,8 +5,12 @@ import { session } from "./session.js";
 
 const STEPS_A_REQUEST = 5000;
 
+// `crypto.randomUUID` is missing on a page that came by plain HTTP from another machine.
+const newId = () => Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
 class Outbox extends EventTarget {
-  #prefix = `tinyspot/${session.store}/outbox/`;
+  // What one account leaves unsent must not go out under the next one's name.
+  #prefix = `tinyspot/${session.store}/outbox${session.signedIn ? `:${encodeURIComponent(session.user)}` : ""}/`;
   #waiting = new Map();
   #sending = null;
   #serial = 0;
@@ -31,7 +35,7 @@ class Outbox extends EventTarget {
 
   /** Takes `{steps}` or `{undoes}`, and returns the action's id. */
   add(body) {
-    const action = { id: crypto.randomUUID(), reviewer: session.reviewer, ...body };
+    const action = { id: newId(), reviewer: session.reviewer, ...body };
     const key = `${this.#prefix}${Date.now()}-${String(this.#serial++).padStart(8, "0")}-${action.id}`;
     this.#waiting.set(key, action);
     this.version++;

@@ -4,15 +4,16 @@ const REVIEWER = "tinyspot/reviewer";
 export const session = {
   store: null,
   user: null,
+  signedIn: false,
 
-  open(store, user) {
-    // Ids on screen belong to one data folder.
-    if (this.store && this.store !== store) location.reload();
-    else Object.assign(this, { store, user });
+  open(store, user, signedIn) {
+    // Ids on screen belong to one data folder, and unsent verdicts to one account.
+    if (this.store && (this.store !== store || this.user !== user)) location.reload();
+    else Object.assign(this, { store, user, signedIn });
   },
 
   get reviewer() {
-    return localStorage.getItem(REVIEWER)?.trim() || this.user;
+    return (!this.signedIn && localStorage.getItem(REVIEWER)?.trim()) || this.user;
   },
 
   set reviewer(name) {

@@ -1,8 +1,11 @@
 // The bar on every page: frames complete, whether every verdict is saved, and who is reviewing.
+import { call, sleep } from "./api.js";
 import { button, counted, every, fill, h } from "./dom.js";
 import { outbox } from "./outbox.js";
 import { session } from "./session.js";
 import { tally } from "./tally.js";
+
+const LAST_SAVE_MS = 3000;
 
 export function start(root, signal) {
   const progress = h("span.bar", { "data-testid": "complete" });
@@ -38,7 +41,14 @@ export function start(root, signal) {
     fill(saving, button(`⚠ ${refused.length} not stored: ${refused[0]}`, dismiss, { title: "Dismiss" }));
   }
 
-  fill(root, h("div.bar.status", progress, saving, h("label.bar", h("span.wide-only", "Reviewer"), name)));
+  async function signOut() {
+    await Promise.race([outbox.flush(), sleep(LAST_SAVE_MS)]);
+    await call("sign-out", {});
+    location.reload();
+  }
+
+  const account = h("span.bar", h("b.account", { title: session.user, "data-testid": "account" }, session.user), button("Sign out", signOut));
+  fill(root, h("div.bar.status", progress, saving, session.signedIn ? account : h("label.bar", h("span.wide-only", "Reviewer"), name)));
   showSaving();
   tally.addEventListener("change", showProgress, { signal });
   outbox.addEventListener("change", showSaving, { signal });

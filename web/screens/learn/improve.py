@@ -4,6 +4,7 @@ import streamlit as st
 
 from web.context import STATIC, store
 from web.screens.learn import forms, result
+from web.who import admins_only, is_admin
 from web.widgets import heading, problem
 from workflows import library, tasks
 from workflows.learn import kept, readiness, trainings, wording
@@ -12,7 +13,7 @@ from workflows.learn import kept, readiness, trainings, wording
 def _title(training: trainings.Training) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(f"Training on {training.title}", f"from {training.order.start}, {training.order.recipe} recipe")
-        if st.button("Dismiss" if training.error else "Cancel", f"cancel {training.id}"):
+        if is_admin() and st.button("Dismiss" if training.error else "Cancel", f"cancel {training.id}"):
             tasks.remove(store(), training.id)
             st.rerun()
 
@@ -50,7 +51,7 @@ def _latest(model: kept.Model, record: kept.Record) -> None:
 def show() -> None:
     st.html(STATIC / "learn.css")
     st.header("Improve the model", anchor=False)
-    chosen, unfinished = forms.settings(), trainings.unfinished(store())
+    chosen, unfinished = forms.settings() if admins_only("train a model") else None, trainings.unfinished(store())
     for training in unfinished:
         if not training.error:
             _follow(training.id)
@@ -61,6 +62,10 @@ def show() -> None:
     if any(not (training.error or training.by_command) for training in unfinished):
         return
     latest = next((model for model in kept.listed(store()) if model.record), None)
+    if chosen is None:
+        if latest and latest.record:
+            _latest(latest, latest.record)
+        return
     having_frames = readiness.collections_with_frames(store(), list(library.collections(store())))
     frames, starter = "Train on your frames", "Start from a public set"
     titles = ["Latest result"] * bool(latest) + ([frames, starter] if having_frames else [starter, frames])

@@ -7,6 +7,7 @@ import streamlit as st
 
 from training.outcome import Point
 from web.context import store
+from web.who import is_admin
 from web.widgets import problems_shown
 from workflows import library, model_choice
 from workflows.learn import kept, wording
@@ -95,6 +96,8 @@ def _roll_back(name: str) -> None:
 
 def offer(model: kept.Model, suggest: bool) -> None:
     """Where the model is used, with the way back, and where else it could be."""
+    if not is_admin():
+        return
     places, using, choices = kept.places(store()), kept.users(store(), model.name), model_choice.choices(store())
     if using:
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):

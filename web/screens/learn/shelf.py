@@ -5,6 +5,7 @@ import streamlit as st
 from models.catalogue import DETECTORS
 from web.context import STATIC, own_path, store
 from web.screens.learn import result
+from web.who import admins_only, is_admin
 from web.widgets import heading, problems_shown
 from workflows import library, model_choice
 from workflows.learn import kept, wording
@@ -18,7 +19,7 @@ def _in_use() -> None:
             place, name, back = st.columns([2, 2, 3], vertical_alignment="center")
             place.text(places[key])
             name.text(choice.name if key is None or choice.before else f"{choice.name} (the default)")
-            if choice.before:
+            if choice.before and is_admin():
                 with back.container(horizontal=True, vertical_alignment="center"):
                     arguments = store(), key
                     st.button(
@@ -56,10 +57,11 @@ def _card(model: kept.Model) -> None:
         measures = wording.measures(comparison).items() if comparison else ()
         with st.container(horizontal=True, vertical_alignment="center"):
             heading(model.name, ", ".join(f"{title} {old:.2f} → {new:.2f}" for title, (old, new) in measures))
-            link = f"{own_path()}/models/{model.id}/file"
-            st.html(f'<a class="tinyspot-download" href="{link}" download>Download</a>', width="content")
-            if st.button("Delete", f"delete {model.id}"):
-                _delete(model)
+            if is_admin():
+                link = f"{own_path()}/models/{model.id}/file"
+                st.html(f'<a class="tinyspot-download" href="{link}" download>Download</a>', width="content")
+                if st.button("Delete", f"delete {model.id}"):
+                    _delete(model)
         lines = (
             [wording.data(record, library.collections(store())), wording.verdict(model), *record.terms]
             if record
@@ -75,6 +77,7 @@ def _card(model: kept.Model) -> None:
 def show() -> None:
     st.html(STATIC / "learn.css")
     st.header("Models", anchor=False)
+    admins_only("adopt, roll back or delete a model")
     _in_use()
     models = kept.listed(store())
     if model_choice.choices(store())[None].name in DETECTORS and not models:

@@ -1,6 +1,6 @@
 // What streamlit-webrtc has no setting for. Its frame is of our own origin, so it can be reached from here.
 
-const INSECURE = "Browsers give the camera only to localhost or HTTPS, and this page came by plain HTTP. Open tinyspot at localhost on the machine that has the camera.";
+const INSECURE = "Browsers give the camera only to localhost or HTTPS, and this page came by plain HTTP. Open tinyspot at localhost, or serve it by HTTPS.";
 const NO_CAMERA = "No camera was found. Plug one in, then press Start camera.";
 const ADVICE = {
   NotAllowedError: "The camera is blocked. Allow it with the icon beside the address bar and in the system's privacy settings, then press Start camera.",
@@ -8,7 +8,7 @@ const ADVICE = {
   OverconstrainedError: NO_CAMERA,
   NotReadableError: "The camera is in use. Close the other program that has it, then press Start camera.",
 };
-const UNREACHED = "The camera is on, but its pictures do not reach tinyspot. They cannot pass an SSH tunnel, and need a network interface to be up. A network camera can use tinyspot watch instead.";
+const UNREACHED = "The camera is on, but its pictures do not reach tinyspot. They go straight to the server by UDP, which cannot pass a proxy or an SSH tunnel, and need a network interface to be up. A network camera can use tinyspot watch instead.";
 const CONNECT_MS = 15000;
 const STOP_MS = 60000;
 const KILOBITS = 6000;
@@ -64,17 +64,20 @@ export class Webcam {
   #tune(inner) {
     const [own, devices, peers] = [this, inner.navigator.mediaDevices, inner.RTCPeerConnection.prototype];
     const [ask, add, answer] = [devices.getUserMedia.bind(devices), peers.addTrack, peers.setRemoteDescription];
+    // The frame words the same failures in the browser's jargon. Ours say what to do.
+    const quiet = inner.document.head.appendChild(inner.document.createElement("style"));
     inner.addEventListener("click", () => (this.#clickedAt = Date.now()), { capture: true });
     devices.getUserMedia = (wanted) =>
       ask(wanted).then(
         (stream) => {
-          this.advice = null;
+          [this.advice, quiet.textContent] = [null, ""];
           // Without the hint, a browser quietly sends 640 x 360 to save bits, and tiny people are gone.
           stream.getVideoTracks().forEach((track) => (track.contentHint = "detail"));
           return stream;
         },
         (error) => {
           this.advice = ADVICE[error.name] ?? `The camera could not be started: ${error.message}`;
+          quiet.textContent = "[role=alert] { display: none !important; }";
           throw error;
         },
       );

@@ -1,6 +1,7 @@
 // Draw zones over a camera's view. Each change is saved at once.
 import { call, url } from "../api.js";
 import { button, fill, h } from "../dom.js";
+import { listen } from "../keys.js";
 
 const CLOSING_SHARE = 0.025;
 
@@ -21,18 +22,20 @@ export class ZoneEditor {
   #draft = null;
   #saving = Promise.resolve();
 
-  constructor(onSaved) {
+  constructor(signal, onSaved) {
     this.onSaved = onSaved;
     this.image = h("img", { alt: "The camera's view", draggable: false });
     this.svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
     this.svg.setAttribute("viewBox", "0 0 1 1");
     this.svg.setAttribute("preserveAspectRatio", "none");
     this.svg.onclick = (event) => this.#corner(event);
-    this.view = h("div.view", { "data-testid": "view" });
+    this.view = h("div.view", { tabIndex: -1, "data-testid": "view" });
     this.tools = h("div.bar");
     this.list = h("section");
     this.problem = h("div.problem", { role: "alert" });
     this.el = h("section", this.tools, this.view, this.list, this.problem);
+    const keys = [{ keys: ["Enter"], run: () => this.#finish() }, { keys: ["Esc"], run: () => this.#setDraft(null) }];
+    listen(this.el, signal, () => (this.#draft ? keys : []));
   }
 
   show({ camera, zones, frame }) {
@@ -52,6 +55,7 @@ export class ZoneEditor {
     const near = (other) => other && Math.hypot(other[0] - point[0], other[1] - point[1]) < CLOSING_SHARE;
     if (near(points[0]) || near(points.at(-1))) return this.#finish();
     points.push(point);
+    this.view.focus({ preventScroll: true }); // Or Enter would go to whichever field was used last.
     this.#draw();
   }
 
@@ -93,8 +97,8 @@ export class ZoneEditor {
     const [zones, draft] = [this.#zones, this.#draft];
     const begin = (label, watched, title) => button(label, () => this.#setDraft({ name: `Zone ${zones.length + 1}`, watched, points: [] }), { title });
     const idle = [h("h3.grow", "Zones"), begin("Watch a zone", true, "List who enters it"), begin("Leave out a zone", false, "Ask about nobody who stays in it")];
-    const finish = button("Finish", () => this.#finish(), { kind: "primary", disabled: !(draft?.points.length > 2) });
-    fill(this.tools, draft ? [h("span.grow", "Click the corners, where feet would be."), finish, button("Cancel", () => this.#setDraft(null))] : idle);
+    const finish = button("Finish", () => this.#finish(), { key: "Enter", kind: "primary", disabled: !(draft?.points.length > 2) });
+    fill(this.tools, draft ? [h("span.grow", "Click the corners, where feet would be."), finish, button("Cancel", () => this.#setDraft(null), { key: "Esc" })] : idle);
     fill(this.svg, zones.map(({ points, watched }) => shape("polygon", points, watched ? "" : "out")), draft && shape("polyline", draft.points));
     const middle = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
     const names = zones.map(({ name, points }) => placed(h("span", name), middle(points)));
