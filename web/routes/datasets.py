@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from training.datasets.archive import MAX_BYTES
+from models.zips import MAX_EXPANDED_BYTES
 from web.context import store
 from web.routes.calls import call, limited_body
 from workflows.exchange import import_task
@@ -36,8 +36,9 @@ def drop_dataset(asked: Upload) -> None:
 async def upload(request: Request) -> Response:
     key, name = request.path_params["key"], request.query_params.get("name", "")
     path = await run_in_threadpool(import_task.upload_target, store(), key, name)
+    too_large = f"It is over the limit of {MAX_EXPANDED_BYTES // 10**9} GB."
     async with await anyio.open_file(path, "wb") as file:
-        async for chunk in limited_body(request, MAX_BYTES, f"It is over the limit of {MAX_BYTES // 10**9} GB."):
+        async for chunk in limited_body(request, MAX_EXPANDED_BYTES, too_large):
             await file.write(chunk)
     return JSONResponse(None)
 

@@ -5,6 +5,7 @@ import streamlit as st
 from models.catalogue import DETECTORS, DETR_MODEL
 from models.weights import ModelError
 from web.context import store
+from web.screens import licence
 from web.who import admins_only, is_admin
 from web.widgets import problem, problems_shown
 from workflows import model_choice
@@ -88,6 +89,8 @@ def models(collection: str | None = None, locked: bool = False) -> Models | None
                 st.page_link("pages/improve.py", label="Train a better model", icon=":material/model_training:")
             with st.expander("Use your own weights"):
                 _own_file("own weights", scope)
+    if not licence.accepted([name]):
+        return None
     located = model_choice.resolved(store(), name)
     outcome = _prepared(located)
     if isinstance(outcome, ModelError):
