@@ -28,14 +28,14 @@ def run(options: Namespace) -> int:
     try:
         with task_bar() as report:
             result = running.run(store, order, folder, report)
+        if options.json:
+            options.json.write_text(json.dumps(as_json(result), indent=2), encoding="ascii")
         task.keep(store, order, result, folder)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     for problem in result.problems:
         print(problem, file=sys.stderr)
     _show(result)
-    if options.json:
-        options.json.write_text(json.dumps(as_json(result), indent=2), encoding="ascii")
     return PARTLY_DONE if result.problems else DONE
 
 

@@ -28,13 +28,14 @@ def run(store: Store, order: Order, folder: Path, report: Report) -> Result:
     """`folder` gets what is needed to show each picture afterwards."""
     report(0, "Gathering the pictures")
     if order.dataset:
-        exam = exams.of_dataset(order, Path(order.dataset), folder / "unpacked")
+        exam = exams.of_dataset(order, Path(order.dataset), folder / sheets.UNPACKED)
     else:
         exam = exams.of_collection(store, order.collection_id or 0)
     _require_people(exam)
     entrants = _entrants(store, order.models, report)
     seen = {name: _seen(store, weights) for name, weights in entrants.items()}
-    exam.leave_out({key for keys in seen.values() for key in keys or ()})
+    if order.split != "all":
+        exam.leave_out({key for keys in seen.values() for key in keys or ()})
 
     sittings = _sittings(exam, entrants, order.detail, report)
     places = _read_by_all(exam, list(sittings.values()))

@@ -1,4 +1,4 @@
-"""Each scored picture's labels and every model's boxes, kept in the comparison's folder. No pixels are copied."""
+"""What a comparison's folder keeps: each scored picture's labels, every model's boxes, and a zip's pictures."""
 
 import json
 from collections.abc import Sequence
@@ -17,6 +17,9 @@ from workflows import pixels, tasks
 from workflows.compare.exam import Question
 from workflows.names import printable
 
+INDEX = "sheets/index.json"
+UNPACKED = "unpacked"
+
 
 def write(
     folder: Path,
@@ -26,6 +29,7 @@ def write(
     thresholds: Sequence[float],
 ) -> None:
     """`found` and `marked` go by model, then by picture. The index counts each model's errors at its threshold."""
+    folder = folder.resolve()
     (folder / "sheets").mkdir(parents=True)
     index = []
     for place, question in enumerate(questions):
@@ -41,6 +45,15 @@ def write(
         errors = [_errors(one, threshold) for one, threshold in zip(own, thresholds, strict=True)]
         index.append({"name": printable(example.name), "errors": errors})
     _save(folder, "index", index)
+    _drop_unscored(folder / UNPACKED, questions)
+
+
+def _drop_unscored(unpacked: Path, questions: Sequence[Question]) -> None:
+    """Most of a zip is often its part to train on."""
+    scored = {question.path.resolve() for question in questions if question.path}
+    for file in list(unpacked.rglob("*")):
+        if file.is_file() and file.resolve() not in scored:
+            file.unlink()
 
 
 def _rounded(xyxy: np.ndarray) -> Any:
@@ -59,8 +72,9 @@ def _errors(marked: Marked, threshold: float) -> int:
 
 
 def _source(folder: Path, question: Question) -> dict[str, Any]:
-    if not (path := question.path):
+    if not question.path:
         return {"frame": question.frame_id}
+    path = question.path.resolve()
     return {
         # A zip is unpacked in the folder, which may move.
         "path": str(path.relative_to(folder) if path.is_relative_to(folder) else path),
@@ -75,9 +89,14 @@ def _save(folder: Path, name: str, content: object) -> None:
 
 def _load(store: Store, task_id: int, name: str) -> Any:
     try:
-        return json.loads((tasks.folder_of(store, task_id) / "sheets" / f"{name}.json").read_bytes())
-    except FileNotFoundError as error:
+        return json.loads((_folder(store, task_id) / "sheets" / f"{name}.json").read_bytes())
+    except (NotFound, FileNotFoundError) as error:
         raise NotFound("That picture's comparison has been removed.") from error
+
+
+def _folder(store: Store, task_id: int) -> Path:
+    """By way of the result's file, as each of several workers has a folder of its own."""
+    return tasks.file_of(store, task_id).parents[1]
 
 
 def index(store: Store, task_id: int) -> Any:
@@ -92,7 +111,7 @@ def pixels_of(store: Store, task_id: int, place: int) -> Pixels:
     source = _load(store, task_id, f"{place}-source")
     if "frame" in source:
         return pixels.of_frame(store, source["frame"], again_soon=True)
-    path = tasks.folder_of(store, task_id) / source["path"]
+    path = _folder(store, task_id) / source["path"]
     if not path.is_file() or path.stat().st_size != source["bytes"]:
         raise NotFound(f"{printable(path.name)} has been moved or changed since it was scored.")
     return pixels.of_file(path, source["time_s"])

@@ -5,14 +5,13 @@ import streamlit as st
 from detector.detail import DEFAULT_DETAIL, DETAILS
 from models.catalogue import DETECTORS
 from web.context import store
-from web.widgets import problems_shown
+from web.screens import licence
+from web.widgets import machine, problems_shown
 from workflows import library, model_choice
 from workflows.compare import task
 from workflows.compare.result import Order
 from workflows.exchange.typed_paths import typed_path
 from workflows.learn import kept, readiness
-
-SOURCES = "A collection's complete frames", "A data set on this machine"
 
 
 def _models() -> list[str]:
@@ -26,14 +25,15 @@ def show() -> None:
     names = library.collections(store())
     ready = readiness.collections_with_frames(store(), list(names))
     collection_id, typed = None, ""
-    if from_collection := st.radio("Score on", SOURCES, 0 if ready else 1, horizontal=True) == SOURCES[0]:
+    sources = "A collection's complete frames", f"A data set on {machine()}"
+    if from_collection := st.radio("Score on", sources, 0 if ready else 1, horizontal=True) == sources[0]:
         none = "None has a complete frame yet"
         collection_id = st.selectbox("Collection", ready, format_func=names.__getitem__, placeholder=none)
     else:
         typed = st.text_input("Folder or zip", placeholder="The full path of pictures with labels, in any format")
     models = _models()
     detail = st.selectbox("Detail", DETAILS, DETAILS.index(DEFAULT_DETAIL), help="As when you add footage.")
-    if st.button("Compare", type="primary", icon=":material/compare:"):
+    if st.button("Compare", type="primary", icon=":material/compare:", disabled=not licence.accepted(models)):
         with problems_shown():
             dataset = None if from_collection else str(typed_path(typed))
             st.session_state["started"] = task.start(store(), Order(models, collection_id, dataset, detail))
