@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
-import ruptures
 from numpy.typing import NDArray
 
 FEWEST_EPOCHS = 6
@@ -29,7 +29,7 @@ class Plateau:
 def find_plateau(values: Sequence[float]) -> Plateau:
     if len(curve := np.asarray(values, float)) < FEWEST_EPOCHS:
         return Plateau()
-    pelt, binary = (_last_change(curve, search) for search in (ruptures.Pelt, ruptures.Binseg))
+    pelt, binary = (_top_change(curve, search) for search in ("Pelt", "Binseg"))
     knee = _knee(curve)
     return Plateau(pelt, binary, knee, _interval(curve, knee) if knee else None)
 
@@ -38,15 +38,20 @@ def has_levelled(values: Sequence[float]) -> bool:
     """For stopping, which cannot be taken back: PELT and the regression agree, and a third of the curve is flat."""
     if len(curve := np.asarray(values, float)) < FEWEST_EPOCHS or not (knee := _knee(curve)):
         return False
-    change = _last_change(curve, ruptures.Pelt)
+    change = _top_change(curve, "Pelt")
     return bool(change and len(curve) - max(knee, change) >= max(LEAST_FLAT, len(curve) / 3))
 
 
-def _last_change(curve: Curve, search: type) -> int | None:
-    """The start of the last stretch with a steady mean, if that is long and the curve rose to it."""
-    penalty = 3 * math.log(len(curve)) * _noise(curve) ** 2
-    *changes, _ = search(model="l2", min_size=2, jump=1).fit(curve).predict(pen=penalty)
-    return changes[-1] + 1 if changes and _is_plateau(curve, changes[-1] + 1) else None
+def _top_change(curve: Curve, search: str) -> int | None:
+    """The first change of mean that no later one clearly betters, if the curve rose to it and goes on long enough."""
+    import ruptures  # Slow, and most trainings never need it.
+
+    noise = _noise(curve)
+    found = getattr(ruptures, search)(model="l2", min_size=2, jump=1).fit(curve)
+    ends = found.predict(pen=3 * math.log(len(curve)) * noise**2)
+    means = {start + 1: curve[start:end].mean() for start, end in pairwise(ends)}
+    epoch = next((epoch for epoch, mean in means.items() if mean >= max(means.values()) - 2 * noise), None)
+    return epoch if epoch and _is_plateau(curve, epoch) else None
 
 
 def _knee(curve: Curve) -> int | None:

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from cli.options.licence import add_licence
+
 
 def add(commands: Any) -> None:
     command = commands.add_parser("study", help="find out which training choices matter, by training with each")
@@ -12,4 +14,5 @@ def add(commands: Any) -> None:
     command.add_argument("--report", type=Path, metavar="FILE", help="also write the HTML report here")
     command.add_argument("--json", type=Path, metavar="FILE", help="also write every run and the analysis here")
     command.add_argument("--overwrite", action="store_true", help="replace the files that --report and --json name")
+    add_licence(command)
     command.set_defaults(module="cli.study")

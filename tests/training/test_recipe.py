@@ -30,7 +30,7 @@ def test_a_file_extends_a_recipe(tmp_path, encoding):
         ("frames: 640\nenlargement: 2", "need `frames: crops`"),
         ("extends: mine.yaml", "extends must be quick or full"),
         ("", "not a recipe"),
-        ("a: [", "not YAML"),
+        ("a: [", "not valid YAML"),
         (None, "cannot be read"),
     ],
 )

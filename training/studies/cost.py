@@ -3,32 +3,41 @@
 import statistics
 from collections.abc import Sequence
 
-from training.studies.design import Design, Trial
+from training.recipe import Recipe
+from training.studies.design import LEAST_WINDOW, LONGEST_SCORED, Design, Study
 from training.studies.runs import Run
 
-# For yolo11n-optimized, on one core with bfloat16.
-SECONDS_A_MEGAPIXEL = 1.0
-SCORING_SHARE = 0.35  # Of that, since scoring has no backward pass.
+# Seconds a megapixel for yolo11n-optimized, on one core without bfloat16. A window is too small to be efficient.
+TRAINING_S, SCORING_S, WINDOW_S = 2.6, 0.5, 0.025
 FRAME_ASPECT = 0.75
+USUAL_ENLARGEMENT = 2
 
 
 def stated(design: Design) -> list[str]:
-    study, trials = design.study, design.trials
-    grid = " x ".join([*(f"{len(levels)} {name}" for name, levels in design.levels.items()), f"{study.seeds} seed"])
-    epochs = " or ".join(map(str, sorted({trial.recipe.epochs for trial in trials})))
-    seconds = sum(_megapixels(design, trial) for trial in trials) * SECONDS_A_MEGAPIXEL
+    study, recipes = design.study, [trial.recipe for trial in design.trials]
+    grid = [f"{len(levels)} {name}" for name, levels in design.levels.items()]
+    grid.append(f"{study.seeds} seed{'s' * (study.seeds > 1)}")
+    epochs = " or ".join(map(str, sorted({recipe.epochs for recipe in recipes})))
+    epochs += " epoch" if epochs == "1" else " epochs"
+    training = sum(recipe.epochs * design.epoch_samples * _sample(recipe) for recipe in recipes) * TRAINING_S
+    scoring = sum(_scoring(study, recipe) for recipe in recipes)
     return [
-        f"{len(trials)} runs: {grid}{'s' * (study.seeds > 1)}. Each has {epochs} epochs of {design.epoch_samples:,} samples.",
-        f"Roughly {duration(seconds)} of one CPU core for a network the size of yolo11n. Large people, large validation "
-        "pictures and older processors take several times that.",
+        f"{len(recipes)} runs: {' x '.join(grid)}. Each has {epochs} of {design.epoch_samples:,} samples.",
+        f"On one CPU core: roughly {duration(training)} of training, and up to {duration(scoring)} of scoring. "
+        "A network larger than yolo11n takes longer, and so do people over 100 px tall.",
     ]
 
 
-def _megapixels(design: Design, trial: Trial) -> float:
-    recipe = trial.recipe
-    sample = recipe.crop**2 if recipe.frames == "crops" else FRAME_ASPECT * recipe.frames**2
-    scored = design.study.windows * 256**2
-    return recipe.epochs * (design.epoch_samples * sample + SCORING_SHARE * scored) / 1e6
+def _sample(recipe: Recipe) -> float:
+    """In megapixels."""
+    return (recipe.crop**2 if recipe.frames == "crops" else FRAME_ASPECT * recipe.frames**2) / 1e6
+
+
+def _scoring(study: Study, recipe: Recipe) -> float:
+    scale = recipe.enlargement or USUAL_ENLARGEMENT
+    picture = FRAME_ASPECT * (LONGEST_SCORED * scale) ** 2 / 1e6 if recipe.frames == "crops" else _sample(recipe)
+    window = WINDOW_S + SCORING_S * (LEAST_WINDOW * scale) ** 2 / 1e6
+    return recipe.epochs * study.windows * window + study.pictures * picture * SCORING_S
 
 
 def left(runs: Sequence[Run]) -> str:

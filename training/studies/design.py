@@ -14,7 +14,10 @@ from training.examples import TrainingError
 from training.recipe import DEFAULT_RECIPE, Recipe, faults_of, read_options
 
 MOST_RUNS = 1000
-USUAL_BATCH = 16
+LONGEST_TITLE = 120
+USUAL_BATCH, WHOLE_FRAMES_BATCH = 16, 4
+# Sides in pixels: of the windows that score an epoch, and of as much of a picture as scores the finished model.
+LEAST_WINDOW, LONGEST_SCORED = 128, 1280
 AUGMENTATIONS = (
     *("mosaic", "copy_paste", "mixup", "cutmix", "flip", "turn_degrees", "zoom", "contrast"),
     *("pixelation", "occlusion", "new_background"),
@@ -46,7 +49,7 @@ class Study(BaseModel):
 
     model_config = _STRICT
 
-    title: str = Field(default="Study", min_length=1, max_length=120)
+    title: str = Field(default="Study", min_length=1, max_length=LONGEST_TITLE)
     dataset: str | None = None
     val: str | None = None
     people: list[str] | None = None
@@ -120,6 +123,13 @@ class Design:
         return trials
 
     @cached_property
+    def _batch(self) -> int:
+        """Of every run, unless the study sets it. A batch that suits crops is far too large for whole frames."""
+        asked = {name: [level] for name, level in self.study.fixed.items()} | self.study.factors
+        sizes = {size for name, levels in asked.items() if _option(name) == "frames" for size in levels}
+        return WHOLE_FRAMES_BATCH if sizes - {"crops"} else self.base.batch or USUAL_BATCH
+
+    @cached_property
     def _cells(self) -> list[tuple[dict[str, str], Recipe, Treatment]]:
         factors, cells = self.study.factors, {}
         for values in itertools.product(*factors.values()):
@@ -138,15 +148,17 @@ class Design:
         except ValidationError as error:
             raise TrainingError(f"The study cannot be used. {faults_of(error)}.") from error
         usual: dict[str, Any] = {"minutes": None, "epochs": self.study.epochs, "patience": 10**6}
-        usual |= {"batch": self.base.batch or USUAL_BATCH} | ({"fold_batch_norm": False} if self.unfolds else {})
+        usual |= {"batch": self._batch} | ({"fold_batch_norm": False} if self.unfolds else {})
         plain = {} if treatment.augmentation else dict.fromkeys(AUGMENTATIONS, 0)
-        return self.base.but(**usual | options | plain), treatment
+        if (recipe := self.base.but(**usual | options | plain)).batch is None:
+            raise TrainingError("A study needs a number for `batch`, so that its runs see the same samples.")
+        return recipe, treatment
 
 
 def read_study(file: BinaryIO, name: str) -> Study:
     """`name` is the file's. Raises TrainingError."""
     options = read_options(file, name, "study", "`dataset:` and `factors:`")
-    return checked_study({"title": name.rsplit(".", 1)[0][:120]} | options, name)
+    return checked_study({"title": name.rsplit(".", 1)[0][:LONGEST_TITLE]} | options, name)
 
 
 def checked_study(options: dict[str, Any], name: str = "The study") -> Study:

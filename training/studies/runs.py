@@ -1,6 +1,6 @@
 """What a study records of each run."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 
 @dataclass(frozen=True)
@@ -36,3 +36,10 @@ class Run:
         """A value for each planned epoch. A run that stopped early keeps its last."""
         values = [getattr(marks, measure) for marks in self.curve]
         return values + values[-1:] * (self.epochs - len(values))
+
+    def measures(self) -> dict[str, float]:
+        """Its final marks, and the `area` under its AP50 by epoch, as a share of the most there could be."""
+        assert self.final
+        ap50 = self.held("ap50")
+        area = (sum(ap50) - (ap50[0] + ap50[-1]) / 2) / (len(ap50) - 1) if ap50[1:] else ap50[0]
+        return asdict(self.final) | {"area": area}

@@ -1,5 +1,6 @@
 """One run of a study: an ordinary training, scored in a way that is the same for every run."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from detector.crops import Pixels
 from detector.tuned import look
 from models.engine import accelerator
 from models.loading import load_network
@@ -19,19 +21,19 @@ from models.tuning import read_tuning
 from models.weights import Weights, fetch
 from training.examples import Example, TrainingError
 from training.scoring import Matches, match_picture, summarise
-from training.studies.design import Study, Trial
+from training.studies.design import LEAST_WINDOW, LONGEST_SCORED, Study, Trial
 from training.studies.material import share_of, shrunk
 from training.studies.runs import Marks, Run
 from training.tuning.network import detecting_copy
 from training.tuning.pictures import Pictures
-from training.tuning.plan import Plan
+from training.tuning.plan import BYTES_A_PIXEL, Plan, free_memory, make_plan
 from training.tuning.run import train
 from training.tuning.sampler import Sampler
-from training.tuning.samples import Sample
+from training.tuning.samples import Sample, window
 from training.tuning.speed import low_precision
 from training.tuning.validation import UNCHANGED
 
-LEAST_WINDOW = 128
+LEAST_CHANNELS = 16  # Of the first layer, in the smallest network.
 PEOPLE_A_WINDOW = 3  # Its side, in lengths of a large person.
 
 
@@ -47,6 +49,7 @@ class Runner:
         """Raises TrainingError and ModelError."""
         recipe, treatment = self._trial.recipe, self._trial.treatment
         shown = [shrunk(one, treatment.shrink) for one in share_of(examples, treatment.data_share, recipe.seed)]
+        self._check_memory(shown)
         self._run, self._windows, self._since = so_far, self._draw_windows(), _clocks()
         train(
             shown, [], recipe, start, folder / "model.pt", folder, None, lambda now: self._tell(now.share), self._judge
@@ -55,7 +58,7 @@ class Runner:
         tuning = read_tuning(weights)
         assert tuning
         whole = (
-            (Sample(rgb, one.people, one.ignore), tuning.scale(one.size_wh))
+            (_scored_part(one, rgb), tuning.scale(one.size_wh))
             for one in self._val
             if (rgb := self._pictures(one)) is not None
         )
@@ -65,6 +68,13 @@ class Runner:
     def _tell(self, share: float) -> None:
         self._share = share
         self._note(self._run, share)
+
+    def _check_memory(self, shown: Sequence[Example]) -> None:
+        """A grid easily holds a corner that would take the whole machine down with it."""
+        recipe, free = self._trial.recipe, free_memory(self._device)
+        pixels = (recipe.batch or 1) * math.prod(make_plan(shown, recipe, "").sample_wh)
+        if (needed := pixels * LEAST_CHANNELS * BYTES_A_PIXEL) > free:
+            raise TrainingError(f"It needs about {needed / 1e9:.1f} GB of memory, which is not free. Lower `batch`.")
 
     def _draw_windows(self) -> list[Sample]:
         """In the pictures' own pixels, so that runs of any image size are asked about the same places."""
@@ -80,7 +90,7 @@ class Runner:
         earlier = self._run.curve[: epoch - 1]
         before = (earlier[-1].seconds, earlier[-1].cpu_seconds) if earlier else (0, 0)
         spent = (_clocks() - self._since + before).tolist()
-        marks = self._marks(detecting_copy(model), ((window, plan.scale) for window in self._windows), *spent)
+        marks = self._marks(detecting_copy(model), ((each, plan.scale) for each in self._windows), *spent)
         self._run = replace(self._run, curve=[*earlier, marks])
         self._tell(self._share)
         self._since = _clocks()
@@ -95,6 +105,16 @@ class Runner:
                 matches.append(match_picture(look(engine, sample.rgb, [scale]), sample.people, sample.ignore))
         scores = summarise(matches)
         return Marks(scores.ap50, scores.f1, f1_at(matches, self._study.threshold), *spent)
+
+
+def _scored_part(example: Example, rgb: Pixels) -> Sample:
+    """All of a small picture. Of a large one, the part around its first person."""
+    if max(example.size_wh) <= LONGEST_SCORED:
+        return Sample(rgb, example.people, example.ignore)
+    width, height = (min(side, LONGEST_SCORED) for side in example.size_wh)
+    return window(
+        example, rgb, example.people[0, :2].round() if len(example.people) else np.zeros(2), (width, height), 1
+    )
 
 
 def f1_at(pictures: Sequence[Matches], threshold: float) -> float:

@@ -21,7 +21,14 @@ from training.recipe import Recipe
 from training.tuning import upscaler, validation
 from training.tuning.fitter import Fitter
 from training.tuning.loop import Loop
-from training.tuning.network import first_channels, network_name, set_priors, starting_networks, wants_upscaler
+from training.tuning.network import (
+    first_channels,
+    network_name,
+    relative_cost,
+    set_priors,
+    starting_networks,
+    wants_upscaler,
+)
 from training.tuning.pictures import Pictures, fitted, sharpness
 from training.tuning.plan import Plan, fit_batch, free_memory, make_plan
 from training.tuning.sampler import Sampler
@@ -99,7 +106,7 @@ class _Training:
         fitter = self._fitter(model, plan, train, val, state, is_new=not (read_tuning(start) and recipe.pretrained))
         history = self.history
 
-        pixels = min(self.seconds * CHECKED_A_SECOND / recipe.checks, MOST_CHECKED)
+        pixels = min(self.seconds * CHECKED_A_SECOND / recipe.checks, MOST_CHECKED) / relative_cost(model)
         windows = validation.draw_windows(checked, self.pictures, plan, pixels)
 
         def check() -> float:

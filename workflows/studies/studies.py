@@ -1,6 +1,6 @@
 """Start and follow studies. Each is a task, which the worker does for the app and a command does for itself."""
 
-from collections.abc import Callable
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,19 +9,20 @@ from filelock import Timeout
 from pydantic import TypeAdapter
 from sqlalchemy import Row
 
+from models.weights import check_usable
 from storage import tasks as stored_tasks
 from storage.errors import NotFound
 from storage.store import Store
-from training.studies.design import Design, Study
+from training.studies.design import Design, Study, read_study
 from training.studies.runs import Run
-from workflows import library, tasks
+from workflows import library, model_choice, tasks
 from workflows.errors import BadRequest
 from workflows.learn import order
-from workflows.learn.trainings import lock_of
-from workflows.names import checked_name
+from workflows.learn.trainings import is_running, lock_of
+from workflows.names import checked_name, printable
 
-# In the task's folder. RUNS has a file for each run, named after everything that its result depends on.
-RUNS, RESULTS, REPORT = "runs", "results.json", "study.html"
+# In the task's folder. It has a file for each run, named after everything that its result depends on.
+RUNS = "runs"
 DESIGN, RUN = TypeAdapter(Design), TypeAdapter(Run)
 
 
@@ -40,15 +41,31 @@ class Started:
     error: str | None
 
 
-def design(store: Store, study: Study, path_of: Callable[[str], Path]) -> Design:
-    """Check all that can be checked without reading the pictures. `path_of` gives a data set's full path."""
-    paths = {part: path_of(text) for part, text in (("dataset", study.dataset), ("val", study.val)) if text}
+def design_in(store: Store, file: Path) -> Design:
+    try:
+        with file.open("rb") as opened, order.explained():
+            study = read_study(opened, printable(file.name))
+    except OSError as error:
+        raise BadRequest(f"{file} cannot be read: {error.strerror}.") from error
+    return design(store, study, file.parent)
+
+
+def design(store: Store, study: Study, home: Path) -> Design:
+    """Check all that can be checked without reading the pictures. The study's paths start from `home`."""
+
+    def placed(text: str) -> str:
+        return os.path.abspath(home / os.path.expanduser(text))  # noqa: PTH100, PTH111  (Path's keep "..", and raise)
+
+    paths = {part: placed(text) for part, text in (("dataset", study.dataset), ("val", study.val)) if text}
     for part, path in paths.items():
-        if not path.exists():
-            raise BadRequest(f"The study's {part}, {path}, does not exist.")
+        if not Path(path).exists() or path != printable(path):
+            raise BadRequest(printable(f"The study's {part}, {path}, cannot be found."))
     _collection_ids(store, study)
-    placed = study.model_copy(update={part: str(path) for part, path in paths.items()})
-    made = Design(placed, order.recipe_named(store, study.recipe))
+    model = placed(study.model) if study.model.endswith(".pt") and Path(placed(study.model)).is_file() else study.model
+    check_usable(model_choice.resolved(store, model))
+    recipe = study.recipe if study.recipe in order.recipes(store) else placed(study.recipe)
+    changes = paths | {"model": model, "title": printable(study.title)}
+    made = Design(study.model_copy(update=changes), order.recipe_named(store, recipe))
     with order.explained():
         _ = made.trials
     return made
@@ -81,6 +98,11 @@ def listed(store: Store) -> list[Started]:
 def _started(row: Row[Any]) -> Started:
     design = DESIGN.validate_python(row.asked["design"])
     return Started(row.id, design, row.kind != stored_tasks.STUDY, row.state, row.share, row.note, row.error)
+
+
+def is_stopped(store: Store, study: Started) -> bool:
+    """Whether it waits for its command to be given again."""
+    return study.by_command and study.state == "waiting" and not is_running(store, study.id)
 
 
 def runs_of(store: Store, task_id: int) -> list[Run]:

@@ -4,38 +4,54 @@ import hashlib
 import shutil
 import time
 from dataclasses import replace
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from models.weights import ModelError, Weights, fetch
+from models.starts import fetch_start
+from models.weights import ModelError, Weights
 from storage import tasks as stored_tasks
+from storage.errors import Unreachable
 from storage.store import Store
 from training.examples import TrainingError
 from training.studies import cost
 from training.studies.design import Design, Trial, described
 from training.studies.runs import Run
 from training.studies.trial import Runner
-from workflows import model_choice, tasks
-from workflows.errors import BadRequest
+from workflows import model_choice, room, tasks
+from workflows.errors import USER_ERRORS, BadRequest
 from workflows.learn import sets, verified
 from workflows.learn.material import Material, spread
 from workflows.learn.task import SAVED_AFTER_S
 from workflows.learn.trainings import WORK
-from workflows.studies import studies
+from workflows.names import printable
+from workflows.studies import results, studies
 from workflows.studies.studies import RUN, RUNS
 
 CRASHED = "The process stopped twice during this run, perhaps for lack of memory."
 
 
 def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
+    try:
+        _study(store, asked, task)
+    except Unreachable:
+        raise
+    except USER_ERRORS:
+        shutil.rmtree(task.folder / WORK, ignore_errors=True)  # A failed study keeps only its runs.
+        raise
+    shutil.rmtree(task.folder / WORK, ignore_errors=True)
+    return {"file": results.REPORT}
+
+
+def _study(store: Store, asked: dict[str, Any], task: tasks.Running) -> None:
     design, task_id = studies.DESIGN.validate_python(asked["design"]), int(task.folder.name)
     for name in (WORK, RUNS):
         (task.folder / name).mkdir(exist_ok=True)
     task.report(0, "Gathering the pictures")
-    start = fetch(model_choice.resolved(store, design.study.model))
+    start = fetch_start(model_choice.resolved(store, design.study.model))
     material = _material(store, design, asked["collections"], task.folder / WORK)
-    sitting = _Sitting(design, material, start, task)
+    sitting = _Sitting(store, design, material, start, task)
     others = [each for each in studies.listed(store) if each.id != task_id]
     sitting.take_over([tasks.folder_of(store, each.id) for each in others])
     for each in others:
@@ -48,15 +64,13 @@ def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[s
     if not any(run.final for run in sitting.runs):
         raise BadRequest(f"Every run failed. The first: {sitting.runs[0].error}")
     task.report(1, "Analysing")
-    from workflows.studies import results
+    from workflows.studies.finishing import finish  # Its imports are slow, and a paused study needs none.
 
-    results.write(task.folder, design, sitting.runs, material)
-    shutil.rmtree(task.folder / WORK, ignore_errors=True)
+    finish(task.folder, design, printable(Path(start.name).name), material, sitting.runs)
     for each in others:
         kept = {file.name for file in (tasks.folder_of(store, each.id) / RUNS).glob("*.json")}
         if each.design == design and each.state == "done" and kept <= {file.name for file in sitting.files}:
             tasks.remove(store, each.id)
-    return {"file": studies.REPORT}
 
 
 def _material(store: Store, design: Design, collections: list[int], folder: Path) -> Material:
@@ -76,8 +90,8 @@ def _material(store: Store, design: Design, collections: list[int], folder: Path
 
 
 class _Sitting:
-    def __init__(self, design: Design, material: Material, start: Weights, task: tasks.Running) -> None:
-        self._design, self._start, self._task = design, start, task
+    def __init__(self, store: Store, design: Design, material: Material, start: Weights, task: tasks.Running) -> None:
+        self._store, self._design, self._start, self._task = store, design, start, task
         self._train, self._val = ([item.example for item in material.part(part)] for part in ("train", "val"))
         self.files = [task.folder / RUNS / f"{key}.json" for key in _keys(design, material, start)]
         for stale in set((task.folder / RUNS).iterdir()) - set(self.files):
@@ -121,11 +135,15 @@ class _Sitting:
             self._task.report((ended + share) / len(self.runs), f"{line} {cost.left(self.runs)}".strip())
 
         folder = self._task.folder / WORK / self.files[place].stem
+        runner = Runner(self._design.study, trial, self._val, note)
         try:
-            runner = Runner(self._design.study, trial, self._val, note)
-            self._keep(place, runner.run(self.runs[place], self._train, self._start, folder))
+            room.patiently(
+                self._store,
+                lambda: self._keep(place, runner.run(self.runs[place], self._train, self._start, folder)),
+                partial(self._task.report, ended / len(self.runs)),
+            )
         except (TrainingError, ModelError, RuntimeError, MemoryError) as error:
-            self._keep(place, replace(self.runs[place], error=str(error) or "Memory ran out."))
+            self._keep(place, replace(self.runs[place], error=printable(str(error)) or "Memory ran out."))
         shutil.rmtree(folder, ignore_errors=True)
 
     def _left(self) -> list[int]:
