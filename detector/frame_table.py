@@ -18,6 +18,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from detector.containers import demuxer, open_video, packets
+from detector.mp4_index import stated_frames
 from detector.photos import RefusedFile
 from models.environment import cache_folder
 
@@ -85,11 +86,12 @@ def _remembered(path: Path, size: int, changed_ns: int) -> FrameTable:
 
 
 def _scan(path: Path, size: int) -> FrameTable:
+    with suppress(OSError), path.open("rb") as file:  # Opening it as a video names the cause.
+        _check_length(stated_frames(file, size), 0)
     container, stream = open_video(path)
     with container:
         kind, tick_s = demuxer(container), float(stream.time_base or 1)
         step = max(1, round(1 / float(stream.guessed_rate or _USUAL_RATE) / tick_s))
-        _check_length(stream.frames if kind == "mov" else 0, 0)
         stamps, hidden, keys = array("q"), array("b"), array("q")
         shift, clock, latest, reached_s, last_is_cut = 0, None, 0, 0.0, False
         for packet in packets(container):

@@ -1,6 +1,8 @@
 """What a photo may ask of its decoder. Each limit is checked before the memory or the time is spent."""
 
 import math
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, cast
@@ -18,6 +20,9 @@ MAX_SCANS = 100  # Encoders write about 10, and each is a pass over the whole pi
 # Pillow looks for a JPEG's next marker a byte at a time, so small reads must use the allowance up too.
 _LEAST_READ = 64
 _USUAL_TILES_PIXELS = 4096**2
+_LARGE_HEADER = f"its header is damaged, or over the limit of {MAX_HEADER_BYTES // 10**6} MB"
+_SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xd9-\xfe])(..)", re.DOTALL)
+_SCAN, _END = b"\xda", b"\xd9"
 
 
 class OverLimit(OSError):
@@ -44,7 +49,7 @@ class _Metered:
     def spend(self, size: int) -> None:
         self.left -= max(size, _LEAST_READ)
         if self.left < 0:
-            raise OverLimit(f"its header is damaged, or over the limit of {MAX_HEADER_BYTES // 10**6} MB")
+            raise OverLimit(_LARGE_HEADER)
 
 
 @contextmanager
@@ -84,6 +89,9 @@ def check_tiff(page: tifffile.TiffPage) -> None:
         raise OverLimit(
             f"its samples take {page.nbytes / 1e9:.1f} GB, over the limit of {MAX_SAMPLE_BYTES // 10**9} GB"
         )
+    # libtiff copies each tag's data too. Only tags that share theirs can add up to more than the file.
+    if sum(tag.valuebytecount for tag in page.tags) > page.parent.filehandle.size + MAX_HEADER_BYTES:
+        raise OverLimit(_LARGE_HEADER)
     if page.is_tiled:
         tiled = math.prod(page.chunks) * math.prod(page.chunked) / page.samplesperpixel
         if tiled > max(4 * width * height, _USUAL_TILES_PIXELS):
@@ -91,12 +99,16 @@ def check_tiff(page: tifffile.TiffPage) -> None:
 
 
 def check_scans(file: BinaryIO) -> None:
-    """For a JPEG that has been read as far as its first scan."""
-    scans, last = 1, b""
-    while chunk := file.read(2**20):
-        picture, end, _ = (last + chunk).partition(b"\xff\xd9")
-        scans, last = scans + picture.count(b"\xff\xda"), chunk[-1:]
-        if scans > MAX_SCANS:
-            raise OverLimit(f"it is damaged, or over the limit of {MAX_SCANS} scans")
-        if end:
+    """For a JPEG that has been read as far as its first scan. Segments are stepped over, as the decoder does."""
+    scans, segments = 1, 0
+    while len(chunk := file.read(2**16)) >= 4:
+        if not (found := _SEGMENT.search(chunk)):
+            file.seek(-3, os.SEEK_CUR)
+            continue
+        marker, length = found.groups()
+        if marker == _END:
             return
+        scans, segments = scans + (marker == _SCAN), segments + 1
+        if scans > MAX_SCANS or segments > 10 * MAX_SCANS:
+            raise OverLimit(f"it is damaged, or over the limit of {MAX_SCANS} scans")
+        file.seek(found.start(2) + int.from_bytes(length) - len(chunk), os.SEEK_CUR)

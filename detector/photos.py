@@ -1,5 +1,6 @@
 """Photo files to upright RGB pixels. Safe to call from several threads."""
 
+import ctypes
 import logging
 import os
 import re
@@ -30,10 +31,13 @@ PHOTO_SUFFIXES = frozenset(
     | {".bmp", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
 )
 
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow warns from here, and refuses from twice this.
 # These speak of damage that is either harmless or reported as a refusal.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+with suppress(AttributeError, OSError):  # libtiff writes to standard error, and Pillow has no switch for it.
+    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 _USE_INSTEAD = "save it as JPEG, PNG, TIFF, WebP, HEIC, AVIF or BMP"
 _RAW = "a camera RAW file, which is not supported: export it as JPEG or TIFF"
@@ -111,6 +115,8 @@ def opened(path: Path) -> Iterator[tuple[BinaryIO, str]]:
             yield file, format_name
         except OverLimit as error:
             raise RefusedFile(str(error)) from error
+        except Image.DecompressionBombError as error:  # Some decoders check before the size is ours to see.
+            raise RefusedFile(f"too many pixels: it is over the limit of {MAX_PIXELS // 10**6} megapixels") from error
         except DECODING_ERRORS as error:
             raise RefusedFile(f"the {format_name} file is cut short or damaged") from error
 

@@ -8,6 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 MAX_INDEX_BYTES = 200 * 10**6
+MAX_EXPANDED_BYTES = 100 * 10**9
+# Pictures and weights hardly compress, so real contents are not much larger than their zip.
+MAX_RATIO = 20
+ALWAYS_ALLOWED_BYTES = 500 * 10**6
+MAX_CHECKPOINT_FILES = 50_000
 DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError)
 _ENCRYPTED, _ENTRY = 0x1, b"PK\1\2"
 
@@ -31,7 +36,7 @@ class _Indexed(io.FileIO):
 
 
 @contextmanager
-def open_zip(path: Path, most_entries: int) -> Iterator[zipfile.ZipFile]:
+def open_zip(path: Path, most_entries: int = MAX_CHECKPOINT_FILES) -> Iterator[zipfile.ZipFile]:
     """Raises `ZipOverLimit`, OSError or one of `DAMAGED_ZIP`. No entry gives more than the size that it declares."""
     with _Indexed(path) as file:
         file.most_entries = most_entries
@@ -42,4 +47,10 @@ def open_zip(path: Path, most_entries: int) -> Iterator[zipfile.ZipFile]:
                 # zipfile cannot bound the memory that the other methods take.
                 if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise ZipOverLimit("it is not compressed with Deflate")
+            _check_expansion(sum(entry.file_size for entry in zipped.infolist()), path.stat().st_size)
             yield zipped
+
+
+def _check_expansion(total: int, zip_bytes: int) -> None:
+    if total > (limit := min(max(MAX_RATIO * zip_bytes, ALWAYS_ALLOWED_BYTES), MAX_EXPANDED_BYTES)):
+        raise ZipOverLimit(f"it expands to {total // 10**6:,} MB, over the limit of {limit // 10**6:,} MB for its size")

@@ -23,7 +23,7 @@ def start(store: Store, span: Span) -> int:
     store.media.require_space(0)
     first, last = timeline.time_of_day(span.from_s), timeline.time_of_day(span.to_s)
     title = f"{first:%Y-%m-%d %H:%M:%S} to {last:%H:%M:%S} · {timeline.recordings[0].camera}"
-    return tasks.start(store, "clip", title, span.collection, span)
+    return tasks.start(store, "clip", title, span.collection or None, span)
 
 
 def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:

@@ -16,7 +16,6 @@ MEDIA_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | {".gif"}
 MAX_FILE_BYTES = 200 * 10**9
 MAX_TELEMETRY_BYTES = 100 * 10**6
 TOO_LARGE = f"the file is over the limit of {MAX_FILE_BYTES // 10**9} GB"
-TELEMETRY_TOO_LARGE = f"over the limit of {MAX_TELEMETRY_BYTES // 10**6} MB for telemetry"
 
 
 @dataclass

@@ -10,10 +10,6 @@ from models.zips import DAMAGED_ZIP, ZipOverLimit, open_zip
 from training.datasets.folder import MAX_FILES, MAX_FOLDER_DEPTH, is_clutter
 from training.datasets.model import DatasetError
 
-MAX_BYTES = 100 * 10**9
-# Pictures hardly compress, so a real set is not much larger than its zip.
-MAX_RATIO = 20
-ALWAYS_ALLOWED_BYTES = 500 * 10**6
 _UTF8_NAME = 0x800
 
 
@@ -22,7 +18,7 @@ def unpack(archive: Path, folder: Path) -> None:
     try:
         with open_zip(archive, MAX_FILES) as zipped:
             entries = zipped.infolist()
-            _check_size(entries, archive.stat().st_size, shutil.disk_usage(folder).free)
+            _check_room(sum(entry.file_size for entry in entries), shutil.disk_usage(folder).free)
             named = [(entry, _parts(entry)) for entry in entries]
             _check_folders(parts for _, parts in named)
             for entry, parts in named:
@@ -43,13 +39,7 @@ def unpack(archive: Path, folder: Path) -> None:
         raise DatasetError(f"The zip cannot be unpacked: {error.strerror}.") from error
 
 
-def _check_size(entries: list[zipfile.ZipInfo], zip_bytes: int, free_bytes: int) -> None:
-    total = sum(entry.file_size for entry in entries)
-    if total > (limit := min(max(MAX_RATIO * zip_bytes, ALWAYS_ALLOWED_BYTES), MAX_BYTES)):
-        raise DatasetError(
-            f"The zip expands to {total // 10**6:,} MB, over the limit of {limit // 10**6:,} MB for a zip of its size. "
-            "If you trust it, unpack it yourself and import the folder."
-        )
+def _check_room(total: int, free_bytes: int) -> None:
     if total > free_bytes:
         raise DatasetError(f"The zip expands to {total // 10**6:,} MB, and {free_bytes // 10**6:,} MB of disk is free.")
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from detector.photo_header import Header, read_header
@@ -24,6 +25,7 @@ class Builder:
     def __init__(self, folder: Folder, format_name: str) -> None:
         self.folder = folder
         self.dataset = Dataset(format_name)
+        self._name = lru_cache(1)(folder.name)  # One file may have a problem in every row.
         self._kept: dict[tuple[Path, int | None], tuple[Picture, Path]] = {}
         self._opened: set[Path] = set()
         self._headers: dict[Path, Header] = {}
@@ -37,7 +39,7 @@ class Builder:
         except Unreadable as error:
             at = error.line or (line() if callable(line) else line)
             problems = self.dataset.problems
-            problems.append(Problem(self.folder.name(file), one_line(str(error)[:_LONGEST_CAUSE]), at))
+            problems.append(Problem(self._name(file), one_line(str(error)[:_LONGEST_CAUSE]), at))
             if len(problems) > MAX_PROBLEMS:
                 raise DatasetError(f"It is over the limit of {MAX_PROBLEMS:,} problems. {problems[0]}") from error
             for picture in spoils:
@@ -96,7 +98,7 @@ class Builder:
 
     def keep(self, picture: Picture, file: Path) -> None:
         """Add a picture with its labels. A second file may repeat them, but not differ."""
-        if len(picture.labels) > MAX_PICTURE_BOXES:
+        if is_crowded(picture):
             picture.labels.clear()
             with self.reading(file, spoils=[picture]):
                 raise Unreadable(f"{picture.name} is {TOO_MANY_BOXES}")
@@ -134,6 +136,11 @@ class Builder:
             self.dataset.notes.append(f"{rule} ({next(iter(names))}{others}).")
         self.dataset.classes = dict(sorted(self.dataset.classes.items()))
         return self.dataset
+
+
+def is_crowded(picture: Picture) -> bool:
+    """Its labels will be refused, so the rest of them need not be read."""
+    return len(picture.labels) > MAX_PICTURE_BOXES
 
 
 def check_pictures(count: int) -> None:

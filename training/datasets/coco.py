@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
-from training.datasets.builder import Builder, check_pictures
+from training.datasets.builder import Builder, check_pictures, is_crowded
 from training.datasets.folder import Folder, split_named
 from training.datasets.model import Label, Picture, bounds
 from training.datasets.nested import JSON_STRING, load_json
@@ -98,6 +98,8 @@ def _read_document(document: _Document, file: Path, builder: Builder) -> None:
     for entry, line in annotations:
         key = _key(entry.get("image_id"))
         found = opened.get(key)
+        if found and is_crowded(found[0]):
+            continue
         with builder.reading(file, line, spoils=found[:1] if found else ()):
             if key not in opened:
                 unassigned |= entry.get("image_id") in (None, "")

@@ -9,18 +9,19 @@ from pathlib import Path
 
 from detector.photos import PHOTO_SUFFIXES, RefusedFile
 from detector.video import VIDEO_SUFFIXES, FrameReader, probe
-from training.datasets.builder import Builder, check_pictures
+from training.datasets.builder import Builder, check_pictures, is_crowded
 from training.datasets.folder import Folder, folded
 from training.datasets.model import PERSON_LIKE, Label, Picture, clipped
 from training.datasets.output import Names, Output, copyable_suffix
 from training.datasets.placing import Placing
-from training.datasets.text import Unreadable, number, peek, read_text, rows, short, whole
+from training.datasets.text import TOO_MANY_BOXES, Unreadable, number, peek, read_text, rows, short, whole
 from training.datasets.yolo import read_names
 
 _CLASSES = (
     *("pedestrian", "person on vehicle", "car", "bicycle", "motorbike", "non motorized vehicle", "static person"),
     *("distractor", "occluder", "occluder on the ground", "occluder full", "reflection", "crowd"),
 )
+_FRAME_0 = re.compile(r"^[^\w\n]*+0(?![\d.])", re.MULTILINE)  # Spares most files a second reading.
 
 
 def find(folder: Folder) -> list[Path]:
@@ -117,9 +118,9 @@ def _read_sequence(file: Path, builder: Builder) -> None:
     listed = file.with_name("labels.txt")
     classes = dict(enumerate(read_names(listed) if listed.is_file() else _CLASSES, 1))
     text = read_text(file)
-    if any(fields[0] == "0" for _, fields in rows(text)):
+    if _FRAME_0.search(text) and any(fields[0] == "0" for _, fields in rows(text)):
         raise Unreadable("its frames count from 0, and MOT counts from 1: add 1 to each, or every box is a frame off")
-    unassigned = False
+    unassigned = crowded = False
     for line, fields in rows(text):
         with builder.reading(file, line):
             unassigned |= not re.fullmatch(r"\d{1,9}(\.0*)?", fields[0])
@@ -129,6 +130,9 @@ def _read_sequence(file: Path, builder: Builder) -> None:
                 # A track goes on while its person is out of view.
                 if label.attributes.get("visibility") != 0 or clipped(label.xyxy, picture.size_wh):
                     builder.label(picture, label)
+            crowded = is_crowded(picture)
+        if crowded:
+            raise Unreadable(f"frame {fields[0]} is {TOO_MANY_BOXES}", line)
     # Only a declared sequence vouches for frames with no rows. Elsewhere, labelling may have skipped them.
     for frame in sequence.numbers():
         if frame not in sequence.opened and (sequence.info or sequence.frames):

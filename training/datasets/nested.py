@@ -13,6 +13,7 @@ MAX_JSON_GROUPS = 10_000_000
 MAX_JSON_VALUES = 50_000_000
 MAX_YAML_EXPANDED = 2 * 10**6
 JSON_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
+_TRAILING_COMMA = r",(?=\s*+[\]}])"
 
 
 def load_json(text: str) -> tuple[Any, str]:
@@ -27,7 +28,9 @@ def load_json(text: str) -> tuple[Any, str]:
         try:
             content = decode(text)
         except json.JSONDecodeError:
-            text = re.sub(rf"({JSON_STRING})|,(?=\s*[\]}}])", r"\1", text)
+            if not re.search(_TRAILING_COMMA, text):
+                raise
+            text = re.sub(f"({JSON_STRING})|{_TRAILING_COMMA}", r"\1", text)
             content = decode(text)
     except json.JSONDecodeError as error:
         raise Unreadable(f"not valid JSON: {error.msg}", error.lineno) from error

@@ -3,6 +3,7 @@ import zipfile
 
 import pytest
 
+from models import zips
 from training.datasets import archive
 from training.datasets.model import DatasetError
 
@@ -38,7 +39,7 @@ def test_a_link_becomes_a_plain_file(tmp_path):
 
 
 def test_expansion_is_limited(tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "ALWAYS_ALLOWED_BYTES", 10**6)
+    monkeypatch.setattr(zips, "ALWAYS_ALLOWED_BYTES", 10**6)
     with pytest.raises(DatasetError, match="expands to 3 MB, over the limit of 1 MB"):
         unpack(tmp_path, {"a": "0" * 3 * 10**6})
 
