@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, Select, and_, exists, func, select
+from sqlalchemy import CompoundSelect, Connection, Row, Select, and_, exists, func, select
 
 from storage import tracks
 from storage.filters import Condition, Filter, Verdict, unindexed
@@ -16,28 +16,26 @@ from storage.sources import select_frames
 BoxOrder = Literal["confidence", "size", "time"]
 COUNT_CAP = 10_000
 FEW_FRAMES = 100
-FEW_BOXES = 5000
+FEW_BOXES = 20_000
 # The size index, backwards.
 _LARGEST_FIRST = [column.desc() for column in boxes.c["size", "score", "frame_id", "id"]]
 
 
-def _few_marked(db: Connection, wanted: Filter) -> list[int] | None:
-    """Where few boxes have the posture and facing that are asked for: those, and the leads of their tracks."""
+def _few_marked(db: Connection, wanted: Filter) -> CompoundSelect[Any] | None:
+    """Where few boxes have the posture and facing that are asked for: their ids, and those of their tracks' leads."""
     marks = {
         name: value for name in ("posture", "facing") if (value := getattr(wanted, name)) not in (None, "", "unknown")
     }
-    if not marks:
+    marked = select(boxes.c.id).filter_by(**marks).where(MARKED).correlate(None)
+    if not marks or db.scalar(marked.offset(FEW_BOXES).limit(1)) is not None:
         return None
-    found = db.execute(select(*boxes.c["id", "track"]).filter_by(**marks).where(MARKED).limit(FEW_BOXES + 1)).all()
-    if len(found) > FEW_BOXES:
-        return None
-    return [*(box.id for box in found), *tracks.lead_ids(db, {box.track for box in found if box.track})]
+    return marked.union_all(tracks.select_lead_ids(marked.with_only_columns(boxes.c.track)))
 
 
 def _conditions(db: Connection, wanted: Filter) -> list[Condition]:
     """A few boxes, or those of a few frames, are quicker to look up than to meet among a million."""
     if (ids := _few_marked(db, wanted)) is not None:
-        return [one_of(boxes.c.id, ids), unindexed(and_(*wanted.on_both()))]
+        return [boxes.c.id.in_(ids), unindexed(and_(*wanted.on_both()))]
     matching = select(frames.c.id).where(*wanted.on_frames())
     if len(frame_ids := db.scalars(matching.limit(FEW_FRAMES + 1)).all()) > FEW_FRAMES or not wanted.on_frames():
         return wanted.on_both()

@@ -15,7 +15,7 @@ from storage import migrating, snapshots
 from storage.errors import explain_failure
 
 BUSY_WAIT_S = 60
-LOOK_EVERY_S = 0.02
+LOOK_EVERY_S = 0.05
 
 
 def sqlite_engine(path: Path, *pragmas: str, **options: object) -> Engine:

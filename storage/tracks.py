@@ -9,6 +9,8 @@ from storage.schema import CORNERS, boxes, frames, one_of, sources, tracks
 
 # An unjudged box in a zone that is left out gets no card.
 _MAY_LEAD = (boxes.c.shown == true()) & ((boxes.c.state != "waiting") | (boxes.c.left_out == false()))
+# As the partial index words it.
+_LEADS = boxes.c.track.is_not(None) & (boxes.c.lead == true())
 
 
 def new_id(db: Connection) -> int:
@@ -82,11 +84,11 @@ def glimpses(db: Connection, box: Row[Any], each: int) -> list[Sequence[Row[Any]
 
 
 def _leading(track_ids: Collection[int]) -> list[Any]:
-    return [one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None), boxes.c.lead == true()]
+    return [one_of(boxes.c.track, track_ids), _LEADS]
 
 
-def lead_ids(db: Connection, track_ids: Collection[int]) -> Sequence[int]:
-    return db.scalars(select(boxes.c.id).where(*_leading(track_ids))).all() if track_ids else []
+def select_lead_ids(track_ids: Select[Any]) -> Select[Any]:
+    return select(boxes.c.id).where(boxes.c.track.in_(track_ids), _LEADS).correlate(None)
 
 
 def best_scores(db: Connection, track_ids: Collection[int]) -> dict[tuple[int, str], float]:

@@ -18,7 +18,7 @@ APPLICATION = "tinyspot"
 POLL_S = 5.0
 HAND_AGAIN_S = 5.0
 # DBOS frees a workflow's place a moment after it returns.
-WAKE_AFTER_S = (0.004, 0.01, 0.05, 0.25, 1.0)
+WAKE_AFTER_S = (0.01, 0.05, 0.25, 1.0)
 
 
 class Lane:
