@@ -5,9 +5,8 @@ import streamlit as st
 from detector.detail import VIDEO_FLOOR
 from web.components import mount
 from web.context import store
-from web.screens.filters import DEFAULT_CONFIDENCE
 from web.widgets import problems_shown
-from workflows import events, library, recording_details, timelines
+from workflows import confidence, events, library, recording_details, timelines
 from workflows.names import MAX_NAME
 from workflows.timelines import Timeline
 
@@ -54,7 +53,8 @@ def show(collection_id: int) -> None:
     timeline = _timeline(collection_id)
     with st.sidebar:
         about = "Unjudged people are listed from this confidence. Confirmed ones always are."
-        min_score = st.slider("Confidence", VIDEO_FLOOR, 1.0, DEFAULT_CONFIDENCE, 0.01, help=about)
+        start = max(confidence.of_collection(store(), collection_id), VIDEO_FLOOR)
+        min_score = st.slider("Confidence", VIDEO_FLOOR, 1.0, start, 0.01, help=about)
         first = timeline.recordings[0]
         st.caption(
             f"Times are in {first.time_zone}." + (" The start is a guess." if first.stated_by == "guess" else "")

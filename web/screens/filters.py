@@ -11,9 +11,8 @@ from storage.filters import FRAME_STATES, Filter
 from web.components import status_bar
 from web.context import store
 from web.widgets import nothing_yet
-from workflows import library
+from workflows import confidence, library
 
-DEFAULT_CONFIDENCE = 0.25
 SIZES = ("2", "4", "6", "8", "10", "12", "16", "20", "24", "32", "48", "64", "96", "128", "192", "256", "512")
 NO_LIMIT = "any"
 VERDICTS = {
@@ -61,12 +60,14 @@ def _sizes(prefix: str = "") -> dict[str, Any]:
     return {name: None if size == NO_LIMIT else float(size) for name, size in chosen.items()}
 
 
+def confidence_slider(label: str, collection_id: int) -> float:
+    start = confidence.of_collection(store(), collection_id)
+    return st.slider(label, FLOOR, 1.0, start, 0.01, key="confidence", bind="query-params")
+
+
 def review_filter(collection_id: int) -> Filter:
     with st.sidebar:
-        confidence = st.slider(
-            "Confidence", FLOOR, 1.0, DEFAULT_CONFIDENCE, 0.01, key="confidence", bind="query-params"
-        )
-        return Filter(collection_id, min_score=confidence, **_sizes())
+        return Filter(collection_id, min_score=confidence_slider("Confidence", collection_id), **_sizes())
 
 
 def gallery_filter() -> Filter:

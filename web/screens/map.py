@@ -4,9 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from detector.detail import FLOOR
 from web.context import store
-from web.screens.filters import DEFAULT_CONFIDENCE
+from web.screens.filters import confidence_slider
 from web.who import admins_only
 from workflows import library
 from workflows.ground import base_map, placing
@@ -16,17 +15,17 @@ def controls(collection_id: int) -> dict[str, Any]:
     """The map's props. It reloads when the offset changes."""
     name = library.collections(store()).get(collection_id, "")
     with st.sidebar:
-        asked = {"collection": collection_id, "min_score": _confidence()}
+        asked = {"collection": collection_id, "min_score": _confidence(collection_id)}
         props = {"asked": asked, "name": name, "offset_m": _ground_offset(collection_id), "base_map": _base_map()}
         export = {"in": name, "format": "GeoJSON"}
         st.page_link("pages/export.py", label="Export positions", icon=":material/download:", query_params=export)
     return props
 
 
-def _confidence() -> float | None:
+def _confidence(collection_id: int) -> float | None:
     if not st.toggle("Show unconfirmed too", True, key="unconfirmed", bind="query-params"):
         return None
-    return st.slider("Their confidence", FLOOR, 1.0, DEFAULT_CONFIDENCE, 0.01, key="confidence", bind="query-params")
+    return confidence_slider("Their confidence", collection_id)
 
 
 def _ground_offset(collection_id: int) -> float:
