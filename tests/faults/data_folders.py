@@ -1,6 +1,7 @@
 """Data folders of each released format, and ways to compare what folders hold."""
 
 import json
+import os
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -31,6 +32,10 @@ def files(folder):
     """The content of every file but locks and a database's journals."""
     found = (path for path in folder.rglob("*") if path.is_file() and not path.name.endswith((".lock", "-wal", "-shm")))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+
+
+def count_files(folder):
+    return sum(len(names) for *_, names in os.walk(folder))
 
 
 def like(new, old):

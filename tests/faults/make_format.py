@@ -20,13 +20,14 @@ from storage.filters import Filter
 from storage.store import Store
 from tests import audited, learning
 from tests.fixtures import act, painted, record, seed, undo
-from workflows import keeping, library, model_choice, pixels, spot_check, tasks, views, zones
+from workflows import accounts, keeping, library, model_choice, pixels, spot_check, tasks, views, zones
 from workflows.exchange import export_task, exporting
 from workflows.learn import kept, verified
 from workflows.live.recorder import Recorder
 from workflows.sightings import Sighting
 
 FORMATS = Path(__file__).with_name("formats")
+PASSWORD = "made-up password"
 
 
 def add_photos(store):
@@ -91,6 +92,7 @@ def fill(store):
     learning.brief_recipe(store, 5)
     model_choice.choose(store, learning.made_up_model(store, collections=[photo.collection]).name, photo.collection)
     tasks.perform(store, export_task.start(store, exporting.Export("csv", Filter()), "People", None))
+    accounts.add(store, "Bjørn", PASSWORD, "admin")
 
 
 def described(store):
@@ -112,6 +114,7 @@ def described(store):
             if frame.kept or frame.source_id not in away
         },
         "zones": drawn,
+        "accounts": [(account.name, account.role) for account in accounts.listed(store)],
         "spot check": spot_check.state(store, 1),
         "models": [(model.name, model.sha256, model.record.comparison.verdict) for model in kept.listed(store)],
         "choices": {str(key): choice.name for key, choice in model_choice.choices(store).items()},

@@ -43,6 +43,22 @@ def test_everything_comes_back_and_only_the_owner_can_read_it(full, run, tmp_pat
     assert sorted(path.name for path in tmp_path.iterdir()) == ["b.zip", "new"]
 
 
+def test_a_backup_moves_to_postgresql_and_back_unchanged(full, postgres, run, tmp_path, monkeypatch):
+    folder, shown, backup = full
+    shared = tmp_path / "shared"
+    assert run(shared, "restore", backup)[::2] == (0, "")
+    assert run(shared, "backup", tmp_path / "b.zip", "--skip-linked")[::2] == (0, "")
+    assert run(shared, "check", "--skip-linked")[::2] == (0, "")
+    store = Store(shared)
+    assert like(described(store), shown) == shown
+    act(store, "confirm", 1, 7)  # New rows get new ids.
+    monkeypatch.delenv("TINYSPOT_DATABASE_URL")
+    assert run(tmp_path / "back", "restore", tmp_path / "b.zip")[::2] == (0, "")
+    old, new = rows(folder / "tinyspot.sqlite"), rows(tmp_path / "back/tinyspot.sqlite")
+    assert {table for table in old if old[table] != new[table]} <= {"settings", "pairing"}
+    assert like(described(Store(tmp_path / "back")), shown) == shown
+
+
 def test_a_linked_video_is_in_it_unless_left_out(store, run, tmp_path):
     video = record(store, {1: lambda _: BOX})
     analysed = pixels.of_frame(store, video.frames[5])

@@ -1,11 +1,14 @@
 import pytest
 
-from storage import migrating
+from storage import migrating, sources
 from storage.errors import StorageError
+from storage.postgres_engine import checked_url, store_engine
 from storage.store import Store
 from tests.faults.data_folders import ARCHIVES, files, like, rows, unpacked
-from tests.faults.make_format import described
+from tests.faults.make_format import PASSWORD, described
 from tests.fixtures import act, states
+from workflows import accounts
+from workflows.throttle import Throttle
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.stem)
@@ -21,6 +24,25 @@ def test_a_folder_of_any_format_is_backed_up_first_and_opens_whole(archive, tmp_
     assert "Wrote 3 frames with 24 labels" in run(folder, "export", tmp_path / "out", "--format", "yolo")[1]
     act(store, "confirm", 1, 7)
     assert states(store, 7) == ["confirmed"]
+    for name, _ in shown.get("accounts", []):
+        assert accounts.signed_in(store, accounts.sign_in(store, Throttle(), name, PASSWORD, "here")).name == name
+
+
+def test_the_newest_format_has_a_folder():
+    assert ARCHIVES[-1].stem == migrating.NEWEST, "run: python -m tests.faults.make_format"
+
+
+def test_postgresql_is_backed_up_first_too(postgres, tmp_path):
+    engine = store_engine(checked_url(postgres), "test")
+    with engine.begin() as db:
+        migrating.upgrade(db, migrating.VERSIONS[-2])
+        sources.ensure_collection(db, "Beach")
+    engine.dispose()
+    (copy,) = map(rows, Store(tmp_path).folder.glob("backups/*"))
+    assert (copy["alembic_version"][0]["version_num"], copy["collections"][0]["name"]) == (
+        migrating.VERSIONS[-2],
+        "Beach",
+    )
 
 
 def test_where_the_backup_fails_nothing_is_migrated(tmp_path):
