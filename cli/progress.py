@@ -9,13 +9,14 @@ from rich.progress import BarColumn, DownloadColumn, MofNCompleteColumn, Progres
 from models.catalogue import DETR_MODEL
 from models.weights import WeightsUnavailable
 from storage.store import Store
-from workflows import jobs, model_choice
+from workflows import jobs, model_choice, room
 from workflows.errors import BadRequest
 from workflows.supervisor import BROKEN
 
 OTHER_MODELS = f"""You can instead:
 - name a weights file: --model FILE, or put it in the folder that TINYSPOT_WEIGHTS names
 - use DETR from Hugging Face, which is slower and finds fewer tiny people: --model {DETR_MODEL}"""
+NO_ROOM = "The disk that holds {} is full, or nearly. Free some space, and run this again. What is done is kept."
 _LABEL = TextColumn("{task.description}", markup=False)
 
 
@@ -53,6 +54,8 @@ def follow(store: Store, job_id: int, worker_broken: threading.Event) -> jobs.Pr
                 reported = len(state.problems)
                 if not state.waiting:
                     return state
+                if state.note == room.WAITING or not store.media.has_room():
+                    raise BadRequest(NO_ROOM.format(store.folder))
                 if worker_broken.is_set():
                     raise BadRequest(BROKEN)
                 done = state.share * state.total

@@ -20,6 +20,14 @@ class DiskTrouble(StorageError):
     """The disk is full or failing, or a database on it is damaged. No file or request is to blame."""
 
 
+class DiskFull(DiskTrouble):
+    """A database could not be written to."""
+
+
+class Unreachable(DiskTrouble):
+    """The database's server does not answer."""
+
+
 def _sqlite_code(error: BaseException) -> int:
     """The low byte is the kind of failure, and the rest says where it happened."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
@@ -29,17 +37,13 @@ def is_damage(error: BaseException) -> bool:
     return _sqlite_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-class Unreachable(DiskTrouble):
-    """The database's server does not answer."""
-
-
 def explain_failure(context: ExceptionContext) -> None:
     """For an engine's `handle_error` event."""
     error = context.original_exception
     name = context.engine.url.database if context.engine else None
     is_full = _sqlite_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
     if is_full or getattr(error, "sqlstate", None) == _POSTGRESQL_FULL:
-        raise DiskTrouble(
+        raise DiskFull(
             f"The disk that holds {name} is full, or failing. Free some space, and try again. What was saved is safe."
         ) from error
     if is_damage(error):

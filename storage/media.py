@@ -62,6 +62,9 @@ class MediaStore:
     def scratch_path(self) -> Path:
         return self.incoming / uuid.uuid4().hex
 
+    def has_room(self) -> bool:
+        return shutil.disk_usage(self.incoming).free >= SPARE_BYTES
+
     def require_space(self, size: int) -> None:
         free = shutil.disk_usage(self.incoming).free
         if size + SPARE_BYTES > free:

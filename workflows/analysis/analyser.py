@@ -9,6 +9,7 @@ from models.weights import ModelError
 from storage import jobs
 from storage.errors import StorageError, Unreachable
 from storage.store import Store
+from workflows import room
 from workflows.analysis import photo, video
 from workflows.analysis.work import Work
 from workflows.networks import Networks
@@ -25,6 +26,7 @@ class Analyser:
         self._retrying = threading.Lock()
 
     def process(self, file_id: int) -> None:
+        room.wait(self._store, self._tell)
         with self._store.db.read() as db:
             retry = jobs.attempts(db, file_id)
         # After a crash, files go one at a time, so only the one that causes it collects attempts.
@@ -32,9 +34,8 @@ class Analyser:
             with self._store.db.write() as db:
                 if not (file := jobs.begin_file(db, file_id)):
                     return
-                job = jobs.get(db, file.job_id)
             try:
-                self._process(Work(self._store, self._networks, job, file))
+                room.patiently(self._store, lambda: self._process(file_id), self._tell)
             except Unreachable:
                 raise
             except (RefusedFile, StorageError) as error:
@@ -43,7 +44,7 @@ class Analyser:
                 self.refuse(file_id, f"it could not be copied: {error.strerror}")
             except ModelError as error:
                 with self._store.db.write() as db:
-                    jobs.change(db, job.id, error=str(error), note=None)
+                    jobs.change(db, file.job_id, error=str(error), note=None)
                     jobs.finish_file(db, file.id, "failed")
             self._store.media.release(jobs.path_of(file, self._store.folder))
 
@@ -53,7 +54,15 @@ class Analyser:
         if file:
             self._store.media.release(jobs.path_of(file, self._store.folder))
 
-    def _process(self, work: Work) -> None:
+    def _tell(self, note: str) -> None:
+        with self._store.db.write() as db:
+            jobs.note_unfinished(db, note)
+
+    def _process(self, file_id: int) -> None:
+        with self._store.db.read() as db:
+            if not (file := jobs.waiting_file(db, file_id)):
+                return
+            work = Work(self._store, self._networks, jobs.get(db, file.job_id), file)
         if work.file.attempts > MAX_ATTEMPTS:
             raise RefusedFile(f"set aside, because the worker stopped {MAX_ATTEMPTS} times while reading it")
         # An upload is stored even when the model is broken: it would otherwise have to be sent again.

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Row
 from detector.ground.photo_tags import read_tags
 from storage import labels, labels_out
 from storage.filters import Filter
+from storage.media import hashed
 from storage.store import Store
 from training.datasets.destination import Occupied, staged_file
 from training.datasets.model import DatasetError, Picture
@@ -136,7 +137,15 @@ def _pictures(
         picture = gatherer.picture(frame, only)
         if only and _is_dated(store, frame):
             picture.columns["taken_at"] = f"{frame.taken_at:%Y-%m-%d %H:%M:%S}"
-        yield replace(picture, path=pixels.locate(store, frame)[0]) if needs_pixels else picture
+        yield replace(picture, path=_sound_file(store, frame)) if needs_pixels else picture
+
+
+def _sound_file(store: Store, frame: Row[Any]) -> Path:
+    """A photo is copied without being decoded, so damage would go into the export unseen."""
+    path = pixels.locate(store, frame)[0]
+    if frame.kind == "photo" and not (path.is_file() and hashed(path).sha256 == frame.sha256):
+        raise BadRequest(f"{frame.name} cannot be exported: its stored copy is missing or damaged. Add it again.")
+    return path
 
 
 def _is_dated(store: Store, frame: Row[Any]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from storage.store import Store
 from training.outcome import Progress
-from workflows import tasks
+from workflows import room, tasks
 from workflows.learn import rounds
 from workflows.learn.trainings import CURVES, WORK, order_of
 
@@ -28,7 +28,15 @@ def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[s
             since = time.monotonic()
             task.forgive_crashes()
 
-    folder.mkdir(exist_ok=True)
-    model = rounds.run(store, order_of(asked), folder, task.report, plot)
+    def tell(note: str) -> None:
+        task.report(0, note)
+
+    if not task.has_reported():
+        store.media.require_space(0)
+    # The mark keeps a crash during the clearing up from training a second model.
+    if not (mark := next(task.folder.glob("*.kept"), None)):
+        folder.mkdir(exist_ok=True)
+        model = room.patiently(store, lambda: rounds.run(store, order_of(asked), folder, task.report, plot), tell)
+        (mark := task.folder / f"{model.id}.kept").touch()
     shutil.rmtree(folder, ignore_errors=True)
-    return {"model": model.id}
+    return {"model": int(mark.stem)}
