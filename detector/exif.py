@@ -8,7 +8,8 @@ from datetime import datetime
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-DAMAGED_EXIF = (OSError, SyntaxError, ValueError, TypeError, LookupError, ArithmeticError, struct.error)
+# Pillow trusts each tag to have its usual type, so one that has another can raise nearly anything.
+DAMAGED_EXIF = (OSError, SyntaxError, ValueError, TypeError, AttributeError, LookupError, ArithmeticError, struct.error)
 MAX_TAG_TEXT = 100
 _YEARS = range(1900, 2100)
 

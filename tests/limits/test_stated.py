@@ -48,6 +48,7 @@ LIMITS = {
     "Depth of folders": f"{folder.MAX_FOLDER_DEPTH} levels",
     "A zip's contents,": f"{zips.MAX_RATIO} times its size, or {size(zips.ALWAYS_ALLOWED_BYTES)}",
     "A zip's contents at most": size(zips.MAX_EXPANDED_BYTES),
+    "Files in a PyTorch": f"{zips.MAX_CHECKPOINT_FILES:,}",
     "A zip's list": size(zips.MAX_INDEX_BYTES),
 }
 
