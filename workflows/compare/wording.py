@@ -110,7 +110,7 @@ def threshold(row: Row, waits: bool) -> str:
     best, in_use = row.figures.best, row.figures.in_use
     line = f"{row.model} uses {in_use.threshold:.2f}"
     if best.f1 > in_use.f1:
-        line += f". {best.threshold:.2f} raises its F1 from {in_use.f1:.3f} to {best.f1:.3f}."
+        line += f", for an F1 of {in_use.f1:.3f}. At {best.threshold:.2f} it would be {best.f1:.3f}."
     else:
         line += f", which gives its best F1 here, {in_use.f1:.3f}."
     return f"{line} It applies once this model is run on the collection." if waits else line

@@ -61,7 +61,7 @@ def _offer(result: Result, row: Row) -> None:
 
 def _curves(result: Result) -> None:
     for column, chart in zip(st.columns(2), (charts.precision_recall, charts.f1_by_threshold), strict=True):
-        column.vega_lite_chart(spec=chart(result), height=330)
+        column.vega_lite_chart(spec=chart(result), height=400)
     if admins_only("change a threshold"):
         with st.container(gap="xsmall"):
             for row in result.rows:
