@@ -6,7 +6,7 @@ DEFAULT_MODEL = "yolo11n"
 POSE_MODEL = "yolo11n-pose"
 DETR_MODEL = "detr-resnet-50"
 RETINANET, FASTER_RCNN, YOLO_NAS = "retinanet", "faster-rcnn", "yolo-nas-l"
-_YOLOS = (DEFAULT_MODEL, "yolo11s", "yolo11m", "yolov8n", "yolov8s", "yolov9t", "yolov9s")
+_YOLOS = (DEFAULT_MODEL, "yolo11s", "yolo11m", "yolo11l", "yolo11x", "yolov8n", "yolov8s", "yolov9t", "yolov9s")
 DETECTORS = (*_YOLOS, RETINANET, FASTER_RCNN, YOLO_NAS, DETR_MODEL)
 RESNET = "resnet50.a1_in1k"
 YOLO_NAS_SCRATCH = f"{YOLO_NAS}-scratch"
@@ -76,11 +76,13 @@ def _detr(file: str, size: int, sha256: str) -> Pin:
     )
 
 
-# docs/detectors.md says where each pin comes from.
+# Those of DETR and the ResNet were checked by downloading. The rest are from other projects' pins.
 CATALOGUE = {
     "yolo11n": _yolo11("yolo11n.pt", 5_613_764, "0ebbc80d4a7680d14987a577cd21342b65ecfd94632bd9a8da63ae6417644ee1"),
     "yolo11s": _yolo11("yolo11s.pt", 19_313_732, "85a76fe86dd8afe384648546b56a7a78580c7cb7b404fc595f97969322d502d5"),
     "yolo11m": _yolo11("yolo11m.pt", 40_684_120, "d5ffc1a674953a08e11a8d21e022781b1b23a19b730afc309290bd9fb5305b95"),
+    "yolo11l": _yolo11("yolo11l.pt", 51_387_343, "9ebd0e09d59811db4b1d61e2bc6730649608b1ac47f8dd01e2da6bca7c20023f"),
+    "yolo11x": _yolo11("yolo11x.pt", 114_636_239, "7bc158aa95c0ebfdd87f70f01653c1131b93e92522dbe15c228bcd742e773a24"),
     POSE_MODEL: _yolo11(
         "yolo11n-pose.pt", 6_255_593, "869e83fcdffdc7371fa4e34cd8e51c838cc729571d1635e5141e3075e9319dc0"
     ),

@@ -4,7 +4,7 @@ import copy
 import pickle
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from ultralytics.nn import tasks
@@ -14,8 +14,11 @@ from models.catalogue import YOLO_NAS
 from models.kinds import NOBODY, YOLO, kind_of
 from models.notes import BASE, OPTIMIZE, add_note, read_note
 from models.optimized import optimize
-from models.tuning import Tuning, write_tuning
 from models.weights import ModelError, Weights
+from models.zips import DAMAGED_ZIP, ZipOverLimit, open_zip
+
+if TYPE_CHECKING:  # It needs pydantic, without which benchmarks/cuda.py must run.
+    from models.tuning import Tuning
 
 _LOGGER_HOOKS = ("sync", "clearml", "comet", "dvc", "mlflow", "raytune", "tensorboard", "wandb")
 if any(SETTINGS[hook] for hook in _LOGGER_HOOKS):
@@ -77,8 +80,10 @@ def load_checkpoint(weights: Weights) -> tasks.BaseModel:
     return model.eval().requires_grad_(False)
 
 
-def save_checkpoint(model: Any, base: Any, tuning: Tuning, target: Path) -> None:
+def save_checkpoint(model: Any, base: Any, tuning: "Tuning", target: Path) -> None:
     """Write a tuned model, whole or not at all. Stock Ultralytics loads a tuned YOLO from it. `base` may be None."""
+    from models.tuning import write_tuning
+
     halves = {key: _halved(network) for key, network in (("model", model), ("base", base)) if network}
     partial = target.with_name(f".{target.name}.part")
     try:
@@ -106,10 +111,12 @@ def _check_archive(weights: Weights) -> None:
     """torch.load ignores the archive's checksums, so flipped bits would load as a worse model."""
     name = weights.path.name
     try:
-        with zipfile.ZipFile(weights.path) as archive:
+        with open_zip(weights.path) as archive:
             if member := archive.testzip():
                 raise ModelError(f"{name} is damaged: the checksum of {member} inside it is wrong.")
-    except (zipfile.BadZipFile, NotImplementedError, EOFError, ValueError) as error:
+    except ZipOverLimit as error:
+        raise ModelError(f"{name} is refused: {error}.") from error
+    except DAMAGED_ZIP as error:
         raise ModelError(f"{name} is damaged, cut short, or not a PyTorch checkpoint.") from error
     except OSError as error:
         raise ModelError(f"{name} cannot be read: {error.strerror}.") from error

@@ -1,8 +1,9 @@
 """Small texts kept inside a PyTorch checkpoint, which is a zip archive. PyTorch passes over them."""
 
 import zipfile
-import zlib
 from pathlib import Path
+
+from models.zips import DAMAGED_ZIP, ZipOverLimit, open_zip
 
 TUNING = "tinyspot-tuning.json"
 OPTIMIZE = "tinyspot-optimize"  # Stock weights that become the optimized network as they are loaded.
@@ -19,9 +20,9 @@ def add_note(checkpoint: Path, name: str, text: str) -> None:
 def read_note(checkpoint: Path, name: str) -> bytes | None:
     """None too for a file that is damaged or no checkpoint: loading it names the cause."""
     try:
-        with zipfile.ZipFile(checkpoint) as archive, archive.open(_member(archive, name)) as note:
+        with open_zip(checkpoint) as archive, archive.open(_member(archive, name)) as note:
             return note.read(LONGEST)
-    except (OSError, LookupError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError):
+    except (OSError, LookupError, RuntimeError, ZipOverLimit, *DAMAGED_ZIP):
         return None
 
 

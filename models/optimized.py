@@ -21,7 +21,8 @@ Attention = Literal["cbam", "se", "none"]
 LAYER_COUNT = 24
 C2, C3, C4, C5 = 2, 4, 6, 10  # The backbone's maps at strides 4 to 32.
 P3 = 16
-SIZES = {16: "n", 32: "s", 64: "m", 96: "x"}  # By the first layer's channels.
+# By the first layer's channels, and the blocks of a stage.
+SIZES = {(16, 1): "n", (32, 1): "s", (64, 1): "m", (64, 2): "l", (96, 2): "x"}
 
 REDUCTION = 8
 SILENT = -12.0  # A class bias at which a level proposes nothing.
@@ -30,7 +31,7 @@ SILENT = -12.0  # A class bias at which a level proposes nothing.
 def optimize(stock: Any, name: str, attention: Attention = "cbam", p2: bool = True) -> DetectionModel:
     """A copy with one class, person. Raises ModelError if `stock` is not a YOLO11 that takes colour pictures."""
     layers = list(copy.deepcopy(stock.model))
-    if not is_yolo11(stock) or not _is_plain(layers[0], layers[-1]):
+    if not is_yolo11(stock) or not _is_plain(stock):
         raise ModelError(f"{name} cannot be trained here: it is not a YOLO11 for colour pictures.")
     person = person_classes(stock.names, name)[0]
     head = _person_head(layers[-1], person)
@@ -47,7 +48,7 @@ def optimize(stock: Any, name: str, attention: Attention = "cbam", p2: bool = Tr
     nn.Module.__init__(model)
     model.model, model.save = _linked([*layers[: C5 + 1], *gates, *neck, head], inputs)
     model.names, model.stride, model.inplace = {0: "person"}, head.stride, True
-    size = SIZES.get(layers[0].conv.out_channels, "")
+    size = SIZES.get((layers[0].conv.out_channels, len(layers[C2].m)), "")
     model.yaml = {"nc": 1, "channels": 3, "network": f"yolo11{size}{'-optimized' if p2 or gates else ''}"}
     return model.eval()
 
@@ -56,7 +57,7 @@ def person_only(stock: Any, name: str) -> DetectionModel:
     """A copy of a YOLO of another generation, with one class. Raises ModelError if it cannot be trained."""
     model = copy.deepcopy(stock)
     old = model.model[-1]
-    if type(old) is not Detect or not _is_plain(model.model[0], old) or max(old.stride) > 32:
+    if type(old) is not Detect or not _is_plain(model) or max(old.stride) > 32:
         raise ModelError(f"{name} cannot be trained here: only YOLOs for colour pictures with YOLO11's head can.")
     head = model.model[-1] = _person_head(old, person_classes(stock.names, name)[0])
     vars(head).update(i=old.i, f=old.f, type=old.type, np=old.np)
@@ -69,9 +70,10 @@ def is_yolo11(model: Any) -> bool:
     return len(model.model) == LAYER_COUNT and type(model.model[C5]).__name__ == "C2PSA"
 
 
-def _is_plain(first: Any, head: Any) -> bool:
+def _is_plain(model: Any) -> bool:
+    head = model.model[-1]
     has_boxes = type(head).__name__ in ("Detect", "Pose", "Segment") and head.reg_max > 1 and head.cv2 is not None
-    return has_boxes and next(first.parameters()).shape[1] == 3
+    return has_boxes and next(model.parameters()).shape[1] == 3
 
 
 def _listed(sources: int | list[int]) -> list[int]:

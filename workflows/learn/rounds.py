@@ -1,5 +1,7 @@
 """One round of the loop: gather the pictures, train, compare, and keep the model."""
 
+import math
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -27,6 +29,7 @@ from workflows.learn.order import Data, Order, explained
 from workflows.tasks import Report
 
 MOST_COMPARED = 100
+LARGE_COMPARED_S = 60  # On a CPU, RetinaNet and its like would take an hour over that many.
 TRAINING_SHARE = 0.9
 
 
@@ -113,16 +116,22 @@ def _trained(
 def _compared(material: Material, old: Weights, new: Weights, report: Report) -> tuple[Comparison | None, list[Change]]:
     if held_out := spread(material.part("test"), MOST_COMPARED):
         try:
-            return compare(_pairs(held_out, old, new, report))
+            return compare(_pairs(held_out, old, new, report, material.notes.append))
         except ModelError as error:  # No reason to lose the new model.
             material.notes.append(f"The models could not be compared. {error}")
     return None, []
 
 
-def _pairs(items: Sequence[Item], old: Weights, new: Weights, report: Report) -> list[Pair]:
+def _pairs(
+    items: Sequence[Item], old: Weights, new: Weights, report: Report, note: Callable[[str], None]
+) -> list[Pair]:
     finders = [Finder(each, lambda line: report(TRAINING_SHARE, line)) for each in (old, new)]
-    pairs = []
+    deadline = math.inf if kind_of(new.path) == YOLO else time.monotonic() + LARGE_COMPARED_S
+    pairs: list[Pair] = []
     for place, item in enumerate(items):
+        if pairs and time.monotonic() > deadline:
+            note(f"This network is slow here, so only {place:,} of {len(items):,} held-out frames were compared.")
+            break
         share = TRAINING_SHARE + (1 - TRAINING_SHARE) * place / len(items)
         report(share, f"Old against new: held-out frame {place + 1:,} of {len(items):,}")
         try:
