@@ -1,34 +1,31 @@
-"""Accuracy, time and memory of `tinyspot detect` with default settings, beside SAHI with 320 px slices.
+"""Accuracy and time of tinyspot and of its peers, in turn, each with every core.
 
-    python -m benchmarks.detection DATASET [--no-peer] [--memory]
+    python -m benchmarks.detection FOLDER [--only NAME...] [--rounds N]
 
-DATASET holds images/ and a COCO annotations.json. Each side is timed after one picture to warm up. Our time runs from
-the job's start to its last commit, so it covers copying, decoding, detection, posture, crops and the database.
-`--memory` also takes a 48 MP mosaic of the pictures through the command, with no engine cached.
+FOLDER holds images/ and a COCO annotations.json, or just photos, which are only timed. Each side warms up first. Our
+time runs from a job's start to its last commit, so it covers copying, decoding, detection, posture, crops and the
+database; a peer's covers reading and detection. With several rounds, the median is given.
 """
 
 import argparse
 import contextlib
 import io
 import json
-import os
-import subprocess
-import sys
+import statistics
 import tempfile
 import time
-from itertools import cycle, product
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import psutil
-from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from benchmarks import peers
-from detector.detail import DEFAULT_DETAIL
+from benchmarks.stages import stage_times
 from models.catalogue import DEFAULT_MODEL
+from models.weights import fetch
 from storage.store import Store
 from workflows import found, jobs, model_choice
 from workflows.inputs import gather
@@ -36,6 +33,7 @@ from workflows.supervisor import supervised_worker
 
 # Each picture's COCO boxes and scores, by file name.
 Found = dict[str, list[tuple[list[float], float]]]
+Side = Callable[[list[Path]], tuple[Found, float]]
 
 
 def ap50(dataset: Path, boxes: Found) -> float:
@@ -55,82 +53,63 @@ def ap50(dataset: Path, boxes: Found) -> float:
     return round(float(run.eval["precision"].mean()), 3)
 
 
-def ours(pictures: list[Path], scratch: Path) -> tuple[Found, float]:
-    store = Store(scratch / "data")
-    request = jobs.Request("Benchmark", model_choice.prepare(DEFAULT_MODEL), DEFAULT_DETAIL)
+def ours(detail: str, pictures: list[Path]) -> tuple[Found, float]:
+    request = jobs.Request("Benchmark", model_choice.prepare(DEFAULT_MODEL), detail)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        store, coco_path = Store(Path(scratch, "data")), Path(scratch, "found.json")
 
-    def wait(job_id: int) -> int:
-        while jobs.progress(store, job_id).waiting:
-            time.sleep(0.05)
-        return job_id
+        def wait(job_id: int) -> int:
+            while jobs.progress(store, job_id).waiting:
+                time.sleep(0.05)
+            return job_id
 
-    with supervised_worker(store):
-        wait(jobs.start_sample(store, request))
-        began = time.perf_counter()
-        job_id = wait(jobs.start(store, request, gather(pictures, store.folder)))
-        seconds = time.perf_counter() - began
-    found.write_coco(store, job_id, scratch / "found.json")
-    coco = json.loads((scratch / "found.json").read_text())
+        with supervised_worker(store):
+            wait(jobs.start_sample(store, request))
+            # A byte after its end makes the first picture another file, which is then not known already.
+            (twin := Path(scratch, pictures[0].name)).write_bytes(pictures[0].read_bytes() + b"\0")
+            wait(jobs.start(store, request, gather([twin], store.folder)))
+            began = time.perf_counter()
+            job_id = wait(jobs.start(store, request, gather(pictures, store.folder)))
+            seconds = time.perf_counter() - began
+        found.write_coco(store, job_id, coco_path)
+        coco = json.loads(coco_path.read_text())
     boxes: Found = {image["file_name"]: [] for image in coco["images"]}
     for box in coco["annotations"]:
         boxes[coco["images"][box["image_id"] - 1]["file_name"]].append((box["bbox"], box["score"]))
     return boxes, seconds
 
 
-def theirs(pictures: list[Path]) -> tuple[Found, float]:
-    find = peers.sahi(model_choice.prepare(DEFAULT_MODEL).detector.path, 320)
+def theirs(find: peers.Find, pictures: list[Path]) -> tuple[Found, float]:
     find(pictures[0])
     began = time.perf_counter()
     return {path.name: find(path) for path in pictures}, time.perf_counter() - began
 
 
-def mosaic(pictures: list[Path], size_wh: tuple[int, int]) -> Image.Image:
-    whole = Image.new("RGB", size_wh)
-    for (left, top), path in zip(product(range(0, size_wh[0], 1000), range(0, size_wh[1], 750)), cycle(pictures)):
-        whole.paste(Image.open(path).crop((0, 0, 1000, 750)), (left, top))
-    return whole
-
-
-def peak_mb(command: list[str], environment: dict[str, str]) -> int:
-    """The most resident memory that a command and its children hold together."""
-    process, peak = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL), 0
-    while process.poll() is None:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
-        time.sleep(0.02)
-    if process.returncode:
-        sys.exit(f"The command ended with status {process.returncode}.")
-    return round(peak / 1e6)
-
-
-def memory(pictures: list[Path], scratch: Path) -> dict[str, int]:
-    mosaic(pictures, (8000, 6000)).save(scratch / "large.jpg", quality=92)
-    command = [sys.executable, "-m", "tinyspot", "detect", str(scratch / "large.jpg")]
-    weights = model_choice.prepare(DEFAULT_MODEL).detector.path.parent
-    folders = {"TINYSPOT_CACHE": str(scratch / "cache"), "TINYSPOT_WEIGHTS": str(weights)}
-    return {
-        f"peak_mb_48mp_{start}": peak_mb(command, os.environ | folders | {"TINYSPOT_DATA": str(scratch / start)})
-        for start in ("first_run", "later")
-    }
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("dataset", type=Path)
-    parser.add_argument("--no-peer", action="store_true")
-    parser.add_argument("--memory", action="store_true")
+    names = ["auto", "finest", *peers.PEERS]
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", nargs="+", choices=names, default=names)
+    parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
-    pictures = sorted((options.dataset / "images").iterdir())
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        boxes, seconds = ours(pictures, Path(scratch))
-        figures: dict[str, Any] = {"ap50": ap50(options.dataset, boxes), "ms": round(seconds / len(pictures) * 1e3)}
-        if not options.no_peer:
-            boxes, peer_s = theirs(pictures)
-            figures |= {"sahi320_ap50": ap50(options.dataset, boxes), "sahi320_ms": round(peer_s / len(pictures) * 1e3)}
-            figures["time_ratio"] = round(seconds / peer_s, 3)
-        if options.memory:
-            figures |= memory(pictures, Path(scratch))
-    print(json.dumps(figures))
+    is_labelled = (options.folder / "annotations.json").exists()
+    files = (options.folder / "images" if is_labelled else options.folder).iterdir()
+    pictures = sorted(path for path in files if path.suffix.lower() in (".jpg", ".jpeg", ".png"))
+    weights = fetch(DEFAULT_MODEL).path
+    sides: dict[str, Side] = {
+        name: partial(theirs, peers.PEERS[name](weights, pictures)) if name in peers.PEERS else partial(ours, name)
+        for name in options.only
+    }
+    rounds = [{name: side(pictures) for name, side in sides.items()} for _ in range(options.rounds)]
+    ms = {name: [round(each[name][1] / len(pictures) * 1e3) for each in rounds] for name in sides}
+    for name, own in ms.items():
+        row = {"name": name, "ap50": ap50(options.folder, rounds[0][name][0]) if is_labelled else None}
+        ratio = statistics.median(own) / statistics.median(ms[options.only[0]])
+        print(
+            json.dumps(row | {"ms": statistics.median(own), "rounds": own, f"times_{options.only[0]}": round(ratio, 2)})
+        )
+    if "auto" in sides:
+        print(json.dumps(stage_times(pictures)))
 
 
 if __name__ == "__main__":

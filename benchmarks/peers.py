@@ -1,27 +1,71 @@
 """What a user would pick instead, with every core and tinyspot's floor."""
 
+import json
 import logging
+import shutil
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from detector.detail import FLOOR
-from models.environment import core_count
+from PIL import Image
+
+from detector.detail import ENLARGEMENT, FLOOR
+from models.environment import cache_folder, core_count
 
 # COCO boxes with their scores.
 Find = Callable[[Path], list[tuple[list[float], float]]]
 
 
-def sahi(weights: Path, slice_px: int) -> Find:
+def _predict(model: Any, path: Path, side: int) -> list[tuple[list[float], float]]:
+    import torch
+
+    torch.set_num_threads(core_count())  # Ultralytics leaves one core idle.
+    boxes = model(str(path), imgsz=side, conf=FLOOR, classes=[0], max_det=2000)[0].boxes
+    return [([x1, y1, x2 - x1, y2 - y1], score) for x1, y1, x2, y2, score, _ in boxes.data.tolist()]
+
+
+def ultralytics(weights: Path, side: int) -> Find:
+    from ultralytics import YOLO
+
+    model = YOLO(weights)
+    return lambda path: _predict(model, path, side)
+
+
+def ultralytics_int8(weights: Path, pictures: list[Path]) -> Find:
+    """Ultralytics' own OpenVINO export, calibrated on these very pictures and warmed up on each of their sizes."""
+    from ultralytics import YOLO
+
+    folder = cache_folder() / "peer" / pictures[0].stem
+    if not (exported := folder / f"{weights.stem}_int8_openvino_model").exists():
+        (folder / "images").mkdir(parents=True, exist_ok=True)
+        for path in pictures:
+            shutil.copy(path, folder / "images")
+        model, data = YOLO(shutil.copy(weights, folder)), folder / "data.yaml"
+        data.write_text(json.dumps({"train": "images", "val": "images", "names": list(model.names.values())}))
+        model.export(format="openvino", int8=True, dynamic=True, imgsz=1280, data=str(data))
+    model, sizes = YOLO(exported, task="detect"), {path: Image.open(path).size for path in pictures}
+
+    def find(path: Path) -> list[tuple[list[float], float]]:
+        return _predict(model, path, round(max(sizes[path]) * ENLARGEMENT / 32) * 32)
+
+    for path in {size: path for path, size in sizes.items()}.values():
+        find(path)
+    return find
+
+
+def sahi(weights: Path, slice_px: int, device: str = "cpu") -> Find:
     """With its defaults: 20% overlap, and a pass over the whole frame."""
     import torch
     from sahi import AutoDetectionModel
     from sahi.predict import get_sliced_prediction
 
     logging.getLogger("sahi").setLevel(logging.ERROR)
-    model = AutoDetectionModel.from_pretrained("ultralytics", model_path=str(weights), confidence_threshold=FLOOR)
+    model = AutoDetectionModel.from_pretrained(
+        "ultralytics", model_path=str(weights), confidence_threshold=FLOOR, device=device
+    )
 
     def find(path: Path) -> list[tuple[list[float], float]]:
-        torch.set_num_threads(core_count())  # Ultralytics leaves one core idle.
+        torch.set_num_threads(core_count())
         found = get_sliced_prediction(
             str(path),
             model,
@@ -35,3 +79,13 @@ def sahi(weights: Path, slice_px: int) -> Find:
         ]
 
     return find
+
+
+# Each is made from the weights and the pictures.
+PEERS: dict[str, Callable[[Path, list[Path]], Find]] = {
+    "ultralytics640": lambda weights, _: ultralytics(weights, 640),
+    "ultralytics1280": lambda weights, _: ultralytics(weights, 1280),
+    "sahi640": lambda weights, _: sahi(weights, 640),
+    "sahi320": lambda weights, _: sahi(weights, 320),
+    "ultralytics-int8": ultralytics_int8,
+}

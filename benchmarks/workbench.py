@@ -23,8 +23,8 @@ import numpy as np
 from numpy.typing import NDArray
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.detection import mosaic
 from benchmarks.live_app import SCREEN, LiveApp, launch_chromium
+from benchmarks.scaling import mosaic
 from storage import proposals, sources
 from storage.media import Staged
 from storage.schema import CORNERS

@@ -1,9 +1,9 @@
 """The detail levels: at which scales the network is shown a picture."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from detector.people import People
+from detector.tiling import OVERLAP
 
 DETAILS = ("640", "1280", "standard", "auto", "finest")
 DEFAULT_DETAIL = "auto"
@@ -11,52 +11,54 @@ NATIVE = "native"  # For live cameras: every pixel, with none of the enlarging t
 LIVE_DETAILS = (NATIVE, *DETAILS)
 FLOOR = 0.01  # Proposals are kept down to this score, so that a slider never reruns the model.
 VIDEO_FLOOR = 0.05  # A person has many frames in which to pass this, and so has every bush.
+HINT_FLOOR = 0.00002  # Too faint to propose, but it may be worth a closer look.
 DEFAULT_RATE = 3.0  # Frames a second.
 
 # Stock weights see people from about 24 px, so a 12 px person needs 2x at the least.
 ENLARGEMENT = 2.0
 CLOSER = 3.0
 SECOND_LOOK = 2.5  # For the small, doubtful boxes of a video frame.
-SMALL_PX = 64
-# Someone too big for one pass's tile overlap is still 32 px in a pass this many times coarser.
-PYRAMID_STEP = 4
+# Someone too big for one pass's overlap, and for enlarging, is still over 20 px in a pass this many times coarser.
+PYRAMID_STEP = 3
+# In the network's pixels. Whoever a seam of the 1x pass cuts is hinted at, and seen whole at 2x.
+OVERLAP_1X = 32
 # A pass is left out where another is this near to it in scale.
 NEAR = 0.85
-# Up to here, 2x and 3x together cost what a Full HD frame does at 2x.
+# Up to here, all of a picture at 3x costs less than a Full HD one does at 2x.
 SMALL_FRAME_PIXELS = 800_000
 
 
 def whole_scale(size_wh: tuple[int, int], detail: str) -> float:
     """The scale of the first pass, which shows the whole picture at once."""
-    if detail not in DETAILS:
+    if detail not in LIVE_DETAILS:
         raise ValueError(f"Detail is {detail!r}, but must be one of {', '.join(DETAILS)}.")
     side = max(size_wh)
+    if detail == NATIVE:
+        return 1 / 4 if side > 960 else max(1, 640 / side)  # Someone who fills a large picture is too large at 1x.
     return (1280 if detail == "1280" or (detail == "standard" and side > 960) else 640) / side
 
 
 def pyramid(whole: float) -> list[float]:
     """The scales of the tiled passes, coarsest first, so that every size of person is seen whole by some pass."""
     scales = []
-    scale = ENLARGEMENT
+    scale = 1.0
     while whole < scale * NEAR:
         scales.append(scale)
         scale /= PYRAMID_STEP
     return scales[::-1]
 
 
-def video_scales(size_wh: tuple[int, int], detail: str) -> list[float]:
-    """The scales of a video frame's passes. The first shows the whole picture at once."""
-    if detail == NATIVE:
-        # Someone who fills a large picture is too large for the network.
-        return [1 / PYRAMID_STEP, 1] if max(size_wh) > 960 else [max(1, 640 / max(size_wh))]
-    whole = whole_scale(size_wh, detail)
-    closer = [CLOSER] if detail == "finest" and whole < CLOSER * NEAR else []
-    return [whole, *pyramid(whole), *closer] if detail in ("auto", "finest") else [whole]
+def overlap(scale: float) -> int:
+    return OVERLAP_1X if scale == 1 else OVERLAP
 
 
-def is_close_up(people: People, size_wh: tuple[int, int]) -> bool:
-    """Whether someone is clearly seen, and everyone who may be there is large in the picture."""
-    return bool((people.score >= 0.6).any() and (people.size[people.score >= 0.1] >= max(size_wh) / 5).all())
+def is_small(size_wh: tuple[int, int]) -> bool:
+    return size_wh[0] * size_wh[1] <= SMALL_FRAME_PIXELS
+
+
+def is_worth_a_survey(size_wh: tuple[int, int]) -> bool:
+    """A photo that the first pass shows at nearly its own size costs little more to enlarge whole."""
+    return max(size_wh) > 800
 
 
 def wants_closer_look(people: People) -> bool:
@@ -65,15 +67,6 @@ def wants_closer_look(people: People) -> bool:
     return not len(sizes) or bool(np.quantile(sizes, 0.25) < 20)
 
 
-def hints(people: People, size_wh: tuple[int, int]) -> NDArray[np.float32]:
-    """The centres of the likeliest small, doubtful boxes, in a number that keeps their cost to a tenth of the whole."""
-    doubtful = people[(people.size < 24) & (people.score < 0.3)]
-    best = doubtful.xyxy[np.argsort(-doubtful.score, kind="stable")[: size_wh[0] * size_wh[1] // 200_000]]
-    return (best[:, :2] + best[:, 2:]) / 2
-
-
-def doubts(people: People, size_wh: tuple[int, int]) -> NDArray[np.float32]:
-    """The centres of a video frame's likeliest small, doubtful boxes, costing at most half of what 2x does."""
-    doubtful = people[(people.size < SMALL_PX) & (people.score >= 0.03) & (people.score < 0.4)]
-    best = doubtful.xyxy[: size_wh[0] * size_wh[1] // 20_000]
-    return (best[:, :2] + best[:, 2:]) / 2
+def is_close_up(people: People, size_wh: tuple[int, int]) -> bool:
+    """Whether someone is clearly seen, and everyone who may be there is large in the picture."""
+    return bool((people.score >= 0.6).any() and (people.size[people.score >= 0.1] >= max(size_wh) / 5).all())

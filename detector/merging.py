@@ -16,17 +16,20 @@ SMALLEST_TRUSTED = 48
 LARGEST_TRUSTED = 192
 
 
+def in_picture(xyxy: NDArray[np.float32], tile: Tile, picture_wh: tuple[int, int]) -> NDArray[np.float32]:
+    left, top, right, bottom = tile.xyxy
+    width, height = tile.size_wh
+    placed = xyxy * ([(right - left) / width, (bottom - top) / height] * 2) + [left, top] * 2
+    return placed.clip(0, picture_wh * 2).astype(np.float32)
+
+
 def place(boxes: Boxes, tile: Tile, picture_wh: tuple[int, int]) -> People:
     """Move a tile's boxes into the picture, less those that touch a seam: another tile or pass sees them whole."""
     left, top, right, bottom = tile.xyxy
-    width, height = tile.size_wh
-    xyxy = boxes.xyxy
     is_seam = np.array([left > 0, top > 0, right < picture_wh[0], bottom < picture_wh[1]])
-    to_edge = np.hstack([xyxy[:, :2], (width, height) - xyxy[:, 2:]])
-    whole = ~((to_edge < SEAM_MARGIN) & is_seam).any(axis=1)
-    placed = xyxy * ([(right - left) / width, (bottom - top) / height] * 2) + [left, top] * 2
-    placed = placed.clip(0, picture_wh * 2).astype(np.float32)
-    keep = whole & (placed[:, 2:] - placed[:, :2] >= 1).all(axis=1)
+    to_edge = np.hstack([boxes.xyxy[:, :2], tile.size_wh - boxes.xyxy[:, 2:]])
+    placed = in_picture(boxes.xyxy, tile, picture_wh)
+    keep = ~((to_edge < SEAM_MARGIN) & is_seam).any(axis=1) & (placed[:, 2:] - placed[:, :2] >= 1).all(axis=1)
     return People(placed[keep], boxes.score[keep], boxes.features[keep].astype(np.float16))
 
 
@@ -52,9 +55,10 @@ def group(xyxy: NDArray[np.float32], score: NDArray[np.float32]) -> NDArray[np.i
     return rows
 
 
-def merge(passes: dict[float, People]) -> People:
+def merge(passes: dict[float, People], sought_px: dict[float, float] | None = None) -> People:
     """One box a person, best first, from each pass's boxes by the pass's scale.
 
+    A pass in `sought_px` looked only for people up to that size, so its silence on a larger one does not count.
     To the leading box's features are added: log2 of its pass's scale, the log of the number of boxes
     merged, their mean distance from the result as a share of its size, and the mean score over passes.
     """
@@ -73,7 +77,9 @@ def merge(passes: dict[float, People]) -> People:
     people = People(xyxy, score[leaders], found.features[leaders])
     by_pass = np.zeros((len(people), len(scales)), np.float32)
     np.maximum.at(by_pass, (person_of, pass_of), score)
-    agreed = _mean_over_passes(by_pass, people.size[:, None] * scales)
+    limits = np.array([(sought_px or {}).get(scale, np.inf) for scale in scales])
+    counts = (by_pass > 0) | (people.size[:, None] <= limits)
+    agreed = _mean_over_passes(by_pass, people.size[:, None] * scales, counts)
     discount = np.where(_are_pieces(people, by_pass, scales), PIECE_DISCOUNT, 1)
     extras = (
         np.log2(scales[pass_of[leaders]]),
@@ -90,9 +96,11 @@ def merge(passes: dict[float, People]) -> People:
     return merged[np.argsort(-merged.score, kind="stable")]
 
 
-def _mean_over_passes(by_pass: NDArray[np.float32], shown_size: NDArray[np.floating]) -> NDArray[np.floating]:
+def _mean_over_passes(
+    by_pass: NDArray[np.float32], shown_size: NDArray[np.floating], counts: NDArray[np.bool_]
+) -> NDArray[np.floating]:
     """Each person's mean score, a pass counting less where it shows them too small or too large."""
-    weight = (np.minimum(1, shown_size / SMALLEST_TRUSTED) * np.minimum(1, LARGEST_TRUSTED / shown_size)) ** 2
+    weight = (np.minimum(1, shown_size / SMALLEST_TRUSTED) * np.minimum(1, LARGEST_TRUSTED / shown_size)) ** 2 * counts
     return (by_pass * weight).sum(axis=1) / weight.sum(axis=1)
 
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from models.engine import TILE_MULTIPLE
+from models.engine import SHEET_WH, TILE_MULTIPLE
 from models.opencv import cv2
 
 # In the network's pixels.
 OVERLAP = 128
-PATCH_SIDE = 192
 PADDING_GREY = (114, 114, 114)
 
 
@@ -34,12 +33,19 @@ def plan_tiles(size_wh: tuple[int, int], scale: float, tile_side: int) -> list[T
     return [Tile((left, top, left + width, top + height), scaled) for top in tops for left in lefts]
 
 
-def plan_patches(size_wh: tuple[int, int], scale: float, centres: NDArray[np.float32]) -> list[Tile]:
-    """A small tile around each centre, moved where need be to lie inside the picture."""
-    width, height = (min(length, round(PATCH_SIDE / scale)) for length in size_wh)
-    corners = (centres - (width / 2, height / 2)).clip(0, (size_wh[0] - width, size_wh[1] - height)).astype(int)
-    scaled = _scaled(width, height, scale)
-    return [Tile((left, top, left + width, top + height), scaled) for left, top in corners.tolist()]
+def plan_sheets(size_wh: tuple[int, int], scale: float, overlap: int) -> list[Tile]:
+    """Tiles as large as a sheet, and smaller ones for what is left over, which can share sheets."""
+
+    def spans(length: int, side: int) -> list[tuple[int, int]]:
+        span, shared = int(side / scale), math.ceil(overlap / scale)
+        return [(start, min(start + span, length)) for start in range(0, max(length - shared, 1), span - shared)]
+
+    across, down = map(spans, size_wh, SHEET_WH)
+    return [tile_at((left, top, right, bottom), scale) for top, bottom in down for left, right in across]
+
+
+def tile_at(xyxy: tuple[int, int, int, int], scale: float) -> Tile:
+    return Tile(xyxy, _scaled(xyxy[2] - xyxy[0], xyxy[3] - xyxy[1], scale))
 
 
 def _spans(length: int, scale: float, tile_side: int) -> tuple[list[int], int]:
@@ -61,13 +67,17 @@ def _padded(length: float) -> int:
     return math.ceil(length / TILE_MULTIPLE) * TILE_MULTIPLE
 
 
-def cut(rgb: NDArray[np.uint8], tile: Tile) -> NDArray[np.uint8]:
-    """The tile's pixels as an engine takes them: scaled, and padded at the right and the bottom."""
+def scaled_pixels(rgb: NDArray[np.uint8], tile: Tile, mirrored: bool = False) -> NDArray[np.uint8]:
     left, top, right, bottom = tile.xyxy
     width, height = tile.size_wh
     how = cv2.INTER_CUBIC if width >= right - left and height >= bottom - top else cv2.INTER_AREA
     pixels = cv2.resize(rgb[top:bottom, left:right], tile.size_wh, interpolation=how)
+    return np.asarray(cv2.flip(pixels, 1) if mirrored else pixels, np.uint8)
+
+
+def cut(rgb: NDArray[np.uint8], tile: Tile, mirrored: bool = False) -> NDArray[np.uint8]:
+    """The tile's pixels as an engine takes them: scaled, and padded at the right and the bottom."""
+    width, height = tile.size_wh
     padding = (0, _padded(height) - height, 0, _padded(width) - width)
-    if any(padding):
-        pixels = cv2.copyMakeBorder(pixels, *padding, cv2.BORDER_CONSTANT, value=PADDING_GREY)
+    pixels = cv2.copyMakeBorder(scaled_pixels(rgb, tile, mirrored), *padding, cv2.BORDER_CONSTANT, value=PADDING_GREY)
     return np.asarray(pixels, np.uint8)

@@ -11,13 +11,14 @@ from trackers import CMC
 
 from detector.botsort import CERTAIN, BotSort, Track, colour_gap, looks
 from detector.camera_motion import camera_motion, sketch
-from detector.detail import DEFAULT_RATE, SMALL_PX, VIDEO_FLOOR
+from detector.detail import DEFAULT_RATE, VIDEO_FLOOR
 from detector.people import People
 from detector.spots import Spot, recognise
 
 __all__ = ["DEFAULT_RATE", "VIDEO_FLOOR", "Tracker"]
 
 MOST_SPOTS = 1000
+SMALL_PX = 64
 SETTLED_S = 1.0  # What has been still for this long may be a post, and must not be carried off by a passer-by.
 STIR_S = 1.0
 STIR_COLOUR_GAP = 20.0

@@ -30,11 +30,12 @@ class TunedNetwork:
         elsewhere = self._is_elsewhere(ordinary)
         if detail in ("auto", "finest"):
             scales = [self.tuning.scale(size_wh)]
-            small = not in_video and size_wh[0] * size_wh[1] <= levels.SMALL_FRAME_PIXELS
+            small = not in_video and levels.is_small(size_wh)
             if (small or detail == "finest") and not elsewhere and not self.tuning.frame_side:
                 scales.append(scales[0] * SECOND_SCALE)
         else:
-            scales = levels.video_scales(size_wh, detail)[-1:]
+            whole = levels.whole_scale(size_wh, detail)
+            scales = [max(1, whole) if detail == levels.NATIVE else whole]
         learned = look(self.engine, rgb, scales)
         learned = learned[learned.size * scales[0] <= self.tuning.largest_px * self.tuning.scale(size_wh)]
         people = _join(ordinary, learned, elsewhere)

@@ -17,6 +17,8 @@ ENGINES = ("cuda", "mps", "openvino-int8", "openvino-fp32", "pytorch")
 TILE_MULTIPLE = 32
 YOLO_TILE_SIDE = 1280  # A larger tile wastes less on overlap, and spends more on attention and memory.
 
+SHEET_WH = (640, 384)  # Most of the work comes in this one shape, which an engine can compile for.
+
 
 class Boxes(NamedTuple):
     """One tile's boxes before merging, in the tile's pixels: (N, 4), (N,) and (N, D)."""
@@ -29,11 +31,12 @@ class Boxes(NamedTuple):
 class Engine(Protocol):
     name: str
     tile_side: int  # The largest tile that suits the network.
+    gives_hints: bool  # Whether its faintest scores mark people who are too small for it.
 
     def run(self, tiles: Iterable[NDArray[np.uint8]], floor: float) -> Iterator[Boxes]:
         """Yield each tile's boxes that score `floor` or more, in order, holding only a few tiles at once.
 
-        Tiles are contiguous RGB, HxWx3, with sides that are multiples of TILE_MULTIPLE.
+        Tiles are contiguous RGB, HxWx3, with sides that are multiples of TILE_MULTIPLE. Threads may share an engine.
         """
 
 

@@ -5,7 +5,6 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
 import psutil
 
 # Not defaults: nothing in the user's shell may turn on unsafe loading, installs or analytics.
@@ -22,7 +21,11 @@ GUARDS = {
 
 def cache_folder() -> Path:
     """Downloads and built engines. Everything in it is safe to delete. It may not exist yet."""
-    return Path(os.environ.get("TINYSPOT_CACHE") or platformdirs.user_cache_dir("tinyspot")).expanduser().absolute()
+    if own := os.environ.get("TINYSPOT_CACHE"):
+        return Path(own).expanduser().absolute()
+    import platformdirs  # Here, since benchmarks/cuda.py must run without it.
+
+    return Path(platformdirs.user_cache_dir("tinyspot"))
 
 
 def prepare() -> None:

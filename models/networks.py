@@ -16,6 +16,7 @@ class PersonNetwork(nn.Module):
     """
 
     tile_side = YOLO_TILE_SIDE
+    gives_hints = False
     traceable = False  # Whether one trace holds for every tile size, as OpenVINO needs.
 
     def pixels(self, tiles: Tensor) -> Tensor:

@@ -3,23 +3,27 @@
 import hashlib
 import json
 import platform
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import openvino as ov
+import openvino.opset13 as ops
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from models.engine import YOLO_TILE_SIDE, Boxes, Notify
+from models.engine import SHEET_WH, YOLO_TILE_SIDE, Boxes, Notify
 from models.environment import cache_folder, core_count
 from models.weights import ModelError, Weights
 
 # Raise this when a network's outputs or the calibration change, so that cached engines are rebuilt.
 BUILD_VERSION = 2
-THREADS_A_STREAM = 2
-MOST_STREAMS = 4  # Each holds a tile's activations.
+MOST_STREAMS = 8  # Each holds a tile's activations.
+# Two threads that make their first calls into OpenVINO together can deadlock the process. Waiting needs no lock.
+CALLS = threading.RLock()
 
 
 class NotConvertible(ModelError):
@@ -27,35 +31,66 @@ class NotConvertible(ModelError):
 
 
 class OpenVinoEngine:
-    tile_side = YOLO_TILE_SIDE
+    """Tiles of `usual_wh` get a model compiled for that shape. Another shape is slower, most of all at first."""
 
-    def __init__(self, model: ov.Model, precision: str) -> None:
+    tile_side, gives_hints = YOLO_TILE_SIDE, True
+
+    def __init__(self, model: ov.Model, precision: str, usual_wh: tuple[int, int] = SHEET_WH) -> None:
         self.name = f"OpenVINO {precision.upper()}"
-        self._streams = min(max(1, core_count() // THREADS_A_STREAM), MOST_STREAMS)
-        settings = {
-            "NUM_STREAMS": self._streams,
-            "INFERENCE_NUM_THREADS": core_count(),
-            "INFERENCE_PRECISION_HINT": "f32",  # The default is 16 bits on many processors: too coarse for positions.
-            "ENABLE_CPU_PINNING": False,
-            "CPU_RUNTIME_CACHE_CAPACITY": 1500,  # Kernels for about a dozen tile sizes, at 15 MB a size.
-        }
-        self._compiled = ov.Core().compile_model(model, "CPU", settings)
+        self._model, self._usual = model, (usual_wh[1], usual_wh[0], 3)
+        self._compiled: dict[bool, ov.CompiledModel] = {}
 
     def run(self, tiles: Iterable[NDArray[np.uint8]], floor: float) -> Iterator[Boxes]:
-        # One request more than streams, so that the caller's work on a tile overlaps the network's on the next.
+        # More requests than streams, so that the caller's work on a tile overlaps the network's on the next.
         running: deque[ov.InferRequest] = deque()
         for tile in tiles:
-            request = self._compiled.create_infer_request()
-            request.start_async([tile[None], np.float32(floor)])
-            running.append(request)
-            if len(running) > self._streams:
+            with CALLS:
+                running.append(self._compile(tile.shape == self._usual).create_infer_request())
+                running[-1].start_async([tile[None], np.float32(floor)])
+            if len(running) > (2 * _streams(True) if tile.shape == self._usual else _streams(False)):
                 yield _result(running.popleft())
         yield from map(_result, running)
+
+    def _compile(self, is_usual: bool) -> ov.CompiledModel:
+        if is_usual not in self._compiled:
+            settings = {
+                "NUM_STREAMS": _streams(is_usual),
+                "INFERENCE_NUM_THREADS": core_count(),
+                "INFERENCE_PRECISION_HINT": "f32",  # Many processors default to 16 bits: too coarse for positions.
+                "ENABLE_CPU_PINNING": False,
+                "CPU_RUNTIME_CACHE_CAPACITY": 1500,  # Kernels for about a dozen tile sizes, at 15 MB a size.
+            }
+            model = _for_shape(self._model, self._usual) if is_usual else self._model
+            self._compiled[is_usual] = ov.Core().compile_model(model, "CPU", settings)
+        return self._compiled[is_usual]
+
+
+@cache
+def _streams(is_usual: bool) -> int:
+    """Usual tiles are many, and fastest with a core each. Others may come singly, as from a camera, and get two."""
+    return min(max(1, core_count() // (1 if is_usual else 2)), MOST_STREAMS)
+
+
+def _for_shape(model: ov.Model, shape: tuple[int, int, int]) -> ov.Model:
+    """A copy that picks cells from its maps as they lie in memory, channels last. With other shapes that is slower."""
+    model = model.clone()
+    for pick in model.get_ops():
+        if pick.get_type_name() != "Gather" or "index_select" not in pick.get_friendly_name():
+            continue
+        turned = pick.input_value(0).get_node().input_value(0).get_node()
+        if turned.get_type_name() == "Transpose" and len(turned.get_output_partial_shape(0)) == 4:
+            cells = ops.transpose(turned.input_value(0), np.array([0, 2, 3, 1]))
+            rows = ops.reshape(cells, np.array([-1, cells.get_output_partial_shape(0)[3].get_length()]), False)
+            picked = ops.transpose(ops.gather(rows, pick.input_value(1), 0), np.array([1, 0]))
+            pick.output(0).replace(picked.output(0))
+    model.reshape({0: [1, *shape]})
+    return model
 
 
 def _result(request: ov.InferRequest) -> Boxes:
     request.wait()
-    return Boxes(*(tensor.data.copy() for tensor in request.output_tensors[1:]))
+    with CALLS:
+        return Boxes(*(tensor.data.copy() for tensor in request.output_tensors[1:]))
 
 
 def open_openvino(weights: Weights, notify: Notify, precision: str) -> OpenVinoEngine:
@@ -65,7 +100,7 @@ def open_openvino(weights: Weights, notify: Notify, precision: str) -> OpenVinoE
     folder = engine_folder(weights)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock"):
+        with CALLS, FileLock(folder / "lock"):
             preferred = _read_manifest(folder) or _build(weights, folder, notify)
             precision = precision or preferred
             model = ov.Core().read_model(*((folder / f"{precision}.{part}").read_bytes() for part in ("xml", "bin")))
@@ -78,7 +113,8 @@ def open_openvino(weights: Weights, notify: Notify, precision: str) -> OpenVinoE
 
 def engine_folder(weights: Weights) -> Path:
     # INT8 arithmetic differs between processors, so its check holds for this one only.
-    processor = ov.Core().get_property("CPU", "FULL_DEVICE_NAME")
+    with CALLS:
+        processor = ov.Core().get_property("CPU", "FULL_DEVICE_NAME")
     key = json.dumps([weights.sha256, BUILD_VERSION, ov.__version__, platform.machine(), processor])
     return cache_folder() / "engines" / hashlib.sha256(key.encode()).hexdigest()[:24]
 

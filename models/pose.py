@@ -34,7 +34,7 @@ class PoseNetwork:
 
     def __init__(self, weights: Weights) -> None:
         choice = os.environ.get("TINYSPOT_ENGINE", "").strip().lower() or accelerator() or "openvino"
-        self._engine = _open_openvino(weights) if choice.startswith("openvino") else _open_torch(weights, choice)
+        self._engine = _open(weights, choice)
 
     def run(self, crops: Iterable[NDArray[np.uint8]], floor: float) -> Iterator[Poses]:
         """Yield the candidates that score `floor` or more in each RGB crop of CROP_PX a side."""
@@ -42,7 +42,12 @@ class PoseNetwork:
             yield Poses(boxes.xyxy, boxes.score, boxes.features.reshape(-1, 17, 3))
 
 
-def _open_torch(weights: Weights, choice: str) -> Engine:
+def _open(weights: Weights, choice: str) -> Engine:
+    if choice.startswith("openvino"):
+        from models.openvino_engine import CALLS, NotConvertible
+
+        with CALLS, suppress(NotConvertible):
+            return _open_openvino(weights)
     from models.pose_network import load_pose
     from models.torch_engine import TorchEngine
 
@@ -63,9 +68,7 @@ def _open_openvino(weights: Weights) -> Engine:
         raise ModelError(
             f"The engine cannot be kept in {path.parent}: {error.strerror}. Set TINYSPOT_CACHE to a folder with room."
         ) from error
-    model = ov.Core().read_model(*parts)
-    model.reshape({0: [1, CROP_PX, CROP_PX, 3]})
-    return OpenVinoEngine(model, "fp32")
+    return OpenVinoEngine(ov.Core().read_model(*parts), "fp32", (CROP_PX, CROP_PX))
 
 
 def _read(path: Path) -> list[bytes] | None:

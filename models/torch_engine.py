@@ -25,7 +25,7 @@ class TorchEngine:
         if device != "cpu" and not (torch.cuda if device == "cuda" else torch.backends.mps).is_available():
             raise ModelError(f"The {device} engine was asked for, but PyTorch finds no such device.")
         self.name = NAMES[device]
-        self.tile_side = network.tile_side
+        self.tile_side, self.gives_hints = network.tile_side, network.gives_hints
         self._device = device
         self._lock = threading.Lock()  # Some heads cache by shape, and a batch may fill the card.
         self._network = network.to(device, torch.float16 if device == "cuda" else torch.float32)

@@ -12,7 +12,6 @@ from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
-import httpx
 from filelock import FileLock
 
 from models import licence
@@ -22,7 +21,6 @@ from models.kinds import KINDS, kind_of
 from models.notes import OPTIMIZE, add_note
 
 Progress = Callable[[int, int], None]
-TIMEOUT = httpx.Timeout(60, connect=10)
 
 
 class ModelError(Exception):
@@ -35,10 +33,6 @@ class WeightsUnavailable(ModelError):
 
 class LicenceNeeded(ModelError):
     """The weights' licence has not been accepted on this machine. The message gives it."""
-
-
-class _BadDownload(Exception):
-    """A host answered, but not with the pinned file."""
 
 
 @dataclass(frozen=True)
@@ -166,51 +160,16 @@ def _is_cached(pin: Pin) -> bool:
 
 
 def _download_entry(entry: Entry, progress: Progress) -> None:
-    before = 0
+    from models.download import download_pin  # Its HTTP client is slow to import, and seldom needed.
+
+    before, own = 0, _own_folder()
+    places = [f"TINYSPOT_WEIGHTS: {f'not in {own}' if own else 'not set'}", f"the cache: not in {_downloads()}"]
 
     def report(done: int) -> None:
         progress(before + done, entry.size)
 
     for pin in entry.pins:
-        if not _is_cached(pin):  # Another process may have held the lock.
-            _download_pin(pin, report)
+        # Another process may have held the lock.
+        if not _is_cached(pin) and (causes := download_pin(pin, _downloads() / pin.path, report)):
+            raise WeightsUnavailable("\n- ".join([f"{pin.path} could not be fetched.", *places, *causes]))
         before += pin.size
-
-
-def _download_pin(pin: Pin, report: Callable[[int], None]) -> None:
-    target = _downloads() / pin.path
-    target.parent.mkdir(exist_ok=True)
-    partial = target.with_name(f"{target.name}.part")
-    own = _own_folder()
-    causes = [f"TINYSPOT_WEIGHTS: {f'not in {own}' if own else 'not set'}", f"the cache: not in {_downloads()}"]
-    for url in pin.urls:
-        try:
-            _download(url, pin, partial, report)
-        except (httpx.HTTPError, _BadDownload) as error:
-            causes.append(f"{url}: {str(error) or type(error).__name__}")
-        else:
-            partial.replace(target)
-            return
-        finally:
-            partial.unlink(missing_ok=True)
-    raise WeightsUnavailable("\n- ".join([f"{pin.path} could not be fetched.", *causes]))
-
-
-def _download(url: str, pin: Pin, target: Path, report: Callable[[int], None]) -> None:
-    digest, done = hashlib.sha256(), 0
-    with httpx.stream("GET", url, follow_redirects=True, timeout=TIMEOUT) as response, target.open("wb") as file:
-        if not response.is_success:
-            raise _BadDownload(f"refused with HTTP {response.status_code} {response.reason_phrase}")
-        try:
-            for chunk in response.iter_bytes(1 << 18):
-                done += len(chunk)
-                if done > pin.size:
-                    raise _BadDownload(f"larger than the expected {pin.size:,} bytes")
-                digest.update(chunk)
-                file.write(chunk)
-                report(done)
-        except httpx.TransportError as error:
-            raise _BadDownload(f"cut short ({str(error) or type(error).__name__})") from error
-    if digest.hexdigest() != pin.sha256:
-        short = f", and it is cut short at {done:,} of {pin.size:,} bytes" if done < pin.size else ""
-        raise _BadDownload(f"the SHA-256 checksum is wrong{short}")

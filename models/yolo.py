@@ -100,7 +100,7 @@ class Level(nn.Module):
 
 
 class Yolo(PersonNetwork):
-    traceable = True
+    traceable = gives_hints = True
 
     def __init__(self, neck: Neck, head: Any, classes: list[int]) -> None:
         super().__init__()

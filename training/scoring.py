@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from detector.boxes import iou
 from detector.people import People
-from training.examples import Xyxy
 from training.matching import is_ignored
 
 MATCH_IOU = 0.5
@@ -38,7 +37,7 @@ class Scores:
     pictures: int = 0
 
 
-def match_picture(found: People, people: Xyxy, ignore: Xyxy) -> Matches:
+def match_picture(found: People, people: NDArray[np.float32], ignore: NDArray[np.float32]) -> Matches:
     """Surest first, each box takes the free person whom it overlaps most."""
     overlap = iou(found.xyxy.astype(float), people.astype(float))
     hit, person_score = np.zeros(len(found), np.bool_), np.zeros(len(people), np.float32)

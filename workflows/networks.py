@@ -1,11 +1,6 @@
-"""The worker's loaded networks, used by one thread at a time.
-
-Two threads that make their first calls into OpenVINO together can deadlock the process, and sharing gains no speed.
-"""
+"""The worker's loaded networks, which its threads share."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,21 +18,20 @@ class Networks:
     """Keeps the last detector and pose model loaded."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._loading, self._reading = threading.Lock(), threading.Lock()
         self._finder: tuple[Weights, Finder] | None = None
         self._reader: tuple[Weights, PostureReader] | None = None
 
-    @contextmanager
-    def finder(self, weights: Weights, notify: Notify) -> Iterator[Finder]:
-        with self._lock:
+    def finder(self, weights: Weights, notify: Notify) -> Finder:
+        with self._loading:
             if self._finder is None or self._finder[0] != weights:
                 self._finder = None
                 notify(f"Loading {weights.name}")
                 self._finder = weights, Finder(weights, notify)
-            yield self._finder[1]
+            return self._finder[1]
 
     def read_postures(self, weights: Weights, rgb: Pixels, xyxy: NDArray[np.float32]) -> list[tuple[str, str]]:
-        with self._lock:
+        with self._reading:
             if self._reader is None or self._reader[0] != weights:
                 self._reader = weights, PostureReader(weights)
             return self._reader[1].read(rgb, xyxy)

@@ -2,8 +2,8 @@ from itertools import pairwise
 
 import pytest
 
-from detector.detail import pyramid, whole_scale
-from detector.tiling import OVERLAP
+from detector.detail import overlap, pyramid, whole_scale
+from detector.hints import SMALL_PX
 
 
 @pytest.mark.parametrize(
@@ -24,9 +24,11 @@ def test_unknown_detail_lists_the_levels():
         whole_scale((640, 480), "best")
 
 
-@pytest.mark.parametrize("side", [640, 1360, 1500, 1920, 4000, 6000, 8064, 16320])
+@pytest.mark.parametrize("side", [800, 1360, 1500, 1920, 4000, 6000, 8064, 16320])
 def test_whoever_is_too_big_for_an_overlap_is_big_enough_for_the_pass_before(side):
     whole = whole_scale((side, side), "auto")
     scales = [whole, *pyramid(whole)]
-    assert scales[-1] == 2
-    assert all(OVERLAP / fine * coarse >= 27 for coarse, fine in pairwise(scales))
+    assert scales[-1] == 1
+    # At 1x the people under SMALL_PX whom a seam cuts are enlarged, and so seen whole.
+    largest_whole = {scale: max(overlap(scale) / scale, SMALL_PX) for scale in scales}
+    assert all(largest_whole[fine] * coarse >= 18 for coarse, fine in pairwise(scales))

@@ -12,8 +12,9 @@ from PIL import Image
 from torchvision.ops import box_iou
 
 from detector.detail import DETAILS, FLOOR, VIDEO_FLOOR
-from detector.finder import Finder, find_in_frames, find_people
-from detector.tiling import plan_tiles
+from detector.finder import Finder
+from detector.passes import Shortcut, find_in_frames, find_people
+from detector.tiling import plan_sheets
 from detector.video import read_frames
 from models.engine import open_engine
 from models.weights import fetch
@@ -59,10 +60,10 @@ def test_a_thousand_people_are_each_found_once(engine):
 
 def test_people_of_every_size_on_seams_are_found_once(engine):
     size_wh = (4000, 1500)
-    first, second, third, fourth, fifth, *_ = plan_tiles(size_wh, 2, engine.tile_side)
-    seam_y = first.xyxy[3] - 32
-    people = [(first.xyxy[2], seam_y, 30), (second.xyxy[2] - 32, seam_y, 56), (third.xyxy[2] - 32, seam_y, 72)]
-    people += [(fourth.xyxy[2] - 32, seam_y, 130), (fifth.xyxy[2] - 32, seam_y, 400)]
+    first, second, third, fourth, fifth, *_ = plan_sheets(size_wh, 1, 32)
+    seam_y = first.xyxy[3] - 16
+    people = [(first.xyxy[2], seam_y, 30), (second.xyxy[2] - 16, seam_y, 56), (third.xyxy[2] - 16, seam_y, 72)]
+    people += [(fourth.xyxy[2] - 16, seam_y, 130), (fifth.xyxy[2] - 16, seam_y, 400)]
     rgb, truth = scene(size_wh, people)
     found = find_people(engine, rgb, "auto")
     clear = found[found.score >= 0.15]
@@ -87,7 +88,7 @@ def test_a_lone_12_px_person_in_12_megapixels_is_found(engine, shared):
 
 class Counting:
     def __init__(self, engine):
-        self.engine, self.tile_side, self.tiles = engine, engine.tile_side, 0
+        self.engine, self.tile_side, self.gives_hints, self.tiles = engine, engine.tile_side, True, 0
 
     def run(self, tiles, floor):
         for boxes in self.engine.run(tiles, floor):
@@ -106,7 +107,7 @@ def test_a_close_up_is_not_tiled(engine):
 def test_small_people_behind_a_large_one_bring_the_tiles_back(engine):
     rgb, truth = scene((1920, 1080), [(400, 540, 900), (1200, 300, 60), (1600, 200, 20)])
     found = find_people(engine, rgb, "auto")
-    assert boxes_on_each(truth, found[:3]) == [1, 1, 1] and (found.score[3:] < 0.15).all()
+    assert boxes_on_each(truth, found[found.score >= 0.05]) == [1, 1, 1] and (found.score[3:] < 0.15).all()
 
 
 @pytest.mark.parametrize("detail", DETAILS)
@@ -143,12 +144,35 @@ def test_what_is_not_an_rgb_picture_is_refused(engine, picture):
         find_people(engine, picture, "auto")
 
 
-def test_video_frames_give_the_same_people_together_as_one_by_one(engine):
+def test_video_frames_that_are_searched_together_each_give_their_own_people(engine):
     scenes = [scene((640, 360), [(100 + 90 * n, 200, 150), (400, 60 + 40 * n, 22)]) for n in range(3)]
     together = find_in_frames(engine, [rgb for rgb, _ in scenes], "auto")
-    for (rgb, truth), found in zip(scenes, together, strict=True):
+    for (_, truth), found in zip(scenes, together, strict=True):
         assert boxes_on_each(truth, found) == [1, 1] and found.score.min() >= VIDEO_FLOOR
-        np.testing.assert_array_equal(find_in_frames(engine, [rgb], "auto")[0].xyxy, found.xyxy)
+
+
+def noisy(rgb, seed):
+    return (rgb + np.random.default_rng(seed).normal(0, 2, rgb.shape)).clip(0, 255).astype(np.uint8)
+
+
+def test_someone_who_stands_still_is_in_every_frame_of_which_few_are_run(engine):
+    rgb, truth = scene((1280, 720), [(900, 500, 22), (200, 300, 140)])
+    frames, with_shortcut, without = [noisy(rgb, seed) for seed in range(6)], Counting(engine), Counting(engine)
+    assert [boxes_on_each(truth, found) for found in find_in_frames(with_shortcut, frames, "auto")] == [[1, 1]] * 6
+    find_in_frames(without, frames, "auto", Shortcut.HINTS)
+    assert with_shortcut.tiles < without.tiles / 3
+
+
+def test_a_tiny_person_who_comes_and_goes_in_a_still_scene_is_seen_just_then(engine):
+    (empty, _), (rgb, truth) = scene((1280, 720), []), scene((1280, 720), [(900, 500, 20)])
+    frames = [noisy(picture, seed) for seed, picture in enumerate([empty, empty, rgb, rgb, empty])]
+    assert [boxes_on_each(truth, found) for found in find_in_frames(engine, frames, "auto")] == [
+        [0],
+        [0],
+        [1],
+        [1],
+        [0],
+    ]
 
 
 def test_every_shared_video_gives_the_people_of_the_reference(weights, shared):

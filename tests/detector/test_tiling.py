@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from detector.tiling import OVERLAP, cut, plan_patches, plan_tiles
+from detector.tiling import OVERLAP, cut, plan_sheets, plan_tiles
+from models.engine import SHEET_WH
 
 sides = st.integers(1, 20_000)
 
@@ -19,9 +20,13 @@ def test_equal_tiles_cover_the_picture_and_overlap(width, scale, tile_side):
     assert all((left.xyxy[2] - right.xyxy[0]) * scale >= OVERLAP for left, right in pairwise(tiles))
 
 
-def test_patches_stay_inside_the_picture():
-    patches = plan_patches((500, 40), 3, np.array([[2, 2], [250, 20], [499, 39]], np.float32))
-    assert [patch.xyxy for patch in patches] == [(0, 0, 64, 40), (218, 0, 282, 40), (436, 0, 500, 40)]
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(sides, st.sampled_from([1 / 9, 1 / 3, 1.0]), st.sampled_from([32, 128]))
+def test_sheet_tiles_cover_the_picture_and_overlap(width, scale, overlap):
+    tiles = plan_sheets((width, 7), scale, overlap)
+    assert tiles[0].xyxy[:2] == (0, 0) and tiles[-1].xyxy[2:] == (width, 7)
+    assert all(tile.size_wh[0] <= SHEET_WH[0] for tile in tiles)
+    assert all((left.xyxy[2] - right.xyxy[0]) * scale >= overlap for left, right in pairwise(tiles))
 
 
 def test_cut_scales_then_pads():

@@ -2,30 +2,15 @@
 
 import numpy as np
 import pytest
-from scipy import ndimage
 
 from detector.detail import DETAILS
-from detector.finder import find_people
+from detector.passes import find_people
 from detector.people import People
 from detector.tuned import TunedNetwork
-from models.engine import Boxes
 from models.tuning import Tuning
+from tests.detector.blobs import SCORE, Sees
 
 BASE, TUNED, BOTH = (255, 0, 0), (0, 255, 0), (255, 255, 0)
-SCORE = 0.9
-
-
-class Sees:
-    name, tile_side = "stand-in", 640
-
-    def __init__(self, channel):
-        self.channel = channel
-
-    def run(self, tiles, floor):
-        for tile in tiles:
-            blobs = ndimage.find_objects(ndimage.label(tile[..., self.channel] > 128)[0])
-            xyxy = np.array([(x.start, y.start, x.stop, y.stop) for y, x in blobs], np.float32).reshape(-1, 4)
-            yield Boxes(xyxy, np.full(len(xyxy), SCORE, np.float32), np.zeros((len(xyxy), 3), np.float32))
 
 
 def scores(people, detail="auto", size_wh=(640, 240)):

@@ -104,7 +104,7 @@ def test_fp32_is_kept_where_int8_disagrees(stock_weights, own_cache, monkeypatch
 class SmallCard(torch.nn.Module):
     """Runs out of memory on more than `most` tiles."""
 
-    tile_side = 1280
+    tile_side, gives_hints = 1280, True
 
     def __init__(self, network, most):
         super().__init__()

@@ -32,8 +32,8 @@ def analyse(work: Work) -> None:
             return
 
     rgb = photo.rgb if photo else pixels.of_frame(store, frame.id)
-    with work.networks.finder(run.detector, work.note) as finder:
-        people = finder.find(rgb, work.job.detail)
+    finder = work.networks.finder(run.detector, work.note)
+    people = finder.find(rgb, work.job.detail)
     found = as_proposals(people, work.networks.read_likely(run.pose, rgb, people))
     cached = pictures.previews(frame.id, rgb, people.xyxy.tolist())
     with store.db.write() as db:

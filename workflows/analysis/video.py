@@ -3,7 +3,6 @@
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import islice
 from typing import Any
 
 from sqlalchemy import Row
@@ -64,16 +63,15 @@ def _go_through(work: Work, run: Run, recording: Row[Any], stretch: Row[Any]) ->
 
     job = work.job
     tracker = Tracker.resume(stretch.tracker) if stretch.tracker else Tracker()
-    with work.networks.finder(run.detector, work.note) as finder:
-        at_once, engine = finder.frames_at_once, finder.engine_name
-    ledger = _Ledger(work, stretch, engine, min(recording.duration_s, job.end_s or recording.duration_s))
+    finder = work.networks.finder(run.detector, work.note)
+    ledger = _Ledger(work, stretch, finder.engine_name, min(recording.duration_s, job.end_s or recording.duration_s))
     sampled = read_frames(
         pixels.video_path(work.store, recording), job.rate, job.start_s, job.end_s, stretch.last_number
     )
     with closing(ledger.until_broken(sampled)) as frames:
-        while batch := list(islice(frames, at_once)):
-            with work.networks.finder(run.detector, work.note) as finder:
-                found = finder.find_in_video([frame.rgb for frame in batch], job.detail)
+        # Commits fall between batches, so a resumed job searches the same frames together.
+        for batch in finder.batches(frames, job.detail):
+            found = finder.find_in_video([frame.rgb for frame in batch], job.detail)
             for frame, people in zip(batch, found, strict=True):
                 numbers = tracker.update(frame.time_s, frame.rgb, people).tolist()
                 people = tracker.steadied(people, numbers)

@@ -9,7 +9,7 @@ import httpx
 from filelock import FileLock
 
 from models.environment import cache_folder
-from models.weights import TIMEOUT
+from models.download import TIMEOUT
 from storage.media import SPARE_BYTES
 from training.datasets.archive import unpack
 from training.datasets.model import DatasetError

@@ -1,0 +1,127 @@
+"""What does each shortcut of `auto` cost in people, and save in the network's pixels?
+
+    python -m benchmarks.shortcuts DATA [PART...]
+
+DATA holds the test sets, and video/.
+"""
+
+import argparse
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from detector.boxes import iou
+from detector.finder import BATCH_FRAMES
+from detector.passes import Shortcut, find_in_frames, find_people
+from detector.people import People
+from detector.tracking import DEFAULT_RATE, Tracker
+from detector.video import read_frames
+from models.catalogue import DEFAULT_MODEL
+from models.engine import Boxes, open_engine
+from models.weights import fetch
+from training.datasets.reading import read_dataset
+from training.examples import examples_of
+from training.scoring import match_picture, summarise
+
+SHOWN_SCORE = 0.25
+LONE_PEOPLE = 40
+
+
+class Metered:
+    """The default engine, counting what it is shown."""
+
+    def __init__(self) -> None:
+        self._engine, self.megapixels = open_engine(fetch(DEFAULT_MODEL), print), 0.0
+        self.name, self.tile_side, self.gives_hints = self._engine.name, self._engine.tile_side, True
+
+    def run(self, tiles: Iterable[NDArray[np.uint8]], floor: float) -> Iterator[Boxes]:
+        return self._engine.run(map(self._count, tiles), floor)
+
+    def _count(self, tile: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        self.megapixels += tile.size / 3e6
+        return tile
+
+
+def photos(data: Path) -> None:
+    for name, shortcut in (
+        ("visdrone", Shortcut.HINTS),
+        ("tinyperson", Shortcut.HINTS),
+        ("coco-people", Shortcut.CLOSE_UP),
+    ):
+        examples = examples_of(read_dataset(data / name / "test"))
+        for label, used in (("with", Shortcut.ALL), ("without", Shortcut.ALL & ~shortcut)):
+            engine = Metered()
+            found = [find_people(engine, example.pixels(), "auto", used) for example in examples]
+            scores = summarise([match_picture(own, x.people, x.ignore) for own, x in zip(found, examples, strict=True)])
+            figures = f"AP50 {scores.ap50:.3f}, recall {scores.max_recall:.3f}, {engine.megapixels / len(found):.1f} MP"
+            print(f"{name} {label} {shortcut.name}: {figures}", flush=True)
+
+
+def lone(data: Path) -> None:
+    """VisDrone's tallest people at 12 px, each alone on a noisy field of the colour around them."""
+    random, engine, people = np.random.default_rng(0), Metered(), []
+    for example in examples_of(read_dataset(data / "visdrone" / "test")):
+        picture = Image.fromarray(example.pixels())
+        people += [picture.crop(box) for box in example.people.tolist()]
+    found = []
+    for person in sorted(people, key=lambda person: -person.height)[:LONE_PEOPLE]:
+        small = np.asarray(person.resize((max(3, round(12 * person.width / person.height)), 12)))
+        field = np.median(small[[0, -1]][:, [0, -1]], axis=(0, 1)) + random.normal(0, 2, (736, 1248, 3))
+        left, top = random.integers(20, (1200, 700))
+        field[top : top + 12, left : left + small.shape[1]] = small
+        truth, rgb = np.array([[left, top, left + small.shape[1], top + 12.0]]), field.clip(0, 255).astype(np.uint8)
+        both = (find_people(engine, rgb, "auto", used) for used in (Shortcut.ALL, Shortcut.NONE))
+        found.append([bool((iou(own.xyxy.astype(float), truth) >= 0.3).any()) for own in both])
+    quick, full = np.array(found).T
+    print(
+        f"{LONE_PEOPLE} lone people: {quick.sum()} with shortcuts, {full.sum()} without, {(full & ~quick).sum()} lost"
+    )
+
+
+def _follow(video: Path, shortcuts: Shortcut) -> tuple[list[People], list[NDArray[np.int64]], float]:
+    engine, tracker, found, numbers = Metered(), Tracker(), [], []
+    frames = read_frames(video, DEFAULT_RATE)
+    while batch := list(islice(frames, BATCH_FRAMES)):
+        seen = find_in_frames(engine, [frame.rgb for frame in batch], "auto", shortcuts)
+        for frame, people in zip(batch, seen, strict=True):
+            numbers.append(tracker.update(frame.time_s, frame.rgb, people))
+            found.append(tracker.steadied(people, numbers[-1].tolist()))
+    return found, numbers, engine.megapixels / len(found)
+
+
+def video(data: Path) -> None:
+    """A box or track from the run without shortcuts is kept if the other run has a box on it, in any of its frames."""
+    path = data / "video" / "room.mp4"
+    full = _follow(path, Shortcut.NONE)
+    for used in (Shortcut.NONE, Shortcut.HINTS, Shortcut.ALL):
+        found, numbers, megapixels = _follow(path, used) if used else full
+        shown = [
+            (own[own.score >= SHOWN_SCORE], ids[own.score >= SHOWN_SCORE]) for own, ids in zip(*full[:2], strict=True)
+        ]
+        overlaps = (iou(old.xyxy, new.xyxy) for (old, _), new in zip(shown, found, strict=True))
+        kept = np.concatenate([overlap.max(axis=1, initial=0) >= 0.5 for overlap in overlaps])
+        tracks = np.concatenate([ids for _, ids in shown])
+        cards = {track for own, ids in zip(found, numbers, strict=True) for track in ids[own.score >= SHOWN_SCORE]}
+        print(
+            f"room.mp4, {used.name}: {kept.sum()} of {len(kept)} boxes and {len(set(tracks[kept]))} of "
+            f"{len(set(tracks))} tracks kept; {len(cards)} cards; {megapixels:.2f} MP a frame",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (photos, lone, video)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(parts)}; by default all")
+    options = parser.parse_args()
+    for name in options.parts or parts:
+        parts[name](options.data)
+
+
+if __name__ == "__main__":
+    main()

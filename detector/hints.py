@@ -1,0 +1,72 @@
+"""Where a closer look may pay. A person who is too small for the network still raises its score a little."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detector.people import People
+from models.opencv import cv2
+
+# In the picture's pixels.
+SMALL_PX = 56  # Larger people gain nothing from enlarging.
+TINY_PX = 24
+CELL_PX = 20  # Hints this near each other share a look.
+
+LEAST_SCORE = 0.001
+# However empty a picture seems, this many of its best hints are followed, and this many of its plainest specks.
+ALWAYS = 8
+ALWAYS_A_MEGAPIXEL = 20
+SPECKS_A_MEGAPIXEL = 4
+SPECK_SCALE = 4
+SPECK_CELLS = 8
+LEAST_SPECK = 4  # Of 255.
+
+TINY_A_MEGAPIXEL = 20
+DOUBTS_A_MEGAPIXEL = 50
+
+
+def small(faint: People, rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """The boxes to enlarge, given every box of the passes so far."""
+    best = _best_of_each_cell(faint[faint.size < SMALL_PX])
+    likely = np.count_nonzero(best.score >= LEAST_SCORE)
+    megapixels = rgb[..., 0].size / 10**6
+    always = ALWAYS + round(ALWAYS_A_MEGAPIXEL * megapixels)
+    return np.vstack([best.xyxy[: max(always, likely)], specks(rgb, ALWAYS + round(SPECKS_A_MEGAPIXEL * megapixels))])
+
+
+def specks(rgb: NDArray[np.uint8], most: int) -> NDArray[np.float32]:
+    """Boxes on the spots that differ most from a calm surrounding: a lone person whom the network scores at nothing."""
+    height, width = (side // SPECK_SCALE // SPECK_CELLS * SPECK_CELLS for side in rgb.shape[:2])
+    if not height or not width:
+        return np.zeros((0, 4), np.float32)
+    coarse = cv2.resize(
+        rgb[: height * SPECK_SCALE, : width * SPECK_SCALE], (width, height), interpolation=cv2.INTER_AREA
+    )
+    red, green, blue = cv2.split(cv2.absdiff(coarse, cv2.blur(coarse, (7, 7))))
+    unlike = np.maximum(np.maximum(red, green), blue).astype(np.float32)
+    standing_out = (unlike / (cv2.blur(unlike, (15, 15)) + LEAST_SPECK)) * (unlike >= LEAST_SPECK)
+    blocks = standing_out.reshape(-1, SPECK_CELLS, width // SPECK_CELLS, SPECK_CELLS).swapaxes(1, 2)
+    blocks = blocks.reshape(-1, SPECK_CELLS**2)
+    peaks = blocks.max(axis=1)
+    chosen = np.argsort(-peaks, kind="stable")[: min(most, np.count_nonzero(peaks))]
+    (row, column), (down, across) = divmod(chosen, width // SPECK_CELLS), divmod(blocks[chosen].argmax(1), SPECK_CELLS)
+    centres = (np.column_stack([column, row]) * SPECK_CELLS + np.column_stack([across, down]) + 0.5) * SPECK_SCALE
+    return np.hstack([centres - TINY_PX / 2, centres + TINY_PX / 2]).astype(np.float32)
+
+
+def tiny(faint: People, size_wh: tuple[int, int]) -> NDArray[np.float32]:
+    """The likeliest tiny, doubtful boxes."""
+    best = _best_of_each_cell(faint)
+    return best[(best.size < TINY_PX) & (best.score < 0.3)].xyxy[: TINY_A_MEGAPIXEL * size_wh[0] * size_wh[1] // 10**6]
+
+
+def doubts(people: People, size_wh: tuple[int, int]) -> NDArray[np.float32]:
+    """A video frame's likeliest small, doubtful boxes."""
+    doubtful = people[(people.size < SMALL_PX) & (people.score >= 0.03) & (people.score < 0.4)]
+    return doubtful.xyxy[: DOUBTS_A_MEGAPIXEL * size_wh[0] * size_wh[1] // 10**6]
+
+
+def _best_of_each_cell(people: People) -> People:
+    """Best first."""
+    people = people[np.argsort(-people.score, kind="stable")]
+    column, row = ((people.xyxy[:, :2] + people.xyxy[:, 2:]) / (2 * CELL_PX)).astype(np.int64).T
+    return people[np.sort(np.unique(row << 32 | column, return_index=True)[1])]
