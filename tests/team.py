@@ -1,6 +1,8 @@
 """A server with accounts."""
 
+import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 
@@ -10,6 +12,13 @@ from workflows.supervisor import worker_lock
 
 PASSWORD = "correct horse"
 HOST = "spot.test"
+CHECKOUT = Path(__file__).parents[1]
+STREAMLIT = (sys.executable, "-m", "streamlit", "run", str(CHECKOUT / "app.py"))
+
+
+def odd(word):
+    """A name that is a formula, Markdown, HTML and SQL at once."""
+    return f"={word} ![x](y) <b>';--"
 
 
 def with_team(store):

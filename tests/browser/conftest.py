@@ -1,12 +1,13 @@
-"""The real app on the `store` fixture's data folder, and a Chromium page on which no script may fail."""
+"""The real app on the `store` fixture's data folder, and a Chromium page. Neither may contact anything else."""
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.live_app import SCREEN, LiveApp, chromium_path, launch_chromium
+from benchmarks.live_app import LiveApp, chromium_path, launch_chromium
+from tests.browser.driving import WAIT_MS, checked_page
+from tests.browser.network import NAMES, Watch
 from tests.conftest import need
 
-WAIT_MS = 60_000
 expect.set_options(timeout=WAIT_MS)
 
 
@@ -19,22 +20,24 @@ def playwright():
 
 @pytest.fixture(scope="session")
 def browser(playwright):
-    with launch_chromium(playwright) as launched:
+    with launch_chromium(playwright, NAMES) as launched:
         yield launched
 
 
 @pytest.fixture
-def app(store, weights_folder):
-    with LiveApp(store.folder, {"TINYSPOT_WEIGHTS": str(weights_folder)}) as running:
+def watch(tmp_path):
+    watching = Watch(tmp_path / "network.log")
+    yield watching
+    assert watching.logged("reached") == watching.expected
+
+
+@pytest.fixture
+def app(store, weights_folder, watch):
+    with LiveApp(store.folder, {"TINYSPOT_WEIGHTS": str(weights_folder), **watch.settings}) as running:
         yield running
 
 
 @pytest.fixture
 def page(browser):
-    with browser.new_context(viewport=SCREEN) as context:
-        opened, errors = context.new_page(), []
-        opened.set_default_timeout(WAIT_MS)
-        opened.on("pageerror", lambda error: errors.append(error.stack))
+    with checked_page(browser) as opened:
         yield opened
-        assert not errors
-        assert not opened.get_by_test_id("stException").count()

@@ -1,8 +1,27 @@
 """What several browser tests do."""
 
 import re
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
+
+from benchmarks.live_app import SCREEN
+from tests.browser.network import strays
+
+WAIT_MS = 60_000
+
+
+@contextmanager
+def checked_page(browser):
+    """No script on it may fail, and nothing on it may ask another host."""
+    with browser.new_context(viewport=SCREEN) as context:
+        page, errors = context.new_page(), []
+        page.set_default_timeout(WAIT_MS)
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        outside = strays(page)
+        yield page
+        assert (errors, outside) == ([], [])
+        assert not page.get_by_test_id("stException").count()
 
 
 def crowd(count, score=0.9):

@@ -12,10 +12,6 @@ def unjudged(page):
 
 
 def test_drone_photos_in_verdicts_stored_gallery_out(app, page, shared):
-    outside = []
-    page.on(
-        "request", lambda request: request.url.startswith((app.url, "data:", "blob:")) or outside.append(request.url)
-    )
     photos = sorted((shared / "data/visdrone/test/images").iterdir())[:2]
     page.goto(app.url)
     page.locator("input[type=file][multiple]:not([accept])").set_input_files(
@@ -48,7 +44,6 @@ def test_drone_photos_in_verdicts_stored_gallery_out(app, page, shared):
         choose(page, "Verdict", verdict)
         expect(page.get_by_test_id("items").locator(f".card[data-state={verdict}]")).to_have_count(1)
         expect(page.get_by_test_id("position")).to_contain_text("of 1")
-    assert not outside
 
 
 def test_a_newcomer_tries_the_sample(app, page):

@@ -16,7 +16,7 @@ NAME = "![x](b.png) <img src=b.png>.jpg"
 
 
 @pytest.fixture
-def tiles_asked(monkeypatch):
+def tiles_asked(monkeypatch, watch):
     """The paths asked of a tile server of our own, whose tiles are red."""
     asked, tile = [], io.BytesIO()
     Image.new("RGB", (256, 256), "red").save(tile, "PNG")
@@ -32,6 +32,7 @@ def tiles_asked(monkeypatch):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("TINYSPOT_MAP_TILES", f"http://127.0.0.1:{server.server_port}/{{z}}/{{x}}/{{y}}.png")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        watch.expected.add(f"127.0.0.1:{server.server_port}")
         yield asked
         server.shutdown()
 
@@ -40,8 +41,6 @@ def test_the_map(store, tiles_asked, app, page):
     # Two footprints side by side, with one person in the middle of both.
     first = drone_photo(store, NAME, 0, [box_at(470, 240)])
     second = drone_photo(store, "b.jpg", 30, [box_at(170, 240)])
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
     page.goto(f"{app.url}/map")
     expect(page.get_by_test_id("summary")).to_contain_text("2 on the ground, at 1 spot.")
     expect(page.get_by_test_id("scale")).to_contain_text("m")
@@ -63,7 +62,6 @@ def test_the_map(store, tiles_asked, app, page):
     page.wait_for_function(corner_is_red, arg=page.get_by_test_id("map").element_handle())
     # The tile that holds 33.5° S, 70.25° W, by OpenStreetMap's formula.
     eventually(lambda: "/19/159835/313975.png" in tiles_asked)
-    assert all(url.startswith((app.url, "data:", "blob:")) for url in requests)
 
     page.get_by_role("button", name="Next place").click()
     picked.locator(f'[data-box="{second.boxes[0]}"]').click()

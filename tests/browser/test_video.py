@@ -85,7 +85,7 @@ def test_zones_events_and_a_clip_that_plays(store, app, page):
     view = page.get_by_test_id("view").bounding_box()
     for x, y in ((0.5, 0.1), (0.99, 0.1), (0.99, 0.9), (0.5, 0.9)):
         page.mouse.click(view["x"] + x * view["width"], view["y"] + y * view["height"])
-    page.get_by_role("button", name="Finish").click()
+    page.keyboard.press("Enter")
     page.get_by_label("Zone name").fill("<b>Yard</b>")
     page.keyboard.press("Enter")
     expect(page.get_by_test_id("events")).to_contain_text("<b>Yard</b>2026-05-03 22:00:02")
