@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 FEWEST_EPOCHS = 6
 LEAST_FLAT = 3  # Epochs, or a fifth of the curve if that is more.
 LEAST_NOISE = 0.004  # A smooth curve would otherwise have a change point at every step, however slight.
+SLIGHT = 0.03  # Of the curve's whole rise.
 RESAMPLES = 1000
 
 Curve = NDArray[np.float64]
@@ -50,7 +51,8 @@ def _top_change(curve: Curve, search: str) -> int | None:
     found = getattr(ruptures, search)(model="l2", min_size=2, jump=1).fit(curve)
     ends = found.predict(pen=3 * math.log(len(curve)) * noise**2)
     means = {start + 1: curve[start:end].mean() for start, end in pairwise(ends)}
-    epoch = next((epoch for epoch, mean in means.items() if mean >= max(means.values()) - 2 * noise), None)
+    slack = max(2 * noise, SLIGHT * float(np.ptp(curve)))
+    epoch = next((epoch for epoch, mean in means.items() if mean >= max(means.values()) - slack), None)
     return epoch if epoch and _is_plateau(curve, epoch) else None
 
 

@@ -18,7 +18,7 @@ def test_a_finished_study_is_shown_downloaded_and_removed(store, app, page):
     finished_study(store, design, made_up_runs(design, as_published))
     page.goto(f"{app.url}/studies")
     expect(page.get_by_text(NAME, exact=True)).to_be_visible()
-    expect(page.get_by_text(re.compile(r"AP50 was 0\.1\d\d higher with on than with off"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"AP50 was 0\.1\d\d higher with pretrained on than off"))).to_be_visible()
     expect(page.get_by_text("AP50 by epoch", exact=True)).to_be_visible()
     page.get_by_role("tab", name="Box and interaction plots").click()
     expect(page.get_by_text("By accumulation", exact=True)).to_be_visible()

@@ -52,13 +52,13 @@ def verdict(results: Results, factor: str, measure: str) -> str:
         if test.p < ALPHA and factor in test.term and other != factor
     ]
     depends = f" That is an average: the effect depends on {' and '.join(partners)}." if partners else ""
-    return _effect(name, mixed.effects[factor]) + depends
+    return _effect(name, factor, mixed.effects[factor]) + depends
 
 
-def _effect(name: str, effect: Effect) -> str:
+def _effect(name: str, factor: str, effect: Effect) -> str:
     (low, high), means = effect.interval, effect.means
     p = f"p {'= ' * (effect.p >= 0.001)}{p_value(effect.p)}"
-    gap = f"{effect.difference:.3f} higher with {effect.higher} than with {effect.lower}"
+    gap = f"{effect.difference:.3f} higher with {factor} {effect.higher} than {effect.lower}"
     if effect.p < ALPHA:
         return (
             f"{name} was {gap}: {means[effect.higher]:.3f} against {means[effect.lower]:.3f}. That is "
