@@ -7,16 +7,23 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from cli.main import main
+from detector.detail import DEFAULT_DETAIL
 from models.tuning import Tuning, write_tuning
+from models.weights import fetch
 from storage.errors import NotFound
 from storage.media import hashed
 from tests.fixtures import act, record
 from tests.learning import data_set, photo
 from tests.street import street
-from workflows import confidence, library
+from workflows import confidence, jobs, library
+from workflows.analysis.analyser import Analyser
 from workflows.compare import sheets, task
+from workflows.found import write_coco
+from workflows.inputs import gather
 from workflows.learn import kept
 from workflows.learn.material import key_of
+from workflows.model_choice import Models
+from workflows.networks import Networks
 
 MANUAL = Path(__file__).parents[2] / "docs/compare.md"
 
@@ -25,6 +32,7 @@ MANUAL = Path(__file__).parents[2] / "docs/compare.md"
 def data(store, monkeypatch, weights_folder):
     monkeypatch.setenv("TINYSPOT_DATA", str(store.folder))
     monkeypatch.setenv("TINYSPOT_WEIGHTS", str(weights_folder))
+    monkeypatch.setenv("TINYSPOT_ENGINE", "pytorch")
 
 
 def evaluate(tmp_path, *arguments, status=0):
@@ -32,12 +40,22 @@ def evaluate(tmp_path, *arguments, status=0):
     return json.loads((tmp_path / "scores.json").read_text())
 
 
+def detected(store, folder, coco):
+    """What `detect --coco` does, less the worker's process and posture."""
+    inputs = gather([folder], store.folder)
+    request = jobs.Request("Street", Models(fetch("yolo11n")), DEFAULT_DETAIL, jobs.Sampling())
+    job_id, analyser = jobs.start(store, request, inputs), Analyser(store, Networks())
+    for file_id in range(1, len(inputs.files) + 1):
+        analyser.process(file_id)
+    write_coco(store, job_id, coco)
+    return json.loads(coco.read_text())["annotations"]
+
+
 def test_ap50_is_pycocotools_on_what_detect_writes(store, tmp_path, capsys):
     folder = street(tmp_path / "set")
     (row,) = evaluate(tmp_path, folder)
     assert "6 people in 2 pictures" in capsys.readouterr().out
-    assert main(["detect", str(folder / "images"), "--coco", str(tmp_path / "found.json")]) == 0
-    found, truth = json.loads((tmp_path / "found.json").read_text())["annotations"], COCO(folder / "annotations.json")
+    found, truth = detected(store, folder / "images", tmp_path / "found.json"), COCO(folder / "annotations.json")
     reference = COCOeval(truth, truth.loadRes(found), "bbox")
     reference.evaluate()
     reference.accumulate()
@@ -58,8 +76,8 @@ def test_ap50_is_pycocotools_on_what_detect_writes(store, tmp_path, capsys):
     assert task.result_of(store, task.listed(store)[0]).rows[0].figures.in_use.recall == 0
 
 
-def test_two_files_of_one_name_on_a_zip_with_a_broken_picture(store, tmp_path, weights_folder, capsys, monkeypatch):
-    monkeypatch.setenv("TINYSPOT_ENGINE", "pytorch")
+@pytest.mark.slow
+def test_two_files_of_one_name_on_a_zip_with_a_broken_picture(store, tmp_path, weights_folder, capsys):
     folder = data_set(tmp_path / "set", range(6))
     (folder / "images/5.png").write_bytes((folder / "images/5.png").read_bytes()[:200])
     archive = shutil.make_archive(str(tmp_path / "labelled"), "zip", folder)
@@ -97,6 +115,7 @@ def test_a_collection_of_a_photo_and_a_video_frame(store, tmp_path):
     assert not task.listed(store) and not list((store.folder / "results").iterdir())
 
 
+@pytest.mark.slow
 def test_a_model_scored_on_what_it_learnt_from_says_so(store, tmp_path, weights_folder, capsys):
     folder = street(tmp_path / "set")
     seen = [key_of(hashed(folder / "images/1.jpg").sha256, 0)]
