@@ -23,7 +23,7 @@ PYRAMID_STEP = 3
 # In the network's pixels. Whoever a seam of the 1x pass cuts is hinted at, and seen whole at 2x.
 OVERLAP_1X = 32
 # A pass is left out where another is this near to it in scale.
-NEAR = 0.85
+NEAR = 0.8
 # Up to here, all of a picture at 3x costs less than a Full HD one does at 2x.
 SMALL_FRAME_PIXELS = 800_000
 
@@ -54,11 +54,6 @@ def overlap(scale: float) -> int:
 
 def is_small(size_wh: tuple[int, int]) -> bool:
     return size_wh[0] * size_wh[1] <= SMALL_FRAME_PIXELS
-
-
-def is_worth_a_survey(size_wh: tuple[int, int]) -> bool:
-    """A photo that the first pass shows at nearly its own size costs little more to enlarge whole."""
-    return max(size_wh) > 800
 
 
 def wants_closer_look(people: People) -> bool:

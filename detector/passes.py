@@ -45,15 +45,13 @@ def find_people(engine: Engine, rgb: NDArray[np.uint8], detail: str, shortcuts: 
             look(_everywhere(engine, size_wh, second))
         if levels.is_close_up(people := search.people(), size_wh):
             return people
-    surveyed = levels.is_worth_a_survey(size_wh)
-    if surveyed:
-        look(_survey(engine, search, whole))
+    look(_survey(engine, search, whole))
     if whole < levels.ENLARGEMENT * levels.NEAR and levels.ENLARGEMENT not in search.seen:
-        look(_enlarged(engine, search, detail == "auto" and Shortcut.HINTS in shortcuts and surveyed))
+        # A photo too small to survey costs little more to enlarge whole.
+        by_hints = detail == "auto" and Shortcut.HINTS in shortcuts and bool(levels.pyramid(whole))
+        look(_enlarged(engine, search, by_hints))
     if whole < levels.CLOSER * levels.NEAR:
-        look(
-            _everywhere(engine, size_wh, levels.CLOSER) if detail == "finest" else _closer(engine, search), levels.FLOOR
-        )
+        look(_closer(engine, search, detail), levels.FLOOR)
     return search.people()
 
 
@@ -116,8 +114,8 @@ def _enlarged(engine: Engine, search: Search, by_hints: bool) -> list[Look]:
     return _everywhere(engine, search.size_wh, scale)
 
 
-def _closer(engine: Engine, search: Search) -> list[Look]:
-    if levels.is_small(search.size_wh) and levels.wants_closer_look(search.people()):
+def _closer(engine: Engine, search: Search, detail: str) -> list[Look]:
+    if detail == "finest" or (levels.is_small(search.size_wh) and levels.wants_closer_look(search.people())):
         return _everywhere(engine, search.size_wh, levels.CLOSER)
     return _second_look(search, levels.CLOSER, hints.tiny(search.hints(max(search.seen)), search.size_wh))
 

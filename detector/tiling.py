@@ -70,7 +70,9 @@ def _padded(length: float) -> int:
 def scaled_pixels(rgb: NDArray[np.uint8], tile: Tile, mirrored: bool = False) -> NDArray[np.uint8]:
     left, top, right, bottom = tile.xyxy
     width, height = tile.size_wh
-    how = cv2.INTER_CUBIC if width >= right - left and height >= bottom - top else cv2.INTER_AREA
+    scale = min(width / (right - left), height / (bottom - top))
+    # Averaging is slow, and only pays where pixels would be skipped.
+    how = cv2.INTER_CUBIC if scale >= 1 else cv2.INTER_LINEAR if scale >= 0.5 else cv2.INTER_AREA
     pixels = cv2.resize(rgb[top:bottom, left:right], tile.size_wh, interpolation=how)
     return np.asarray(cv2.flip(pixels, 1) if mirrored else pixels, np.uint8)
 

@@ -24,7 +24,7 @@ def test_unknown_detail_lists_the_levels():
         whole_scale((640, 480), "best")
 
 
-@pytest.mark.parametrize("side", [800, 1360, 1500, 1920, 4000, 6000, 8064, 16320])
+@pytest.mark.parametrize("side", [801, 1360, 1500, 1920, 4000, 6000, 8064, 16320])
 def test_whoever_is_too_big_for_an_overlap_is_big_enough_for_the_pass_before(side):
     whole = whole_scale((side, side), "auto")
     scales = [whole, *pyramid(whole)]

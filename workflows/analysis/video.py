@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import Row
 
@@ -18,6 +19,8 @@ from workflows.sightings import Sighting, store_frame
 
 COMMIT_EVERY_S = 1.0
 COMMIT_BYTES = 50 * 10**6
+
+_Item = TypeVar("_Item")
 
 
 def analyse(work: Work) -> None:
@@ -68,10 +71,14 @@ def _go_through(work: Work, run: Run, recording: Row[Any], stretch: Row[Any]) ->
     sampled = read_frames(
         pixels.video_path(work.store, recording), job.rate, job.start_s, job.end_s, stretch.last_number
     )
-    with closing(ledger.until_broken(sampled)) as frames:
-        # Commits fall between batches, so a resumed job searches the same frames together.
-        for batch in finder.batches(frames, job.detail):
-            found = finder.find_in_video([frame.rgb for frame in batch], job.detail)
+    frames = ledger.until_broken(sampled)
+    # Commits fall between batches, so a resumed job searches the same frames together.
+    searches = (
+        (batch, finder.find_in_video([frame.rgb for frame in batch], job.detail))
+        for batch in finder.batches(frames, job.detail)
+    )
+    with closing(frames), closing(_one_ahead(searches)) as searched:
+        for batch, found in searched:
             for frame, people in zip(batch, found, strict=True):
                 numbers = tracker.update(frame.time_s, frame.rgb, people).tolist()
                 people = tracker.steadied(people, numbers)
@@ -80,6 +87,15 @@ def _go_through(work: Work, run: Run, recording: Row[Any], stretch: Row[Any]) ->
             if ledger.is_due() and not ledger.commit(tracker.state()):
                 return False
     return ledger.commit(None)
+
+
+def _one_ahead(items: Iterator[_Item]) -> Generator[_Item, None, None]:
+    """The next is made on another thread while the caller works on this one."""
+    with ThreadPoolExecutor(1, "finder") as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 class _Ledger:
