@@ -61,10 +61,10 @@ class Filter:
         if self.last_day:
             conditions.append(frames.c.taken_at <= datetime.combine(self.last_day, time.max))
         if self.from_time or self.until_time:
-            first, last = self.from_time or time.min, self.until_time or time.max
+            first, last = f"{self.from_time or time.min:%H:%M:%S}", f"{self.until_time or time.max:%H:%M:%S}"
             # Both databases write a moment as "YYYY-MM-DD HH:MM:SS".
             clock = func.substr(cast(frames.c.taken_at, String), 12, 8)
-            ends = clock >= f"{first:%H:%M:%S}", clock <= f"{last:%H:%M:%S}"
+            ends = clock >= first, clock <= last
             conditions.append(and_(*ends) if first <= last else or_(*ends))
         if self.photos_only:
             conditions.append(frames.c.time_s.is_(None))

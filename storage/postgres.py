@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from psycopg import OperationalError
 from sqlalchemy import Connection, Engine, exists, func, select, text
 
 from storage import migrating, roster, snapshots
 from storage.errors import StorageError
-from storage.postgres_engine import checked_url, name_of, postgres_engine, store_engine
+from storage.postgres_engine import checked_url, name_of, postgres_engine, store_engine, unreachable
 from storage.schema.machines import pairing, workers
 
 # The server ends a writer that falls silent, which would otherwise hold up all the others. It announces each commit.
@@ -74,9 +75,15 @@ class SharedDatabase:
     def watch(self) -> Iterator[Callable[[float], bool]]:
         with self.direct() as db:
             db.execute(text("LISTEN tinyspot"))
-            listener = db.connection
+
+            def wait(seconds: float) -> bool:
+                try:
+                    return bool(list(db.connection.notifies(timeout=seconds, stop_after=1)))
+                except OperationalError as error:
+                    raise unreachable(self._url, error) from error
+
             try:
-                yield lambda seconds: bool(list(listener.notifies(timeout=seconds, stop_after=1)))
+                yield wait
             finally:
                 db.invalidate()
 

@@ -39,6 +39,10 @@ def name_of(url: URL) -> str:
     return f"PostgreSQL's database {url.database} on {url.host or 'this machine'}"
 
 
+def unreachable(url: URL, error: psycopg.Error) -> Unreachable:
+    return Unreachable(f"{name_of(url)} cannot be reached: {str(error).splitlines()[0]}")
+
+
 def postgres_engine(url: URL, application: str, **options: Any) -> Engine:
     """The server lists its sessions under the `application`'s name."""
     # Without these, a connection to a machine that has gone would wait for hours.
@@ -71,7 +75,7 @@ def store_engine(url: URL, application: str) -> Engine:
         error = context.original_exception
         away = context.is_disconnect or context.connection is None or getattr(error, "sqlstate", "") == _LOCK_TIMED_OUT
         if away and isinstance(error, psycopg.Error) and not context.is_pre_ping:
-            raise Unreachable(f"{name_of(url)} cannot be reached: {str(error).splitlines()[0]}") from error
+            raise unreachable(url, error) from error
 
     return engine
 

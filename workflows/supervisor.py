@@ -60,9 +60,11 @@ def supervised_worker(store: Store, beside_others: bool = False, local_only: boo
                     broken.set()
                     with suppress(StorageError), store.db.write() as db:
                         jobs.note_unfinished(db, BROKEN)
-                # While the database's server is away, this is asked again each round.
+                child = None
+                # While the database's server is away, the question fails, and nothing is started.
                 with suppress(StorageError):
-                    child = _spawn(store, local_only) if beside_others or not has_worker(store) else None
+                    if not has_worker(store) or beside_others:
+                        child = _spawn(store, local_only)
             if stop.wait(CHECK_EVERY_S):
                 break
         if child and child.poll() is None:

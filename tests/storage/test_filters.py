@@ -1,4 +1,4 @@
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 
 import pytest
 
@@ -45,7 +45,7 @@ def named(store):
         ({"first_day": date(2026, 5, 4), "last_day": date(2026, 5, 4)}, "night"),
         ({"last_day": date(2026, 5, 3)}, "small large"),
         ({"from_time": time(22), "until_time": time(6)}, "night"),
-        ({"until_time": time(12)}, "small large"),
+        ({"until_time": time(12, tzinfo=UTC)}, "small large"),
     ],
 )
 def test_each_filter(store, named, fields, expected):

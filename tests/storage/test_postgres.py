@@ -10,7 +10,7 @@ import pytest
 from sqlalchemy import text, update
 
 from storage import roster, sources
-from storage.errors import StorageError
+from storage.errors import StorageError, Unreachable
 from storage.schema.machines import workers
 from storage.shared_cache import SharedCache
 from storage.store import WORKER_VARIABLE, Store
@@ -57,11 +57,14 @@ def test_no_message_shows_the_password(postgres, tmp_path, monkeypatch):
             assert PASSWORD not in "".join(traceback.format_exception(raised.value))
 
 
-def test_the_app_outlasts_its_connections(store):
-    with store.db.direct() as db:
+def test_the_app_outlasts_its_connections_and_a_watcher_is_told(store):
+    with store.db.watch() as wait, store.db.direct() as db:
         store.set_setting("a", "before")
         others = "datname = current_database() AND pid != pg_backend_pid()"
-        db.execute(text(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}"))
+        db.execute(text(f"SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE {others}"))
+        with pytest.raises(Unreachable, match="cannot be reached"):
+            while wait(30):
+                pass
     for value in ("after", "again"):
         store.set_setting("a", value)
         assert store.setting("a", "") == value
