@@ -79,8 +79,9 @@ def _check_yaml(text: str | bytes) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()
             sizes[anchor] = size - before
+        line = event.start_mark.line + 1 if event.start_mark else None
         if len(opened) > MAX_DEPTH:
-            raise Unreadable(f"the YAML is nested over {MAX_DEPTH} deep", event.start_mark.line + 1)
+            raise Unreadable(f"the YAML is nested over {MAX_DEPTH} deep", line)
         if size > MAX_YAML_EXPANDED:
             cause = f"with its aliases written out, the YAML is over the limit of {MAX_YAML_EXPANDED // 10**6} MB"
-            raise Unreadable(cause, event.start_mark.line + 1)
+            raise Unreadable(cause, line)
