@@ -40,7 +40,8 @@ def groups_of(examples: Sequence[Example]) -> Groups:
         return Groups("captures", capture, count)
     sizes, block, first = Counter(capture.tolist()), np.zeros_like(capture), 0
     for key, size in sizes.items():
-        in_order = sorted(np.flatnonzero(capture == key), key=lambda at: (examples[at].time_s, examples[at].name))
+        places: list[int] = np.flatnonzero(capture == key).tolist()
+        in_order = sorted(places, key=lambda at: (examples[at].time_s, examples[at].name))
         blocks = min(size, math.ceil(BLOCKS * size / len(examples)))
         block[in_order] = first + np.arange(size) * blocks // size
         first += blocks
