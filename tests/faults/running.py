@@ -9,7 +9,6 @@ from importlib.metadata import distribution
 import httpx
 import numpy as np
 import psutil
-import pytest
 from PIL import Image
 from sqlalchemy import func, select
 
@@ -18,7 +17,7 @@ from tests.fixtures import eventually
 from tests.footage import write_video
 
 PATIENCE_S = 300
-SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))]
+VICTIMS = "parent", "worker", "both"
 
 
 def street(height):
@@ -45,8 +44,9 @@ def write_photos(folder, count, height=64):
 
 def write_footage(folder, photos, frames):
     """The video comes after the photos."""
-    write_video(write_photos(folder, photos) / "pan.mp4", strips(frames), rate=3)
-    return folder
+    if frames:
+        write_video(folder / "pan.mp4", strips(frames), rate=3)
+    return write_photos(folder, photos)
 
 
 def moment(rng, done, least, most):
