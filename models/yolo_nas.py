@@ -25,6 +25,10 @@ class YoloNas(Trainable):
     def __init__(self) -> None:
         super().__init__()
         self.detector = LibreYOLONASModel("l", nb_classes=1)
+        # On a CPU, PyTorch's gradient of a strided 1x1 convolution of three channels, stored last, corrupts the heap.
+        shortcut = self.detector.backbone.stem.conv.branch_1x1
+        shortcut.stride = (1, 1)
+        shortcut.register_forward_pre_hook(lambda _, inputs: inputs[0][..., ::2, ::2])
 
     def take_coco(self, state: State) -> None:
         person = {name: tensor[::COCO_CLASSES] for name, tensor in state.items() if ".cls_pred." in name}
@@ -43,7 +47,10 @@ class YoloNas(Trainable):
 
     def person_network(self) -> PersonNetwork:
         self.eval().detector.fuse_reparam(full_fusion=True)
-        return Yolo(*self.parts(), [0]).eval().requires_grad_(False)
+        network = Yolo(*self.parts(), [0])
+        # Nothing shows that its faintest scores are hints, and the OpenVINO engine takes them to be.
+        network.traceable = network.gives_hints = False
+        return network.eval().requires_grad_(False)
 
 
 class _Neck(nn.Module):

@@ -77,6 +77,7 @@ def test_it_learns_real_crops_and_finds_their_people(
     (recipe := tmp_path / "recipe.yaml").write_text(json.dumps(RECIPE | UNCHANGED | options))
     for key, value in {"DATA": tmp_path / "data", "WEIGHTS": own, "ENGINE": "pytorch"}.items():
         monkeypatch.setenv(f"TINYSPOT_{key}", str(value))
+    monkeypatch.setattr("training.tuning.loop.SAVE_EVERY_S", np.inf)  # A large network's state is up to a gigabyte.
 
     def run(*arguments):
         status, printed = main(list(map(str, arguments))), capsys.readouterr()
