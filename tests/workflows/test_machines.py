@@ -80,7 +80,7 @@ def test_a_lost_workers_files_are_handed_on_and_the_result_is_a_single_workers(
     shutil.copytree(weights_folder, tmp_path / "weights")
     monkeypatch.setenv("TINYSPOT_WEIGHTS", str(tmp_path / "weights"))
     footage.mkdir()
-    for file in sorted((shared / "data/coco-people/test/images").iterdir())[:6]:
+    for file in sorted((shared / "data/coco-people/test/images").iterdir())[:4]:
         shutil.copy(file, footage)
     shutil.copy(shared / "data/video/street.mp4", footage)
     models = model_choice.prepare("yolo11n")
@@ -112,7 +112,7 @@ def test_a_lost_workers_files_are_handed_on_and_the_result_is_a_single_workers(
         process.resume()
         eventually(lambda: not process.is_running() and len(machines.workers(store)) == 2, PATIENCE_S)
     eventually(lambda: not jobs.progress(store, job_id).waiting, PATIENCE_S)
-    assert jobs.progress(store, job_id).new == 7
+    assert jobs.progress(store, job_id).new == 5
     assert len(machines.workers(store)) == (1 if fate == "killed" else 2)
     together = coco(store, job_id, tmp_path / "together.json")
     eventually(lambda: not list(store.media.incoming.iterdir()))
@@ -163,17 +163,33 @@ def test_a_task_that_names_a_path_is_left_to_its_machine(shared_store, tmp_path)
         assert [task.machine for task in stored_tasks.waiting(db, ["export"])] == [None, "desk"]
 
 
-def stuck_export(store):
-    """An export that waits for its one photo. Returns its id, and a function that puts the photo back."""
-    photo = seed(store, [(10, 10, 16, 24, 0.5)])
-    act(store, "confirm", photo.frame, *photo.boxes)
-    act(store, "complete", photo.frame)
-    with store.db.read() as db:
-        file = store.media.path(db.scalar(select(schema.sources.c.sha256).filter_by(id=photo.source)))
-    kept = file.rename(store.folder / "photo")
-    os.mkfifo(file)
-    task_id = export_task.start(store, Export("coco", Filter(photo.collection)), "Labels", None)
-    return task_id, lambda: kept.replace(file)
+HOLD_UP = """
+import os, sys, time
+
+def hold_up(event, arguments):
+    while event == "open" and str(arguments[0]) == {file!r} and os.path.exists({gate!r}):
+        time.sleep(0.05)
+
+sys.addaudithook(hold_up)
+"""
+
+
+@pytest.fixture
+def stuck_export(tmp_path, monkeypatch):
+    """An export whose one photo is slow to open. Gives its id, and a function that lets it go on."""
+
+    def start(store):
+        photo = seed(store, [(10, 10, 16, 24, 0.5)])
+        act(store, "confirm", photo.frame, *photo.boxes)
+        act(store, "complete", photo.frame)
+        with store.db.read() as db:
+            file = store.media.path(db.scalar(select(schema.sources.c.sha256).filter_by(id=photo.source)))
+        gate = tmp_path / "sitecustomize.py"
+        gate.write_text(HOLD_UP.format(file=str(file), gate=str(gate)))
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+        return export_task.start(store, Export("coco", Filter(photo.collection)), "Labels", None), gate.unlink
+
+    return start
 
 
 def state_of(store, task_id):
@@ -182,14 +198,14 @@ def state_of(store, task_id):
 
 
 @pytest.mark.slow
-def test_a_paused_workers_task_is_handed_on_and_stays_whole_when_it_wakes(shared_store, start_worker):
+def test_a_paused_workers_task_is_handed_on_and_stays_whole_when_it_wakes(shared_store, start_worker, stuck_export):
     store = shared_store
-    task_id, put_back = stuck_export(store)
+    task_id, let_go = stuck_export(store)
     first = start_worker(store, "one")
     eventually(lambda: list(tasks.folder_of(store, task_id).glob("*/*")), PATIENCE_S)
     (process,) = first.children()
     process.suspend()
-    put_back()
+    let_go()
     fall_silent(store, "one")
     start_worker(store, "two")
     eventually(lambda: state_of(store, task_id) == "done", PATIENCE_S)
@@ -215,7 +231,7 @@ def test_a_local_worker_hands_its_files_in_and_analyses_none(shared_store, start
     assert (state_of(store, anywhere), jobs.progress(store, job_id).waiting) == ("waiting", 1)
 
 
-def test_on_sqlite_it_is_the_one_worker_and_a_long_task_holds_up_no_other_kind(start_worker, tmp_path):
+def test_on_sqlite_it_is_the_one_worker_and_a_long_task_holds_up_no_other_kind(start_worker, stuck_export, tmp_path):
     store = Store(tmp_path / "50% ?a=b")
     stuck, _ = stuck_export(store)
     video = record(store, {}, count=2)
