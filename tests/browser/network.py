@@ -43,7 +43,8 @@ def strays(page):
     found = []
 
     def note(asked):
-        if page.url != "about:blank" and urlsplit(asked.url).netloc not in ("", urlsplit(page.url).netloc):
+        shown = urlsplit(page.url)
+        if shown.scheme not in ("about", "chrome-error") and urlsplit(asked.url).netloc not in ("", shown.netloc):
             found.append(asked.url)
 
     page.on("request", note)

@@ -163,6 +163,16 @@ def test_an_admin_reads_only_under_the_roots(app, store, admin, root):
     assert {root.parent.name, root.name} & {task.title for task in tasks.of_kind(store, "import")} == {root.name}
 
 
+def test_what_an_admin_has_read_is_not_a_reviewers_to_import(app, store, admin, reviewer, root):
+    tasks.perform(store, import_task.read_path(store, str(data_set(root / "set", [1]))))
+    with open_socket(app, admin) as admins, open_socket(app, reviewer) as reviewers:
+        assert ["Import" in run_page(socket, "import") for socket in (admins, reviewers)] == [True, False]
+        key = import_task.open_upload(store, 0)
+        data_set(store.media.incoming / key / "own", [2])
+        tasks.perform(store, import_task.read_upload(store, key))
+        assert "Import" in run_page(reviewers, "import")
+
+
 def test_a_verdict_carries_the_signed_in_name(store, photo, reviewer):
     step = {"kind": "confirm", "frame": photo.frame, "box": photo.boxes[0]}
     action = {"id": uuid.uuid4().hex, "reviewer": "ann", "steps": [step]}

@@ -38,7 +38,8 @@ def _folder() -> None:
 
 def result(task_id: int, result: dict[str, Any]) -> None:
     if "found" in result:
-        _preview(task_id, Found(**result["found"]))
+        if result.get("uploaded") or who.admins_only("import from the server's folders"):
+            _preview(task_id, Found(**result["found"]))
         return
     st.text("\n".join(result["lines"]))
     _problems(result["problems"])

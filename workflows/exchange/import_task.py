@@ -108,7 +108,7 @@ def _read(asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
         path = path.rename(task.folder / path.name)
     found = summary.found_in(dataset)
     shown = replace(found, problems=_first(found.problems))
-    return {"found": asdict(shown), "path": str(path), "folder": str(task.folder)}
+    return {"found": asdict(shown), "path": str(path), "folder": str(task.folder), "uploaded": bool(asked["scratch"])}
 
 
 def _store(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
