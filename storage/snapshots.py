@@ -91,7 +91,7 @@ def replace_rows(source: Connection, target: Connection) -> None:
     for table in new:
         query = select(old[table.name]).execution_options(yield_per=_ROWS_AT_ONCE)
         for rows in source.execute(query).mappings().partitions():
-            target.execute(table.insert(), rows)
+            target.execute(table.insert(), list(map(dict, rows)))
         if target.dialect.name == "postgresql" and (key := table.autoincrement_column) is not None:
             counter = func.pg_get_serial_sequence(table.name, key.name)
             target.execute(select(func.setval(counter, func.greatest(func.max(key), 1))))

@@ -46,6 +46,7 @@ def test_a_harmed_photo_is_named_and_never_exported_and_its_verdicts_stay(store,
     assert rows(store.folder / "tinyspot.sqlite") == before
 
 
+@pytest.mark.slow
 def test_the_app_explains_a_missing_photo_and_adding_it_again_repairs_it(store, tinyspot, weights_folder, tmp_path):
     seeded = photo(store, 0)
     verdicts = count_verdicts(store)

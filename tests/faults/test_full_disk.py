@@ -113,6 +113,7 @@ def test_detect_stops_at_a_disk_that_fills_at_once_and_finishes_when_run_again(s
 @on_a_small_disk
 def test_a_training_waits_for_room(store, weights_folder, monkeypatch):
     monkeypatch.setenv("TINYSPOT_WEIGHTS", str(weights_folder))
+    monkeypatch.setenv("TINYSPOT_ENGINE", "pytorch")
     (collection,) = {photo(store, number).collection for number in range(3)}
     task_id = trainings.start(store, order.make(store, order.Data([collection]), brief_recipe(store, 4)))
     notes = []

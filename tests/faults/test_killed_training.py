@@ -17,6 +17,8 @@ from workflows import model_choice, tasks
 from workflows.learn import kept, order, task, trainings
 
 STEPS = 6
+# tests/workflows/learn/test_in_the_worker.py has the main run's kill in a training.
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +26,7 @@ def ordered(tmp_path_factory, weights_folder):
     """A closed data folder, a training for it, and a copy in which that training has run."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TINYSPOT_WEIGHTS", str(weights_folder))
+        patch.setenv("TINYSPOT_ENGINE", "pytorch")  # No engine is built to compare the new model.
         store = Store(tmp_path_factory.mktemp("ordered"))
         (collection,) = {photo(store, number).collection for number in range(3)}
         asked = order.make(store, order.Data([collection]), brief_recipe(store, STEPS))
@@ -43,14 +46,14 @@ def trained(store, task_id):
     return len(trainings.curves(store, task_id)[0]) if trainings.unfinished(store) else STEPS
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
+@pytest.mark.parametrize("seed", range(len(VICTIMS)))
 def test_the_app_killed_in_training_ends_with_the_same_model_once(seed, ordered, run, tmp_path):
     (folder, asked, undisturbed), rng = ordered, random.Random(seed)
     store = Store(shutil.copytree(folder, tmp_path / "data"))
     task_id = trainings.start(store, asked)
     with LiveApp(store.folder) as app:
         moment(rng, lambda: trained(store, task_id), 1, 2)
-        kill(app.process.pid, victim := VICTIMS[seed % 3])
+        kill(app.process.pid, victim := VICTIMS[seed])
         assert kept.listed(store) == []
         if victim != "worker":
             app.process.wait()
@@ -61,7 +64,6 @@ def test_the_app_killed_in_training_ends_with_the_same_model_once(seed, ordered,
     assert run(store.folder, "check")[0] == 0
 
 
-@pytest.mark.slow
 def test_a_killed_command_is_resumed(ordered, tinyspot, tmp_path):
     folder, _, undisturbed = ordered
     store = Store(shutil.copytree(folder, tmp_path / "copy"))
