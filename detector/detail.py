@@ -3,7 +3,6 @@
 import numpy as np
 
 from detector.people import People
-from detector.tiling import OVERLAP
 
 DETAILS = ("640", "1280", "standard", "auto", "finest")
 DEFAULT_DETAIL = "auto"
@@ -21,6 +20,7 @@ SECOND_LOOK = 2.5  # For the small, doubtful boxes of a video frame.
 # Someone too big for one pass's overlap, and for enlarging, is still over 20 px in a pass this many times coarser.
 PYRAMID_STEP = 3
 # In the network's pixels. Whoever a seam of the 1x pass cuts is hinted at, and seen whole at 2x.
+OVERLAP = 128
 OVERLAP_1X = 32
 # A pass is left out where another is this near to it in scale.
 NEAR = 0.8

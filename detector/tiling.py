@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from detector.detail import OVERLAP
 from models.engine import SHEET_WH, TILE_MULTIPLE
 from models.opencv import cv2
 
-# In the network's pixels.
-OVERLAP = 128
 PADDING_GREY = (114, 114, 114)
 
 

@@ -1,11 +1,13 @@
 """The CPU engine: OpenVINO, from a model that is built once and cached."""
 
 import hashlib
+import io
 import json
 import platform
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from models.engine import SHEET_WH, YOLO_TILE_SIDE, Boxes, Notify
+from models.engine_cache import read_parts, write_parts
 from models.environment import cache_folder, core_count
 from models.weights import ModelError, Weights
 
@@ -35,9 +38,12 @@ class OpenVinoEngine:
 
     tile_side, gives_hints = YOLO_TILE_SIDE, True
 
-    def __init__(self, model: ov.Model, precision: str, usual_wh: tuple[int, int] = SHEET_WH) -> None:
+    def __init__(
+        self, model: ov.Model, precision: str, usual_wh: tuple[int, int] = SHEET_WH, stem: Path | None = None
+    ) -> None:
+        """What it compiles is kept for the next start, in files whose paths begin with `stem`."""
         self.name = f"OpenVINO {precision.upper()}"
-        self._model, self._usual = model, (usual_wh[1], usual_wh[0], 3)
+        self._model, self._usual, self._stem = model, (usual_wh[1], usual_wh[0], 3), stem
         self._compiled: dict[bool, ov.CompiledModel] = {}
 
     def run(self, tiles: Iterable[NDArray[np.uint8]], floor: float) -> Iterator[Boxes]:
@@ -45,24 +51,33 @@ class OpenVinoEngine:
         running: deque[ov.InferRequest] = deque()
         for tile in tiles:
             with CALLS:
-                running.append(self._compile(tile.shape == self._usual).create_infer_request())
+                if (is_usual := tile.shape == self._usual) not in self._compiled:
+                    self._compiled[is_usual] = self._compile(is_usual)
+                running.append(self._compiled[is_usual].create_infer_request())
                 running[-1].start_async([tile[None], np.float32(floor)])
-            if len(running) > (2 * _streams(True) if tile.shape == self._usual else _streams(False)):
+            if len(running) > (2 * _streams(True) if is_usual else _streams(False)):
                 yield _result(running.popleft())
         yield from map(_result, running)
 
     def _compile(self, is_usual: bool) -> ov.CompiledModel:
-        if is_usual not in self._compiled:
-            settings = {
-                "NUM_STREAMS": _streams(is_usual),
-                "INFERENCE_NUM_THREADS": core_count(),
-                "INFERENCE_PRECISION_HINT": "f32",  # Many processors default to 16 bits: too coarse for positions.
-                "ENABLE_CPU_PINNING": False,
-                "CPU_RUNTIME_CACHE_CAPACITY": 1500,  # Kernels for about a dozen tile sizes, at 15 MB a size.
-            }
-            model = _for_shape(self._model, self._usual) if is_usual else self._model
-            self._compiled[is_usual] = ov.Core().compile_model(model, "CPU", settings)
-        return self._compiled[is_usual]
+        settings = {
+            "NUM_STREAMS": _streams(is_usual),
+            "INFERENCE_NUM_THREADS": core_count(),
+            "INFERENCE_PRECISION_HINT": "f32",  # Many processors default to 16 bits: too coarse for positions.
+            "ENABLE_CPU_PINNING": False,
+            "CPU_RUNTIME_CACHE_CAPACITY": 1500,  # Kernels for about a dozen tile sizes, at 15 MB a size.
+        }
+        shape = "x".join(map(str, self._usual)) if is_usual else "any"
+        path = self._stem and Path(f"{self._stem}-{shape}-{core_count()}.compiled")
+        if path and (parts := read_parts(path)):
+            with suppress(RuntimeError):
+                return ov.Core().import_model(io.BytesIO(parts[0]), "CPU", settings)
+        model = _for_shape(self._model, self._usual) if is_usual else self._model
+        compiled = ov.Core().compile_model(model, "CPU", settings)
+        if path:
+            with suppress(OSError):
+                write_parts(path, [compiled.export_model().getvalue()])
+        return compiled
 
 
 @cache
@@ -108,7 +123,7 @@ def open_openvino(weights: Weights, notify: Notify, precision: str) -> OpenVinoE
         raise ModelError(
             f"The engine cannot be kept in {folder}: {error.strerror}. Set TINYSPOT_CACHE to a folder with room."
         ) from error
-    return OpenVinoEngine(model, precision)
+    return OpenVinoEngine(model, precision, stem=folder / precision)
 
 
 def engine_folder(weights: Weights) -> Path:
@@ -143,6 +158,8 @@ def _build(weights: Weights, folder: Path, notify: Notify) -> str:
         raise NotConvertible(f"{weights.name} does not run on OpenVINO.")
     notify("Building the INT8 engine, once for this model")
     built = openvino_build.build(network, weights.name)
+    for stale in folder.glob("*.compiled"):
+        stale.unlink(missing_ok=True)
     for precision, model in (("int8", built.int8), ("fp32", built.fp32)):
         ov.save_model(model, folder / f"{precision}.xml", compress_to_fp16=False)
     preferred = "int8" if built.agreement >= openvino_build.LEAST_AGREEMENT else "fp32"

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from models.engine import Engine, accelerator
+from models.engine_cache import read_parts, write_parts
 from models.weights import ModelError, Weights
 
 CROP_PX = 192
@@ -63,19 +63,12 @@ def _open_openvino(weights: Weights) -> Engine:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
-            parts = _read(path) or _build(weights, path)
+            parts = read_parts(path) or _build(weights, path)
     except OSError as error:
         raise ModelError(
             f"The engine cannot be kept in {path.parent}: {error.strerror}. Set TINYSPOT_CACHE to a folder with room."
         ) from error
-    return OpenVinoEngine(ov.Core().read_model(*parts), "fp32", (CROP_PX, CROP_PX))
-
-
-def _read(path: Path) -> list[bytes] | None:
-    """None where the build is missing, unfinished or damaged, which the archive's checksums show."""
-    with suppress(FileNotFoundError, zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as archive:
-        return [archive.read(name) for name in _PARTS]
-    return None
+    return OpenVinoEngine(ov.Core().read_model(*parts), "fp32", (CROP_PX, CROP_PX), path.with_suffix(""))
 
 
 def _build(weights: Weights, path: Path) -> list[bytes]:
@@ -88,7 +81,5 @@ def _build(weights: Weights, path: Path) -> list[bytes]:
     with tempfile.TemporaryDirectory() as folder:
         ov.save_model(model, Path(folder, _PARTS[0]), compress_to_fp16=False)
         parts = [Path(folder, name).read_bytes() for name in _PARTS]
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, part in zip(_PARTS, parts, strict=True):
-            archive.writestr(name, part)
+    write_parts(path, parts)
     return parts

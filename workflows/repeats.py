@@ -1,7 +1,7 @@
 """Put a run's proposals on show without asking again about a box that was judged or imported."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 from sqlalchemy import Connection
 
 from detector.boxes import iou
@@ -24,7 +24,7 @@ def show_run(db: Connection, frame_id: int, run_id: int) -> None:
         # One to one, so that a confirmed person cannot hide the neighbour beside them. Of two boxes
         # on one person, the surer is the one that would be asked about.
         gain = overlap * (1 + np.array([box.score for box in fresh]))
-        rows, columns = linear_sum_assignment(gain, maximize=True)
+        rows, columns = scipy.optimize.linear_sum_assignment(gain, maximize=True)
         repeats = [fresh[column].id for row, column in zip(rows, columns, strict=True) if overlap[row, column]]
     proposals.show_run(db, frame_id, run_id, repeats)
 

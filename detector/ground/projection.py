@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pymap3d
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.transform import Rotation
 
 from detector.ground.camera import Camera
 
@@ -108,7 +108,7 @@ def _axes(camera: Camera, size_wh: tuple[int, int]) -> Floats:
     """Rows: a step of one upright pixel to the right, one down, and the line of sight."""
     assert camera.focal is not None
     angles = camera.yaw_deg, camera.pitch_deg, camera.roll_deg
-    ahead, right, down = Rotation.from_euler("ZYX", angles, degrees=True).as_matrix().T
+    ahead, right, down = scipy.spatial.transform.Rotation.from_euler("ZYX", angles, degrees=True).as_matrix().T
     steps = np.transpose(_TO_SENSOR[camera.orientation]) @ np.array([right, down]) / (camera.focal * max(size_wh))
     return np.vstack([steps, ahead])
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pymap3d
-from scipy.spatial import KDTree
+import scipy
 
 from detector.ground.projection import Position
 
@@ -46,6 +46,6 @@ def group(positions: Sequence[Position | None], pictures: Sequence[Hashable]) ->
 
 
 def _near_pairs(points: list[list[float]]) -> list[list[int]]:
-    distances, others = KDTree(points).query(points, _NEIGHBOURS, distance_upper_bound=WIDEST_SPOT_M)
+    distances, others = scipy.spatial.KDTree(points).query(points, _NEIGHBOURS, distance_upper_bound=WIDEST_SPOT_M)
     near = np.isfinite(distances)
     return np.column_stack([near.nonzero()[0], others[near]])[distances[near].argsort(kind="stable")].tolist()

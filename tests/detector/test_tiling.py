@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from detector.tiling import OVERLAP, cut, plan_sheets, plan_tiles
+from detector.detail import OVERLAP
+from detector.tiling import cut, plan_sheets, plan_tiles
 from models.engine import SHEET_WH
 
 sides = st.integers(1, 20_000)

@@ -93,6 +93,20 @@ def test_damaged_engine_is_rebuilt(stock_weights, own_cache, reference, bus_tile
     assert "Building" in lines[0]
 
 
+def test_compiled_models_give_the_same_boxes_from_the_cache_and_after_damage(stock_weights, own_cache, bus_tile):
+    def boxes():
+        (found,) = open_openvino(stock_weights, print, "int8").run([bus_tile[:384, :448].copy()], 0.01)
+        return found.xyxy.tolist()
+
+    for file in own_cache.glob("*.compiled"):
+        file.unlink()
+    compiled = boxes()
+    (file,) = own_cache.glob("*.compiled")
+    assert boxes() == compiled != []
+    file.write_bytes(file.read_bytes()[:1000] + bytes(1000) + file.read_bytes()[2000:])
+    assert boxes() == compiled
+
+
 def test_fp32_is_kept_where_int8_disagrees(stock_weights, own_cache, monkeypatch):
     (own_cache / "manifest.json").write_text("{")
     monkeypatch.setattr(openvino_build, "agreement", lambda *args: 0.5)

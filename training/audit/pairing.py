@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from detector.boxes import iou
 from training.matching import MATCH_IOU, share_inside
@@ -52,7 +52,7 @@ def pair(known: Known) -> Pairing:
     gain[overlap < np.where(large & (known.score >= SURE), TOUCHING_IOU, MATCH_IOU)] = 0
     twin, twin_iou = _twins(labels, gain.max(axis=1, initial=0))
     gain[twin >= 0] = 0
-    rows, columns = linear_sum_assignment(gain, maximize=True)
+    rows, columns = scipy.optimize.linear_sum_assignment(gain, maximize=True)
     rows, columns = (side[gain[rows, columns] > 0] for side in (rows, columns))
     box, fit = np.full(count, -1), np.zeros(count)
     box[rows], fit[rows] = columns, overlap[rows, columns]

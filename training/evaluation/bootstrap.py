@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from training.evaluation.figures import AT_50, Marked, Ranking
 from training.examples import Example
@@ -64,6 +64,6 @@ def draw_ap50(models: Sequence[Sequence[Marked]], groups: Groups, draws: int = D
 def interval(drawn: Floats, groups: Groups) -> Interval:
     """The expanded percentile interval: the plain one is too narrow where the groups are few."""
     count = groups.peopled
-    tail = special.ndtr(math.sqrt(count / (count - 1)) * special.stdtrit(count - 1, (1 - LEVEL) / 2))
+    tail = scipy.special.ndtr(math.sqrt(count / (count - 1)) * scipy.special.stdtrit(count - 1, (1 - LEVEL) / 2))
     low, high = np.quantile(drawn, [tail, 1 - tail]).tolist()
     return low, high

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 from sqlalchemy import Connection, Row
 
 from detector.boxes import iou
@@ -68,5 +68,5 @@ def _twins(fresh: Sequence[Row[Any]], judged: Sequence[Row[Any]]) -> dict[int, i
     # Only a close copy of an ignore region, or of a rejected box, is the same box.
     strict = np.array([box.state == "unsure" for box in fresh])[:, None] | [box.state == "rejected" for box in judged]
     overlap[overlap < np.where(strict, repeats.SAME_MISTAKE_IOU, repeats.SAME_PERSON_IOU)] = 0
-    pairs = zip(*linear_sum_assignment(overlap, maximize=True), strict=True)
+    pairs = zip(*scipy.optimize.linear_sum_assignment(overlap, maximize=True), strict=True)
     return {fresh[row].id: judged[column].id for row, column in pairs if overlap[row, column]}
