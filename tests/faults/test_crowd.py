@@ -18,7 +18,8 @@ from workflows.inputs import gather
 PHOTOS, IMPORTED = 500, 40
 
 
-@pytest.mark.parametrize("pause_s", [1.5, pytest.param(0.01, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("pause_s", [1.5, 0.01])
 def test_five_reviewers_an_import_and_a_backup_during_a_job(pause_s, store, tinyspot, weights_folder, tmp_path, capfd):
     photos, labelled = write_photos(tmp_path / "photos", PHOTOS, 32), data_set(tmp_path / "set", range(IMPORTED))
     models = model_choice.Models(fetch(str(weights_folder / "yolo11n.pt")))

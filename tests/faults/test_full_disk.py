@@ -4,7 +4,9 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -111,19 +113,15 @@ def test_detect_stops_at_a_disk_that_fills_at_once_and_finishes_when_run_again(s
 
 @pytest.mark.slow
 @on_a_small_disk
-def test_a_training_waits_for_room(store, weights_folder, monkeypatch):
+def test_a_training_waits_for_room(store, weights_folder, monkeypatch, capsys):
     monkeypatch.setenv("TINYSPOT_WEIGHTS", str(weights_folder))
     monkeypatch.setenv("TINYSPOT_ENGINE", "pytorch")
     (collection,) = {photo(store, number).collection for number in range(3)}
     task_id = trainings.start(store, order.make(store, order.Data([collection]), brief_recipe(store, 4)))
-    notes = []
-
-    def meanwhile(_, note):
-        if not notes:
-            fill(leaving=4 * 2**20)
-        if note == room.WAITING:
-            free()
-        notes.append(note)
-
-    tasks.perform(store, task_id, meanwhile)
-    assert (room.WAITING in notes, trainings.unfinished(store), len(kept.listed(store))) == (True, [], 1)
+    fill_once = cache(lambda: fill(leaving=4 * 2**20))
+    training = threading.Thread(target=tasks.perform, args=[store, task_id, lambda *_: fill_once()], daemon=True)
+    training.start()
+    eventually(lambda: room.WAITING in capsys.readouterr().err, PATIENCE_S)
+    free()
+    training.join(PATIENCE_S)
+    assert (trainings.unfinished(store), len(kept.listed(store))) == ([], 1)

@@ -75,6 +75,8 @@ def test_detect_killed_in_ingest_and_detection(site, seed, tinyspot, store, run)
     assert run(store.folder, "check")[0] == 0
 
 
+# tests/browser has the main run's kills of the server.
+@pytest.mark.slow
 @pytest.mark.parametrize(("site", "seed"), CASES, indirect=["site"])
 def test_the_app_killed_in_upload_detection_and_export(site, seed, store, weights_folder, run, tmp_path):
     (footage, undisturbed), rng, out = site, random.Random(seed), tmp_path / "labels"
