@@ -15,10 +15,10 @@ from storage import jobs, sources
 from storage.store import Store
 from workflows import sharing
 from workflows.errors import BadRequest
-from workflows.exchange.typed_paths import typed_path
 from workflows.inputs import Inputs, gather, stem_of
 from workflows.model_choice import Models
 from workflows.names import checked_name, printable
+from workflows.typed_paths import typed_path
 
 DEFAULT_COLLECTION = "My footage"
 

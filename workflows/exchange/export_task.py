@@ -11,7 +11,7 @@ from storage.store import Store
 from workflows import tasks
 from workflows.exchange import exporting
 from workflows.exchange.exporting import Export
-from workflows.exchange.typed_paths import typed_path
+from workflows.typed_paths import typed_path
 
 
 def start(store: Store, export: Export, title: str, typed: str | None) -> int:

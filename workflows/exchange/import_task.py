@@ -14,8 +14,8 @@ from training.datasets.model import DatasetError
 from workflows import tasks
 from workflows.errors import BadRequest
 from workflows.exchange import importing, summary
-from workflows.exchange.typed_paths import require_under_roots, typed_path
 from workflows.names import checked_name, printable
+from workflows.typed_paths import require_under_roots, typed_path
 
 MAX_PROBLEMS_KEPT = 500
 

@@ -10,8 +10,8 @@ from web.widgets import machine, problems_shown
 from workflows import library, model_choice
 from workflows.compare import task
 from workflows.compare.result import Order
-from workflows.exchange.typed_paths import typed_path
 from workflows.learn import kept, readiness
+from workflows.typed_paths import typed_path
 
 
 def _models() -> list[str]:

@@ -11,10 +11,10 @@ from web.screens.learn.result import banner
 from web.widgets import problems_shown
 from workflows import library
 from workflows.errors import BadRequest
-from workflows.exchange.typed_paths import typed_path
 from workflows.learn import kept, order, readiness, trainings, wording
 from workflows.learn.starters import STARTERS
 from workflows.names import counted
+from workflows.typed_paths import typed_path
 
 RECIPE_HELP = "**quick** takes minutes on a CPU. **full** is the published recipe, of up to 200 epochs, for a GPU."
 START_HELP = (

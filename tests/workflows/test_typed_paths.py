@@ -9,7 +9,7 @@ from training.datasets.reading import read_dataset
 from workflows import access, tasks
 from workflows.errors import BadRequest
 from workflows.exchange import import_task
-from workflows.exchange.typed_paths import typed_path
+from workflows.typed_paths import typed_path
 
 
 @pytest.fixture
