@@ -119,7 +119,8 @@ def remove(store: Store, task_id: int) -> None:
 
 
 def sweep(store: Store) -> None:
-    folders = list((store.folder / "results").glob("*"))
+    """Delete the folders of tasks that are gone. One with another name is the user's."""
+    folders = [folder for folder in (store.folder / "results").glob("*") if folder.name.isdecimal()]
     with store.db.read() as db:
         kept = {folder_of(store, task_id) for task_id in tasks.ids(db)}
     for folder in set(folders) - kept:

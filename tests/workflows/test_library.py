@@ -48,3 +48,11 @@ def test_a_photo_in_two_collections_survives_one(store):
     assert library.loss(store, photo.collection, None) == Loss(0, 0, 0, 0)
     library.delete(store, photo.collection, None)
     assert (states(store, *photo.boxes), len(stored_files(store))) == (["confirmed"], 1)
+
+
+def test_a_folder_of_the_users_own_among_the_results_is_left_alone(store):
+    own, leftover = store.folder / "results/north beach", tasks.folder_of(store, 7)
+    for folder in (own, leftover):
+        folder.mkdir(parents=True)
+    library.delete(store, seed(store, []).collection, None)
+    assert (own.exists(), leftover.exists()) == (True, False)
