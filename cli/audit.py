@@ -1,11 +1,10 @@
 """`tinyspot audit`."""
 
-import json
 import sys
 from argparse import Namespace
-from pathlib import Path
 
 from cli.bar import task_bar
+from cli.json_target import check_json_target
 from cli.progress import follow, prepare_models
 from cli.status import DONE, PARTLY_DONE
 from storage.store import Store
@@ -21,7 +20,7 @@ CAPTURES_SHOWN = 10
 
 def run(options: Namespace) -> int:
     if options.json:
-        _check_target(options.json)
+        check_json_target(options.json, "audit", {"file_name", "kind", "bbox", "score"})
     store = Store()
     with supervised_worker(store) as worker_broken:
         with importing.open_dataset(store, options.dataset, options.format) as dataset:
@@ -47,23 +46,6 @@ def run(options: Namespace) -> int:
     if result := progress.summary(store, done.collection_id):
         _show(result)
     return PARTLY_DONE if problems or job.problems else DONE
-
-
-def _check_target(path: Path) -> None:
-    """Before the work. `--json annotations.json` is an easy slip, and must not cost the labels."""
-    if path.is_dir() or (path.is_file() and not _is_an_audit(path.read_bytes())):
-        raise BadRequest(f"--json names the file to write, and {path} exists and is not an earlier audit.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-
-
-def _is_an_audit(content: bytes) -> bool:
-    try:
-        entries = json.loads(content or b"[]")
-        return isinstance(entries, list) and all(
-            set(each) == {"file_name", "kind", "bbox", "score"} for each in entries
-        )
-    except (ValueError, TypeError):
-        return False
 
 
 def _show(result: progress.Summary) -> None:

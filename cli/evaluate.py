@@ -4,12 +4,12 @@ import json
 import shutil
 import sys
 from argparse import Namespace
-from pathlib import Path
 
 from rich.console import Console
 from rich.table import Column, Table
 
 from cli.bar import task_bar
+from cli.json_target import check_json_target
 from cli.models import collection_ids
 from cli.status import DONE, PARTLY_DONE
 from storage.store import Store
@@ -21,7 +21,7 @@ from workflows.errors import BadRequest
 
 def run(options: Namespace) -> int:
     if options.json:
-        _check_target(options.json)
+        check_json_target(options.json, "evaluation", {"model", "ap50"})
     store = Store()
     order = _order(store, options)
     folder = store.media.scratch_path()
@@ -47,21 +47,6 @@ def _order(store: Store, options: Namespace) -> Order:
     if options.split or options.people or options.format:
         raise BadRequest("--split, --people and --format go with a data set.")
     return Order(models, collection_ids(store, [options.collection])[0], detail=options.detail)
-
-
-def _check_target(path: Path) -> None:
-    """Before the work. `--json annotations.json` is an easy slip, and must not cost the labels."""
-    if path.is_dir() or (path.is_file() and not _is_an_evaluation(path.read_bytes())):
-        raise BadRequest(f"--json names the file to write, and {path} exists and is not an earlier evaluation.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-
-
-def _is_an_evaluation(content: bytes) -> bool:
-    try:
-        rows = json.loads(content or b"[]")
-        return isinstance(rows, list) and all({"model", "ap50"} <= set(row) for row in rows)
-    except (ValueError, TypeError):
-        return False
 
 
 def _show(result: Result) -> None:

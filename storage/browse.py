@@ -110,12 +110,6 @@ def frames_to_fix(db: Connection, wanted: Filter) -> list[int]:
     return sorted(set(db.scalars(loose)))
 
 
-def scored_boxes(db: Connection, wanted: Filter, limit: int | None = None) -> Sequence[Row[Any]]:
-    """Id, frame, run, state, score and size, in `confidence` order, read from the index alone."""
-    query = select(*boxes.c["id", "frame_id", "run_id", "state", "score", "size"]).where(*wanted.on_both())
-    return db.execute(query.order_by(boxes.c.state, boxes.c.score.desc(), boxes.c.id).limit(limit)).all()
-
-
 def frame_states(db: Connection, wanted: Filter) -> dict[str, int]:
     query = select(frames.c.state, func.count()).where(*wanted.on_frames()).group_by(frames.c.state)
     return dict(db.execute(query).all())

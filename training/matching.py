@@ -10,13 +10,13 @@ from training.surroundings import Floats
 MATCH_IOU = 0.3
 
 
-def match(xyxy: Floats, score: Floats, people: Floats) -> NDArray[np.intp]:
+def match(xyxy: Floats, score: Floats, people: Floats, least_iou: float = MATCH_IOU) -> NDArray[np.intp]:
     """For each box, its row in `people`, or -1. Surest first, each box takes the free person whom it overlaps most."""
     person = np.full(len(xyxy), -1)
     overlap = iou(xyxy, people)
-    rows = np.flatnonzero(overlap.max(axis=1, initial=0) >= MATCH_IOU)
+    rows = np.flatnonzero(overlap.max(axis=1, initial=0) >= least_iou)
     for row in rows[np.argsort(-score[rows], kind="stable")].tolist():
-        if overlap[row, best := overlap[row].argmax()] >= MATCH_IOU:
+        if overlap[row, best := overlap[row].argmax()] >= least_iou:
             person[row] = best
             overlap[:, best] = 0
     return person

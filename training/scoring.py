@@ -1,4 +1,4 @@
-"""AP50, recall and F1 as pycocotools computes them, with ignore regions and no cap on the number of boxes."""
+"""AP50, recall and F1 as pycocotools computes them: the few figures that training needs. `evaluation` has the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.boxes import iou
 from detector.people import People
-from training.matching import is_ignored
+from training.evaluation.figures import envelope
+from training.matching import is_ignored, match
 
 MATCH_IOU = 0.5
-RECALL_STEPS = np.linspace(0, 1, 101)
 
 
 @dataclass(frozen=True)
@@ -39,13 +38,9 @@ class Scores:
 
 def match_picture(found: People, people: NDArray[np.float32], ignore: NDArray[np.float32]) -> Matches:
     """Surest first, each box takes the free person whom it overlaps most."""
-    overlap = iou(found.xyxy.astype(float), people.astype(float))
-    hit, person_score = np.zeros(len(found), np.bool_), np.zeros(len(people), np.float32)
-    rows = np.flatnonzero(overlap.max(axis=1, initial=0) >= MATCH_IOU)
-    for row in rows[np.argsort(-found.score[rows], kind="stable")].tolist():
-        if overlap[row, person := overlap[row].argmax()] >= MATCH_IOU:
-            hit[row], person_score[person] = True, found.score[row]
-            overlap[:, person] = 0
+    person = match(found.xyxy.astype(float), found.score, people.astype(float), MATCH_IOU)
+    hit, person_score = person >= 0, np.zeros(len(people), np.float32)
+    person_score[person[hit]] = found.score[hit]
     counts = hit | ~is_ignored(found.xyxy, ignore)
     return Matches(found.score[counts], hit[counts], person_score)
 
@@ -57,12 +52,12 @@ def summarise(pictures: Sequence[Matches]) -> Scores:
     score = np.concatenate([picture.score for picture in pictures])
     order = np.argsort(-score, kind="stable")
     hits = np.concatenate([picture.hit for picture in pictures])[order].cumsum()
-    recall, precision = hits / people, hits / np.arange(1, len(hits) + 1)
-    envelope = np.append(np.maximum.accumulate(precision[::-1])[::-1], 0)
+    boxes = np.arange(1, len(hits) + 1)
+    recall, precision = hits / people, hits / boxes
     f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-9)
     best = f1.argmax()
     return Scores(
-        ap50=float(envelope[recall.searchsorted(RECALL_STEPS)].mean()),
+        ap50=float(envelope(hits, boxes, people).mean()),
         precision=float(precision[best]),
         recall=float(recall[best]),
         f1=float(f1[best]),
