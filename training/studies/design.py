@@ -131,7 +131,8 @@ class Design:
 
     @cached_property
     def _cells(self) -> list[tuple[dict[str, str], Recipe, Treatment]]:
-        factors, cells = self.study.factors, {}
+        factors = self.study.factors
+        cells: dict[tuple[Recipe, Treatment], dict[str, str]] = {}
         for values in itertools.product(*factors.values()):
             levels = dict(zip(factors, map(label, values), strict=True))
             settings = self._settings(self.study.fixed | dict(zip(factors, values, strict=True)))

@@ -127,7 +127,7 @@ def perform_here(store: Store, task_id: int, report: tasks.Report, most_runs: in
                 stored_tasks.change_waiting(db, task_id, asked=asked | {"most_runs": most_runs})
             tasks.perform(store, task_id, report)
         with store.db.read() as db:
-            error = stored_tasks.get(db, task_id).error
+            failure = stored_tasks.get(db, task_id).error
     except (KeyboardInterrupt, Paused):
         with store.db.write() as db:
             stored_tasks.change_waiting(db, task_id, attempts=0)
@@ -136,5 +136,5 @@ def perform_here(store: Store, task_id: int, report: tasks.Report, most_runs: in
         raise BadRequest("Another command is running this study.") from error
     except NotFound as error:
         raise BadRequest("The study was cancelled in the app.") from error
-    if error:
-        raise BadRequest(error)
+    if failure:
+        raise BadRequest(failure)
