@@ -1,13 +1,17 @@
 """Keep the pixels of judged frames of videos that are only in the user's folders, which may be wiped or unplugged."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Row
 
 from detector import crops
-from storage import recordings
+from detector.photos import RefusedFile, read_photo
+from detector.video import FrameReader
+from storage import recordings, sources
 from storage.errors import StorageError
+from storage.media import Staged, hashed
 from storage.store import Store
 from workflows import ingest, pixels
 
@@ -44,3 +48,34 @@ def _keep(store: Store, recording: Row[Any]) -> None:
                 return
             store.media.keep_frame(recording.sha256, frame.number, png)
             recordings.mark_kept(db, recording.id, frame.number)
+
+
+def repair(store: Store, video: Staged) -> None:
+    """For a video that is being added again: replace its stored copy, or its kept frames, where they are damaged."""
+    if store.media.is_upload(video.path):
+        return  # It takes their place anyway.
+    if (stored := store.media.path(video.sha256)).exists():
+        if hashed(stored).sha256 != video.sha256:
+            store.media.require_space(video.bytes)
+            with store.media.stage(video.path) as copy, store.db.write() as db:
+                if copy.sha256 == video.sha256 and sources.source_by_hash(db, video.sha256):
+                    store.media.keep(copy)
+        return
+    with store.db.read() as db:
+        source_id = sources.source_by_hash(db, video.sha256)
+        kept = [frame for frame in recordings.frames_between(db, source_id) if frame.kept] if source_id else []
+    if damaged := [frame for frame in kept if not _decodes(store.media.frame_path(video.sha256, frame.number))]:
+        with closing(FrameReader(video.path)) as reader:
+            for frame in damaged:
+                png = crops.png(reader.at(frame.time_s))
+                with store.db.write() as db:
+                    if sources.source_by_hash(db, video.sha256):
+                        store.media.keep_frame(video.sha256, frame.number, png)
+
+
+def _decodes(path: Path) -> bool:
+    try:
+        read_photo(path)
+    except RefusedFile:
+        return False
+    return True

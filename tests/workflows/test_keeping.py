@@ -3,6 +3,7 @@ import os
 import pytest
 
 from storage.errors import NotFound
+from storage.media import hashed
 from tests.fixtures import act, record
 from workflows import keeping, pixels
 
@@ -43,3 +44,15 @@ def test_a_touched_file_still_serves_but_a_changed_one_does_not(store, video):
     os.utime(video.file, (5, 5))
     with pytest.raises(NotFound, match="has changed"):
         pixels.of_frame(store, video.frames[0])
+
+
+@pytest.mark.parametrize("png_bytes_a_pixel", [1e-3, 1.5], ids=["a kept frame", "the stored copy"])
+def test_adding_a_video_again_repairs_what_is_kept_of_it(store, video, monkeypatch, png_bytes_a_pixel):
+    monkeypatch.setattr(keeping, "PNG_BYTES_A_PIXEL", png_bytes_a_pixel)
+    act(store, "confirm", video.frames[3], video.tracks[1][3])
+    keeping.keep_judged(store)
+    (file,) = (path for path in (store.folder / "media").rglob("*") if path.is_file())
+    sound = file.read_bytes()
+    file.write_bytes(sound[:100])
+    keeping.repair(store, hashed(video.file))
+    assert (file.read_bytes(), video.file.exists()) == (sound, True)
