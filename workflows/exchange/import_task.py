@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from storage import tasks as stored_tasks
-from storage.errors import NotFound
+from storage.errors import NotFound, Unreachable
 from storage.store import Store
 from training.datasets.archive import parts_inside
 from training.datasets.model import DatasetError
@@ -89,6 +89,8 @@ def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[s
     task.report(0, "Reading the labels")
     try:
         result = _store(store, asked, task) if "choice" in asked else _read(asked, task)
+    except Unreachable:
+        raise  # The task is run again, and needs its upload.
     except Exception:  # Not on the worker's way out, when the task will be run again.
         _clear(asked)
         raise

@@ -13,6 +13,7 @@ from cli.options import import_labels as import_options
 from detector.people import FACINGS, POSTURES
 from detector.video import read_frames
 from storage import labels, sources
+from storage.errors import Unreachable
 from storage.filters import Filter
 from tests.fixtures import act, propose, seed
 from training.datasets.reading import READERS, read_dataset
@@ -221,6 +222,19 @@ def finished(store, task_id, kind):
     task = tasks.of_kind(store, kind)[0]
     assert task.error is None
     return task.result
+
+
+def test_an_upload_outlives_a_database_that_is_away(store, make, monkeypatch):
+    def away(*_, **__):
+        raise Unreachable
+
+    key = import_task.open_upload(store, 0)
+    shutil.copytree(make(MIXED), import_task.upload_target(store, key, "beach"))
+    read = import_task.read_upload(store, key)
+    with monkeypatch.context() as patch, pytest.raises(Unreachable):
+        patch.setattr(importing, "read", away)
+        tasks.perform(store, read)
+    assert finished(store, read, "import")["found"]["counts"] == {"car": 1, "swimmer": 2}
 
 
 def test_an_upload_is_shown_then_stored_then_downloaded(store, make):
