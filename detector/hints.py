@@ -44,8 +44,8 @@ def specks(rgb: NDArray[np.uint8], most: int) -> NDArray[np.float32]:
     red, green, blue = cv2.split(cv2.absdiff(coarse, cv2.blur(coarse, (7, 7))))
     unlike = np.maximum(np.maximum(red, green), blue).astype(np.float32)
     standing_out = (unlike / (cv2.blur(unlike, (15, 15)) + LEAST_SPECK)) * (unlike >= LEAST_SPECK)
-    blocks = standing_out.reshape(-1, SPECK_CELLS, width // SPECK_CELLS, SPECK_CELLS).swapaxes(1, 2)
-    blocks = blocks.reshape(-1, SPECK_CELLS**2)
+    squares = standing_out.reshape(-1, SPECK_CELLS, width // SPECK_CELLS, SPECK_CELLS).swapaxes(1, 2)
+    blocks = squares.reshape(-1, SPECK_CELLS**2)
     peaks = blocks.max(axis=1)
     chosen = np.argsort(-peaks, kind="stable")[: min(most, np.count_nonzero(peaks))]
     (row, column), (down, across) = divmod(chosen, width // SPECK_CELLS), divmod(blocks[chosen].argmax(1), SPECK_CELLS)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -50,7 +49,10 @@ class Guard:
         if not reach.is_shared() or (is_http and scope["path"] == sign_in.path()):
             return await self._app(scope, receive, send)
         connection = HTTPConnection(scope)
-        signed_in = partial(run_in_threadpool, who.account_of, connection.cookies)
+
+        def signed_in() -> Awaitable[object]:
+            return run_in_threadpool(who.account_of, connection.cookies)
+
         if not (account := await signed_in()):
             return await (sign_in.required(connection) if is_http else _CLOSE)(scope, receive, send)
         scope["user"] = account

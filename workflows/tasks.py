@@ -20,7 +20,7 @@ from workflows.errors import USER_ERRORS
 KINDS = {
     "audit": "workflows.audit.task",
     "clip": "workflows.clips",
-    "compare": "workflows.compare.task",
+    "compare": "workflows.compare.process",
     "export": "workflows.exchange.export_task",
     "import": "workflows.exchange.import_task",
 }

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.trainable import Trainable
 from models.yolo import Neck
 from training.recipe import Recipe
 from training.tuning import overlap
@@ -31,7 +30,7 @@ class Level(NamedTuple):
 
 def yolo_parts(model: Any) -> tuple[Any, Any]:
     """The neck and the head of a YOLO, or of YOLO-NAS."""
-    return model.parts() if isinstance(model, Trainable) else (Neck(model.model, 3), model.model[-1])
+    return model.parts() if hasattr(model, "parts") else (Neck(model.model, 3), model.model[-1])
 
 
 def yolo_loss(model: Any, samples: Sequence[Sample], recipe: Recipe) -> Tensor:

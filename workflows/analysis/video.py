@@ -12,7 +12,7 @@ from detector.detail import VIDEO_FLOOR
 from detector.photos import RefusedFile
 from detector.video import BrokeOff, VideoFrame, read_frames
 from storage import jobs, recordings, stretches
-from workflows import ingest, pixels, repeats
+from workflows import ingest, keeping, pixels, repeats
 from workflows.analysis.work import Run, Work
 from workflows.inputs import stem_of
 from workflows.sightings import Sighting, store_frame
@@ -51,6 +51,7 @@ def _keep(work: Work) -> int | None:
     with work.store.db.read() as db:
         telemetry = jobs.sidecar(db, work.job.id, stem_of(work.file.name))
     video = ingest.examine_video(work.path, work.file.name, telemetry)
+    keeping.repair(work.store, video.file)
     with work.store.db.write() as db:
         if not jobs.is_waiting(db, work.file.id):
             return None

@@ -3,13 +3,19 @@
 import multiprocessing
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 from storage.store import Store
 from workflows.compare.result import Order, Result
+from workflows.compare.task import as_stored
 from workflows.errors import USER_ERRORS, BadRequest
-from workflows.tasks import Report
+from workflows.tasks import Report, Running
 
 POLL_S = 0.5
+
+
+def run_task(store: Store, asked: dict[str, Any], task: Running) -> dict[str, Any]:
+    return as_stored(run_apart(store, Order(**asked), task.folder, task.report))
 
 
 def run_apart(store: Store, order: Order, folder: Path, report: Report) -> Result:

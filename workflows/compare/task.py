@@ -11,7 +11,6 @@ from storage import tasks as stored_tasks
 from storage.store import Store
 from workflows import confidence, library, tasks
 from workflows.compare import sheets
-from workflows.compare.process import run_apart
 from workflows.compare.result import Order, Result, Row
 from workflows.errors import BadRequest
 from workflows.exchange.importing import name_for
@@ -30,17 +29,13 @@ def start(store: Store, order: Order) -> int:
     return tasks.start(store, KIND, title, order.collection_id, order)
 
 
-def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
-    return _stored(run_apart(store, Order(**asked), task.folder, task.report))
-
-
-def _stored(result: Result) -> dict[str, Any]:
+def as_stored(result: Result) -> dict[str, Any]:
     return {**to_jsonable_python(result), "file": sheets.INDEX}
 
 
 def keep(store: Store, order: Order, result: Result, folder: Path) -> None:
     """`folder` is moved, and becomes the task's."""
-    values = {"asked": to_jsonable_python(order), "result": _stored(result), "state": "done"}
+    values = {"asked": to_jsonable_python(order), "result": as_stored(result), "state": "done"}
     with store.db.write() as db:
         task_id = stored_tasks.create(db, kind=KIND, title=result.name, collection_id=order.collection_id, **values)
     tasks.folder_of(store, task_id).parent.mkdir(exist_ok=True)
