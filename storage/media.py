@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import time
 import uuid
@@ -14,6 +15,7 @@ from storage.errors import StorageError
 
 SPARE_BYTES = 200 * 2**20
 ABANDONED_AFTER_S = 24 * 3600
+_SCRATCH_NAME = re.compile("[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,12 @@ class Staged:
 def hashed(path: Path) -> Staged:
     with path.open("rb") as file:
         return Staged(path, hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
+
+
+def flush(path: Path) -> None:
+    """Before a row or a name counts on the file, so that a power cut cannot leave it empty."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 class MediaStore:
@@ -47,10 +55,8 @@ class MediaStore:
         """Store the picture file of one frame of a recording."""
         scratch = self.scratch_path()
         try:
-            with scratch.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+            scratch.write_bytes(content)
+            flush(scratch)
             self.frames_folder(sha256).mkdir(parents=True, exist_ok=True)
             scratch.replace(self.frame_path(sha256, number))
         finally:
@@ -79,8 +85,7 @@ class MediaStore:
         copy = self.scratch_path()
         try:
             shutil.copyfile(original, copy)
-            with copy.open("r+b") as file:
-                os.fsync(file.fileno())
+            flush(copy)
             yield hashed(copy)
         finally:
             copy.unlink(missing_ok=True)
@@ -93,7 +98,8 @@ class MediaStore:
             staged.path.replace(target)
 
     def is_upload(self, path: Path) -> bool:
-        return path.parent == self.incoming
+        """By its name too: the folder may have been there before, with the user's own files in it."""
+        return path.parent == self.incoming and bool(_SCRATCH_NAME.fullmatch(path.name))
 
     def release(self, path: Path) -> None:
         """Delete `path` if it is an upload. A user's own file is never touched."""
@@ -102,7 +108,7 @@ class MediaStore:
 
     def sweep(self, in_use: Collection[Path]) -> None:
         """Delete what crashes left in the incoming folder."""
-        for path in self.incoming.iterdir():
+        for path in filter(self.is_upload, self.incoming.iterdir()):
             with suppress(FileNotFoundError):  # Other processes use the folder meanwhile.
                 if path not in in_use and time.time() - path.stat().st_ctime > ABANDONED_AFTER_S:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -1,6 +1,5 @@
 """A database as it stood at one moment, in a SQLite file, whichever kind of database it came from."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -27,6 +26,7 @@ from sqlalchemy.engine import URL
 
 from storage import migrating
 from storage.errors import RESTORE_ADVICE, DiskTrouble, StorageError, explain_failure
+from storage.media import flush
 from storage.schema import metadata
 
 FOLDER = "backups"
@@ -126,8 +126,7 @@ def before_migration(engine: Engine, folder: Path, version: str) -> None:
         target.parent.mkdir(0o700, exist_ok=True)
         with TemporaryDirectory(prefix=".partial-", dir=target.parent) as stage:
             take(engine, copy := Path(stage, target.name))
-            with copy.open("r+b") as file:
-                os.fsync(file.fileno())
+            flush(copy)
             copy.replace(target)
     except (OSError, DiskTrouble) as error:
         raise StorageError(f"The database is not upgraded, because it could not be backed up first. {error}") from error

@@ -12,6 +12,7 @@ from sqlalchemy import Row
 
 from detector.detail import DEFAULT_RATE, DETAILS
 from storage import jobs, sources
+from storage.media import flush
 from storage.store import Store
 from workflows import sharing
 from workflows.errors import BadRequest
@@ -132,6 +133,7 @@ def add_sidecar(store: Store, job_id: int, name: str, content: bytes) -> None:
 
 def add_upload(store: Store, job_id: int, name: str, path: Path) -> bool:
     """Hand a file in the incoming folder to a job, which deletes it when done. False if the job was cancelled."""
+    flush(path)
     with store.db.write() as db:
         if jobs.get(db, job_id).cancelled:
             store.media.release(path)

@@ -7,6 +7,7 @@ from pathlib import Path
 from models.weights import Weights
 from storage import jobs
 from storage.errors import DiskTrouble, StorageError
+from storage.media import flush
 from storage.store import Store
 from workflows.ingest import telemetry_beside
 from workflows.inputs import stem_of
@@ -54,7 +55,6 @@ def _copy(store: Store, original: Path, copy: Path) -> None:
     status = original.stat()
     store.media.require_space(status.st_size)
     shutil.copyfile(original, copy)
-    with copy.open("r+b") as file:
-        os.fsync(file.fileno())
+    flush(copy)
     # A video that names no start is dated by this.
     os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -12,7 +12,7 @@ from sqlalchemy import Row
 
 from storage import models, tasks
 from storage.errors import NotFound
-from storage.media import hashed
+from storage.media import flush, hashed
 from storage.store import Store
 from training.outcome import Outcome
 from workflows import library, model_choice
@@ -109,6 +109,7 @@ def keep(
     stem = re.sub(r"[\W_]+", "-", title.lower())[:MAX_STEM].strip("-") or "model"
     scratch = store.media.scratch_path()
     scratch.write_bytes(content)
+    flush(scratch)
     sha256 = hashed(scratch).sha256
     with store.db.write() as db:
         if not (row := models.with_hash(db, sha256)):
