@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from storage.postgres import SharedDatabase
     from storage.shared_cache import SharedCache
 
+DATABASE = "tinyspot.sqlite"
+PAIRING = "database.id"  # What a folder has in its place, with PostgreSQL.
+WORKER_LOCK = "worker.lock"
+URL_VARIABLE = "TINYSPOT_DATABASE_URL"
 # Set in a worker, and so in the processes that it starts.
 WORKER_VARIABLE = "TINYSPOT_WORKER_ID"
 
@@ -29,8 +33,8 @@ def default_folder() -> Path:
 
 def _open_database(folder: Path) -> "Database | SharedDatabase":
     """Never the other kind than the folder has had: each would take the other's files for leftovers."""
-    url = os.environ.get("TINYSPOT_DATABASE_URL")
-    own_file, pairing_file = folder / "tinyspot.sqlite", folder / "database.id"
+    url = os.environ.get(URL_VARIABLE)
+    own_file, pairing_file = folder / DATABASE, folder / PAIRING
     if not url:
         if pairing_file.exists():
             raise StorageError(f"The data folder {folder} has its database in PostgreSQL. Set TINYSPOT_DATABASE_URL.")

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from storage import jobs, tasks
 from storage.errors import StorageError
-from storage.store import Store
+from storage.store import WORKER_LOCK, Store
 from workflows import machines
 
 CHECK_EVERY_S = 1.0
@@ -23,7 +23,7 @@ CODE_FOLDER = Path(__file__).parents[1]
 
 
 def worker_lock(store: Store) -> FileLock:
-    return FileLock(store.folder / "worker.lock", blocking=False)
+    return FileLock(store.folder / WORKER_LOCK, blocking=False)
 
 
 def has_worker(store: Store) -> bool:

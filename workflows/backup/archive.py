@@ -11,7 +11,8 @@ from pathvalidate import is_valid_filepath
 from pydantic import AwareDatetime, BaseModel
 
 from storage.errors import StorageError
-from workflows.backup.contents import DATABASE, FOLDERS
+from storage.store import DATABASE
+from workflows.backup.contents import FOLDERS
 from workflows.errors import BadRequest
 from workflows.tasks import Report
 

@@ -9,13 +9,11 @@ from sqlalchemy import Connection
 
 from storage import holdings, models
 from storage.media import hashed
-from storage.store import Store, default_folder
+from storage.store import DATABASE, PAIRING, Store, default_folder
 from workflows import model_choice, tasks
 from workflows.errors import BadRequest
 from workflows.names import counted, printable
 
-DATABASE = "tinyspot.sqlite"
-PAIRING = "database.id"  # What a folder has in its place, with PostgreSQL.
 FOLDERS = ("media", "models", "recipes", "results")
 
 

@@ -12,10 +12,10 @@ from sqlalchemy.exc import DatabaseError
 from storage import holdings, migrating, models, recordings, snapshots
 from storage.errors import DiskTrouble, StorageError
 from storage.media import MediaStore
+from storage.store import DATABASE
 from training.datasets.destination import stage_in
 from workflows.backup import archive
 from workflows.backup.archive import Manifest, Unfit
-from workflows.backup.contents import DATABASE
 from workflows.backup.swapping import require_free, swap_in
 from workflows.errors import BadRequest
 from workflows.tasks import Report

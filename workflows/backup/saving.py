@@ -8,12 +8,12 @@ from datetime import datetime
 from pathlib import Path
 
 from storage import holdings, jobs, snapshots
-from storage.store import Store
+from storage.store import DATABASE, Store
 from training.datasets.destination import Occupied, staged_file
 from training.datasets.model import DatasetError
 from workflows.backup import archive, contents
 from workflows.backup.archive import MANIFEST, Manifest
-from workflows.backup.contents import DATABASE, Item
+from workflows.backup.contents import Item
 from workflows.errors import BadRequest
 from workflows.tasks import Report
 

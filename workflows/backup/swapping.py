@@ -6,11 +6,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from storage import snapshots
-from storage.store import Store
-from workflows.backup.contents import DATABASE, FOLDERS, PAIRING
+from storage.store import DATABASE, PAIRING, URL_VARIABLE, WORKER_LOCK, Store
+from workflows.backup.contents import FOLDERS
 from workflows.errors import BadRequest
 
-URL_VARIABLE = "TINYSPOT_DATABASE_URL"
 _JOURNALS = ("", "-wal", "-shm")
 _DATA = (*(DATABASE + suffix for suffix in _JOURNALS), *FOLDERS)
 # These refer to the old rows. Anything else in the folder is not tinyspot's to move.
@@ -38,7 +37,7 @@ def require_free(folder: Path, replace: bool) -> None:
 
 def _has_worker(folder: Path) -> bool:
     """A damaged database cannot say who has it open."""
-    if not (lock := folder / "worker.lock").exists():
+    if not (lock := folder / WORKER_LOCK).exists():
         return False
     try:
         with FileLock(lock, blocking=False):

@@ -8,8 +8,8 @@ from pathlib import Path
 import httpx
 from filelock import FileLock
 
-from models.environment import cache_folder
 from models.download import TIMEOUT
+from models.environment import cache_folder
 from storage.media import SPARE_BYTES
 from training.datasets.archive import unpack
 from training.datasets.model import DatasetError
