@@ -22,7 +22,7 @@ from models.engine_cache import read_parts, write_parts
 from models.environment import cache_folder, core_count
 from models.weights import ModelError, Weights
 
-# Raise this when a network's outputs or the calibration change, so that cached engines are rebuilt.
+# Raise this when a network's outputs, the calibration or the compiling change, so that cached engines are rebuilt.
 BUILD_VERSION = 2
 MOST_STREAMS = 8  # Each holds a tile's activations.
 # Two threads that make their first calls into OpenVINO together can deadlock the process. Waiting needs no lock.
