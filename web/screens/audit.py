@@ -42,6 +42,17 @@ def _offer(collection_id: int, again: bool) -> None:
     )
 
 
+def _introduce() -> None:
+    st.header("Audit labels", anchor=False)
+    st.write(ABOUT)
+
+
+def no_labels(reason: str = "There are no labels to audit yet. Import a labelled set first.") -> None:
+    _introduce()
+    st.info(reason)
+    st.page_link("pages/import.py", label="Import labels", icon=":material/upload:")
+
+
 def show(collection_id: int) -> None:
     stage, latest = progress.stage(store(), collection_id), task.of(store(), collection_id)
     waiting = latest and latest.state == "waiting"
@@ -54,15 +65,13 @@ def show(collection_id: int) -> None:
         st.sidebar.divider()
         _offer(collection_id, again=True)
         mount("audit", collection=collection_id, name=library.collections(store())[collection_id], kind=kind)
-        return
-    st.header("Audit labels", anchor=False)
-    st.write(ABOUT)
-    if waiting:
+    elif waiting:
+        _introduce()
         _wait(collection_id)
     elif stage == "no labels":
-        st.info("This collection has no photos with imported labels. Choose another, or import some.")
-        st.page_link("pages/import.py", label="Import labels", icon=":material/upload:")
+        no_labels("This collection has no photos with imported labels. Choose another, or import some.")
     else:
+        _introduce()
         if stage == "outdated":
             st.info("Labels were imported after the last audit, so it needs running again.")
         _offer(collection_id, again=False)

@@ -18,7 +18,8 @@ def follow_link() -> None:
     for collection_id, name in library.collections(store()).items():
         for timeline in timelines.listed(store(), collection_id):
             if asked in (str(recording.id) for recording in timeline.recordings):
-                st.session_state.update(collection=name, timeline=timeline.id)
+                st.query_params["collection"] = name
+                st.session_state["timeline"] = timeline.id
                 return
 
 
@@ -26,6 +27,7 @@ def _timeline(collection_id: int) -> Timeline:
     if not (found := {timeline.id: timeline for timeline in timelines.listed(store(), collection_id)}):
         st.subheader("No video in this collection", anchor=False)
         st.write("Events say who entered which part of a camera's view, and when. Add a video, or go live.")
+        st.page_link("pages/add.py", label="Add footage", icon=":material/add_photo_alternate:")
         st.stop()
     return found[st.sidebar.selectbox("Camera", found, format_func=lambda key: found[key].title, key="timeline")]
 

@@ -8,7 +8,7 @@ import streamlit as st
 from storage.filters import Filter
 from web.context import store
 from web.who import is_admin
-from web.widgets import machine, problems_shown
+from web.widgets import heading, machine, problems_shown
 from workflows import library
 from workflows.exchange import export_task, exporting
 from workflows.exchange.exporting import LABEL_FORMATS, Export
@@ -62,7 +62,7 @@ def form(wanted: Filter) -> None:
     with problems_shown(), st.container(border=True, gap="small"):
         outlook = exporting.outlook(store(), export)
         units = ("frame", "frames") if format_name in LABEL_FORMATS else ("confirmed box", "confirmed boxes")
-        st.markdown(f"**{counted(outlook.count, *units)}** to export")
+        heading(f"{counted(outlook.count, *units)} to export", f"from {collection or 'all collections'}")
         for note in outlook.notes:
             st.text(note)
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):

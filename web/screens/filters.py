@@ -1,6 +1,6 @@
 """The sidebar's filters. Each lives in the URL."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
@@ -15,6 +15,7 @@ from workflows import confidence, library
 
 SIZES = ("2", "4", "6", "8", "10", "12", "16", "20", "24", "32", "48", "64", "96", "128", "192", "256", "512")
 NO_LIMIT = "any"
+IN_HAND = "collection in hand"
 VERDICTS = {
     "confirmed": "confirmed",
     "rejected": "rejected",
@@ -30,18 +31,50 @@ def _pick(label: str, key: str, options: Mapping[Any, str] | Sequence[str]) -> A
     return st.selectbox(label, labels, None, labels.__getitem__, key, placeholder="Any", bind="query-params")
 
 
-def collections_or_stop() -> dict[int, str]:
+def collections_or_stop(when_empty: Callable[[], None] = nothing_yet) -> dict[int, str]:
     if not (collections := library.collections(store())):
         status_bar(None)
-        nothing_yet()
+        when_empty()
         st.stop()
     return collections
 
 
+def _in_hand(collections: Mapping[int, str]) -> str | None:
+    """The collection that the last page showed, or the newest if one has been added since."""
+    held, newest = st.session_state.get(IN_HAND, (None, None))
+    return collections.get(held if not held or newest == max(collections) else max(collections))
+
+
+def _address(key: str, name: str | None) -> None:
+    if name is None:
+        st.query_params.pop(key, None)
+    elif st.query_params.get(key) != name:
+        st.query_params[key] = name
+
+
+def _collection(key: str, collections: Mapping[int, str], default: str | None) -> int | None:
+    """Not bound by Streamlit, which drops a link's value on the next page, and leaves a default out of the address."""
+
+    def picked() -> None:
+        st.session_state.pop(IN_HAND, None)
+        _address(key, st.session_state[f"picked {key}"])
+
+    ids = {name: collection_id for collection_id, name in collections.items()}
+    asked = st.query_params.get(key)
+    name = asked if asked in ids else _in_hand(collections) or default
+    _address(key, name)
+    chosen = ids[name] if name else None
+    st.session_state.update({IN_HAND: (chosen, max(collections)), f"picked {key}": name})
+    index = 0 if default else None
+    st.sidebar.selectbox("Collection", ids, index, key=f"picked {key}", on_change=picked, placeholder="Any")
+    return chosen
+
+
 def one_collection() -> int:
-    """The newest, until the user picks another."""
-    ids = {name: key for key, name in collections_or_stop().items()}
-    return ids[st.sidebar.selectbox("Collection", ids, key="collection", bind="query-params", persist_state="session")]
+    """The one that the address names, or else the one in hand, or else the newest."""
+    collections = collections_or_stop()
+    newest = max(collections)
+    return _collection("collection", collections, collections[newest]) or newest
 
 
 def _sizes(prefix: str = "") -> dict[str, Any]:
@@ -74,9 +107,9 @@ def gallery_filter() -> Filter:
     collections, choices = collections_or_stop(), library.choices(store())
     # The other pages name their collection this way, and ignoring it here would quietly mean all of them.
     if (named := st.query_params.pop("collection", None)) and "in" not in st.query_params:
-        st.session_state["in"] = next((key for key, name in collections.items() if name == named), None)
+        st.query_params["in"] = named
+    collection = _collection("in", collections, None)
     with st.sidebar:
-        collection = _pick("Collection", "in", collections)
         verdict = _pick("Verdict", "verdict", VERDICTS)
         low, high = st.slider("Confidence", 0.0, 1.0, (0.0, 1.0), 0.01, key="score", bind="query-params")
         sizes = _sizes("size_")

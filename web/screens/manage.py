@@ -17,7 +17,7 @@ def _rename(collection_id: int, source_id: int | None, name: str) -> None:
             with problems_shown():
                 renamed = library.rename(store(), collection_id, source_id, typed)
                 if source_id is None:
-                    st.session_state["collection"] = renamed
+                    st.query_params["collection"] = renamed
                 st.rerun()
 
 

@@ -49,5 +49,5 @@ def _base_map() -> str | None:
     if not admins_only("load a base map"):
         return None
     chosen = st.toggle("Load a base map")
-    st.caption(f"This tells `{base_map.host()}` which area you are looking at.")
+    st.caption(f"Turning it on tells `{base_map.host()}` which area you are looking at.")
     return base_map.credit() if chosen else None

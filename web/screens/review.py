@@ -33,7 +33,7 @@ def linked_box() -> dict[str, Any] | None:
     frame, box = st.query_params.pop("frame", ""), st.query_params.pop("box", "")
     if frame.isdecimal() and len(frame) < 16 and (holders := library.collections_holding(store(), int(frame))):
         if st.query_params.get("collection") not in holders:
-            st.session_state["collection"] = holders[0]
+            st.query_params["collection"] = holders[0]
         st.session_state["link"] = {"frame": int(frame), "box": box, "token": uuid.uuid4().hex}
         st.session_state["link"]["tab"] = "frames" if library.is_photo(store(), int(frame)) else "video"
     return st.session_state.get("link")

@@ -24,6 +24,7 @@ export function start(root, signal) {
 
   function showProgress() {
     const { complete, frames } = tally.counts;
+    if (!frames) return fill(progress);
     const bar = h("progress", { value: complete, max: frames || 1 });
     fill(progress, bar, `${complete.toLocaleString()} of ${counted(frames, "frame")} complete`);
   }

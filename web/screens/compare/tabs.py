@@ -26,6 +26,7 @@ def _table(result: Result, title: str, columns: list[dict[str, str]]) -> None:
 
 
 def _figures(result: Result) -> None:
+    st.text("\n".join(wording.notes(result)))
     groups = [wording.groups(row) for row in result.rows]
     titles = list(groups[0])
     # Two abreast while the models are few.
@@ -33,7 +34,7 @@ def _figures(result: Result) -> None:
     for place, title in enumerate(titles):
         with sides[2 * place // len(titles)]:
             _table(result, title, [own[title] for own in groups])
-    st.text("\n".join([wording.SIZE, *wording.notes(result)]))
+    st.text(wording.SIZE)
     if result.problems:
         problem("\n".join(["These could not be read, and are left out:", *result.problems]))
     st.download_button(

@@ -86,6 +86,7 @@ export class Queue {
     });
     if (!cards.length) return [this.hint, this.footer].forEach((bar) => fill(bar));
     const rest = cards.filter(({ outcome }) => !outcome).length;
+    const keep = rest === 1 ? "Keep 1 as it is" : `Keep ${rest === cards.length ? "all" : "the other"} ${rest} as they are`;
     const line = (style, text) => h("span.legend", h(`i.${style}`), text);
     fill(
       this.hint,
@@ -95,8 +96,8 @@ export class Queue {
     );
     fill(
       this.footer,
-      button(rest ? `Keep the other ${rest} as they are` : "Next page", () => this.#settle("kept"), { key: "Enter", kind: "primary" }),
-      rest > 0 && button(`Fix all ${rest}`, () => this.#settle("fixed"), { key: "Shift+Enter" }),
+      button(rest ? keep : "Next page", () => this.#settle("kept"), { key: "Enter", kind: "primary" }),
+      rest > 0 && button(`Fix ${rest === cards.length ? "all" : "the other"} ${rest}`, () => this.#settle("fixed"), { key: "Shift+Enter" }),
       this.blind,
     );
   }
