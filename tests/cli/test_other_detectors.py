@@ -59,7 +59,7 @@ def crops(shared, tmp_path_factory):
         ("retinanet-imagenet", {"steps": 60, "base_rate": 0.004}),
         ("faster-rcnn-imagenet", {"steps": 50, "base_rate": 0.003}),
         ("yolo-nas-l-scratch", {"steps": 60, "base_rate": 0.006}),
-        ("yolov8n", {"steps": 90, "base_rate": 0.016, "pretrained": False}),
+        ("yolov8n", {"steps": 150, "base_rate": 0.016, "pretrained": False}),
         ("yolov9t", {"steps": 90, "base_rate": 0.016, "pretrained": False}),
         ("yolo11s", {"steps": 90, "base_rate": 0.012, "pretrained": False}),
     ],

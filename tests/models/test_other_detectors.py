@@ -1,4 +1,4 @@
-"""RetinaNet, Faster R-CNN and YOLO-NAS, with random weights in their publishers' layouts."""
+"""The detectors other than YOLO11n, with random weights in their publishers' layouts."""
 
 import sys
 import types
@@ -9,15 +9,24 @@ import pytest
 import torch
 from torchvision.models import detection
 from torchvision.ops import box_iou
+from ultralytics.nn.tasks import DetectionModel
 
 from models import licence, weights
 from models.kinds import kind_of
 from models.loading import load_network
 from models.weights import LicenceNeeded, ModelError, fetch, find
 from tests.conftest import need
+from training.outcome import Cluster
+from training.recipe import Recipe, load_recipe
+from training.tuning import loss
+from training.tuning.clusters import with_clusters
+from training.tuning.fitter import Fitter
+from training.tuning.network import detecting_copy, network_name, starting_networks
+from training.tuning.samples import Sample
 
 TILE = torch.from_numpy(np.random.default_rng(0).integers(0, 255, (1, 96, 160, 3), np.uint8))
 PIXELS = TILE.permute(0, 3, 1, 2) / 255
+CROWD = np.array([(x, y, x + 8, y + 8) for x in range(0, 160, 8) for y in range(0, 96, 16)], np.float32)
 
 
 def settled(model, pixels):
@@ -27,6 +36,44 @@ def settled(model, pixels):
             module.momentum = 1
     with torch.no_grad():
         model.train()(pixels)
+
+
+def random_yolo(name, folder):
+    """The architecture under its published name, for where the publisher cannot be reached."""
+    torch.manual_seed(0)
+    model = DetectionModel(f"{name}.yaml", verbose=False)
+    model.names[0] = "person"
+    for branch in model.model[-1].cv3:
+        torch.nn.init.zeros_(branch[-1].bias)
+    settled(model, PIXELS)
+    torch.save({"model": model}, folder / f"{name}.pt")
+
+
+@pytest.mark.parametrize(
+    ("name", "becomes"),
+    [
+        ("yolov8n", "yolov8n"),
+        ("yolov9t", "yolov9t"),
+        pytest.param("yolo11l", "yolo11l-optimized", marks=pytest.mark.slow),
+    ],
+)
+def test_training_starts_from_a_named_yolos_own_people(name, becomes, tmp_path, monkeypatch):
+    random_yolo(name, tmp_path)
+    monkeypatch.setenv("TINYSPOT_WEIGHTS", str(tmp_path))
+    model, _ = starting_networks(fetch(name), recipe := load_recipe("quick"))
+    assert network_name(model) == becomes
+    stock, ours = (
+        network(TILE, torch.tensor(0.01))[1:3] for network in (load_network(fetch(name)), detecting_copy(model))
+    )
+    assert len(stock[0]) > 50
+    torch.testing.assert_close(ours, stock, atol=0.05, rtol=0.01)
+    assert Fitter(model, recipe, "cpu").step([[Sample(TILE[0].numpy(), CROWD, CROWD[:0])]], 1e-4, 0) > 0
+
+
+def test_clusters_replace_the_anchors_that_are_most_like_them():
+    anchors = np.array([[[32.0, 32], [23, 45]], [[64, 64], [45, 90]]])
+    placed = with_clusters(anchors, [Cluster(5, 12, 0.5), Cluster(30, 31, 0.5)], scale=2)
+    assert placed.tolist() == [[[32, 32], [10, 24]], [[60, 62], [45, 90]]]
 
 
 def published(tmp_path, build, **options):
@@ -114,6 +161,13 @@ def test_yolo_nas_gives_libreyolos_people_once_its_licence_is_accepted(tmp_path,
     _, xyxy, score, _ = load_network(fetch(str(file)))(TILE, torch.tensor(0.0))
     torch.testing.assert_close(xyxy, their_xyxy[0], atol=0.5, rtol=0)
     torch.testing.assert_close(score, their_scores[0, :, 0], atol=0.002, rtol=0)
+
+    # libreyolo's own trainer would drop every label after the hundredth.
+    trained, _ = starting_networks(fetch(str(file)), recipe := Recipe(keep_base=False))
+    crowd, hundred = ([Sample(TILE[0].numpy(), people, CROWD[:0])] for people in (CROWD, CROWD[:100]))
+    with torch.no_grad():
+        levels = loss.forward(trained, crowd)
+        assert loss.loss(levels, crowd, recipe) != loss.loss(levels, hundred, recipe)
 
 
 class Touch:

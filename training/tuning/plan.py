@@ -17,6 +17,7 @@ from training.tuning.clusters import choose_enlargement, cluster_sizes
 
 PLAIN_ENLARGEMENT = 2.0  # Without k-means.
 WIDEST_CROP = 640
+BOX_ERROR = 0.1  # The largest people whom it learned must still count when their boxes come out a little large.
 BATCHES = (32, 24, 16)
 BYTES_A_PIXEL = 60  # Of activations, for each channel of the first layer.
 
@@ -40,7 +41,7 @@ def make_plan(examples: Sequence[Example], recipe: Recipe, network: str) -> Plan
         raise TrainingError("There is nobody to learn from: no training picture has a labelled person.")
     clusters, mean_iou = cluster_sizes(sizes)
     most, nearly_all = np.quantile(sizes.max(axis=1), [0.9, 0.99])
-    largest = float(nearly_all) * (1 + recipe.zoom)
+    largest = float(nearly_all) * (1 + max(recipe.zoom, BOX_ERROR))
     frames_wh = np.array([example.size_wh for example in examples])
     if recipe.frames != "crops":
         scales = recipe.frames / frames_wh.max(axis=1, keepdims=True)

@@ -72,5 +72,5 @@ def clusters(outcome: Outcome) -> str:
     return (
         f"K-means found {counted(len(outcome.clusters), 'typical box', 'typical boxes')}, with a mean IoU of"
         f" {outcome.mean_iou:.2f}{scale}. YOLO11 has no anchor boxes: the clusters only set each level's box prior"
-        " and the enlargement."
+        " and the enlargement. In RetinaNet and Faster R-CNN they become anchors."
     )
