@@ -123,6 +123,9 @@ def confirm_someone_live(page):
 
 def export_people(page):
     follow(page, "Results", "Export")
+    expect(page.get_by_text("to export")).to_be_visible()
+    page.get_by_test_id("stSidebar").get_by_role("button", name="Clear").click()
+    expect(page.get_by_text("from all collections")).to_be_visible()
     page.get_by_role("radio", name="CSV").click()
     expect(page.get_by_text("confirmed boxes")).to_be_visible()
     page.get_by_role("button", name="Export").click()
