@@ -119,7 +119,10 @@ def test_a_file_is_not_replaced_unasked(study, tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("noise", "on_ap50", "on_f1"),
-    [(0.003, "AP50 hardly moved", "higher with accumulation 1 than 4"), (0.1, "too few runs to tell", "too few runs to tell")],
+    [
+        (0.003, "AP50 hardly moved", "higher with accumulation 1 than 4"),
+        (0.1, "too few runs to tell", "too few runs to tell"),
+    ],
 )
 def test_a_sentence_tells_no_effect_from_too_few_runs(noise, on_ap50, on_f1):
     design = design_of()
