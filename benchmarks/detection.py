@@ -60,7 +60,7 @@ def ours(detail: str, pictures: list[Path]) -> tuple[Found, float]:
 
         def wait(job_id: int) -> int:
             while jobs.progress(store, job_id).waiting:
-                time.sleep(0.05)
+                time.sleep(0.1)
             return job_id
 
         with supervised_worker(store):

@@ -10,7 +10,7 @@ NATIVE = "native"  # For live cameras: every pixel, with none of the enlarging t
 LIVE_DETAILS = (NATIVE, *DETAILS)
 FLOOR = 0.01  # Proposals are kept down to this score, so that a slider never reruns the model.
 VIDEO_FLOOR = 0.05  # A person has many frames in which to pass this, and so has every bush.
-HINT_FLOOR = 0.00002  # Too faint to propose, but it may be worth a closer look.
+HINT_FLOOR = 0.0002  # Too faint to propose, but it may be worth a closer look.
 DEFAULT_RATE = 3.0  # Frames a second.
 
 # Stock weights see people from about 24 px, so a 12 px person needs 2x at the least.

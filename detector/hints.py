@@ -11,7 +11,7 @@ SMALL_PX = 56  # Larger people gain nothing from enlarging.
 TINY_PX = 24
 CELL_PX = 20  # Hints this near each other share a look.
 
-LEAST_SCORE = 0.001
+LEAST_SCORE = 0.002
 # However empty a picture seems, this many of its best hints are followed, and this many of its plainest specks.
 ALWAYS = 8
 ALWAYS_A_MEGAPIXEL = 20

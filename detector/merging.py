@@ -20,7 +20,7 @@ def in_picture(xyxy: NDArray[np.float32], tile: Tile, picture_wh: tuple[int, int
     left, top, right, bottom = tile.xyxy
     width, height = tile.size_wh
     placed = xyxy * ([(right - left) / width, (bottom - top) / height] * 2) + [left, top] * 2
-    return placed.clip(0, picture_wh * 2).astype(np.float32)
+    return np.minimum(np.maximum(placed, 0), picture_wh * 2).astype(np.float32)
 
 
 def place(boxes: Boxes, tile: Tile, picture_wh: tuple[int, int]) -> People:

@@ -75,6 +75,7 @@ def look_in_all(
 
 
 def _digest(boxes: Boxes, tile: Tile, size_wh: tuple[int, int]) -> _Seen:
-    rows = boxes.score >= levels.FLOOR
-    hints = People(in_picture(boxes.xyxy, tile, size_wh), boxes.score, np.zeros((len(rows), 0), np.float16))
+    hints = People(in_picture(boxes.xyxy, tile, size_wh), boxes.score, np.zeros((len(boxes.score), 0), np.float16))
+    if not len(rows := np.flatnonzero(boxes.score >= levels.FLOOR)):
+        return _Seen(People.empty(boxes.features.shape[1]), hints)
     return _Seen(place(Boxes(*(column[rows] for column in boxes)), tile, size_wh), hints)

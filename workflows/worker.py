@@ -4,11 +4,13 @@ Clients only write rows into the job and task tables. A worker hands the next fe
 them up again after a crash.
 """
 
+import sys
 import threading
 import time
 from collections import defaultdict
 from functools import partial
 
+from models.opencv import cv2
 from storage import jobs
 from storage import tasks as stored_tasks
 from storage.store import Store
@@ -75,6 +77,9 @@ def work(store: Store, local_only: bool = False) -> None:
             stored_tasks.untie(db)
         in_use = {jobs.path_of(file, store.folder) for file in jobs.waiting(db)}
     store.media.sweep(in_use)
+    # The networks keep every core busy, so long as the thread that feeds them never waits for Python or OpenCV.
+    sys.setswitchinterval(0.0005)
+    cv2.setNumThreads(0)
     networks, changed = Networks(), threading.Event()
     worker = _Worker(store, networks, local_only)
     lanes.launch(store, list(worker.lanes.values()))

@@ -39,6 +39,7 @@ PLAIN_FIELDS = {
     "Text.body",
     "Code.code_text",
     "Selectbox.options",
+    "Selectbox.raw_value",
     "MultiSelect.options",
     "TextInput.default",
     "BidiComponent.json",
