@@ -51,7 +51,7 @@ class LiveApp:
         deadline = time.monotonic() + START_WAIT_S
         while self.process.poll() is None and time.monotonic() < deadline:
             try:
-                httpx.get(self.url, trust_env=False)
+                httpx.get(self.url, trust_env=False, verify=False)  # Loading certificates at each try is slow.
             except httpx.TransportError:
                 time.sleep(0.1)
             else:

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.live_app import SCREEN, LiveApp, launch_chromium
 
@@ -24,15 +24,16 @@ def command(*arguments: str) -> float:
         return time.perf_counter() - began
 
 
-def first_page(browser: Browser, data: Path) -> tuple[float, float]:
-    """Until the server answers, and until the page can be used."""
-    page, began = browser.new_page(viewport=SCREEN), time.perf_counter()
-    with LiveApp(data) as app:
+def first_page(page: Page, app: LiveApp) -> tuple[float, float]:
+    """Until the server answers, and until the page can be used. The browser has been here before."""
+    began = time.perf_counter()
+    with app:
         answered = time.perf_counter()
         page.goto(app.url)
         page.get_by_role("button", name="Try a sample picture").wait_for()
         drawn = time.perf_counter()
-    page.close()
+    page.goto("about:blank")
+    time.sleep(1)  # The worker follows the server out.
     return answered - began, drawn - began
 
 
@@ -44,10 +45,8 @@ def main() -> None:
     print(f"--help: {warm(lambda: command('--help')):.2f} s")
     print(f"detect, one photo, from start to exit: {warm(lambda: command('detect', sys.argv[1])):.2f} s")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as data, sync_playwright() as playwright:
-        browser = launch_chromium(playwright)
-        answered, drawn = map(
-            statistics.median, zip(*[first_page(browser, Path(data)) for _ in range(4)][1:], strict=True)
-        )
+        page, app = launch_chromium(playwright).new_page(viewport=SCREEN), LiveApp(Path(data))
+        answered, drawn = map(statistics.median, zip(*[first_page(page, app) for _ in range(4)][1:], strict=True))
     print(f"serve: answers after {answered:.2f} s, and the first page is drawn after {drawn:.2f} s")
 
 

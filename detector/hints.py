@@ -9,9 +9,11 @@ from models.opencv import cv2
 # In the picture's pixels.
 SMALL_PX = 56  # Larger people gain nothing from enlarging.
 TINY_PX = 24
+DOUBT_PX = 64
 CELL_PX = 20  # Hints this near each other share a look.
 
 LEAST_SCORE = 0.002
+LEAST_SCORE_IN_VIDEO = 0.0005  # A hint that comes and goes would break a track.
 # However empty a picture seems, this many of its best hints are followed, and this many of its plainest specks.
 ALWAYS = 8
 ALWAYS_A_MEGAPIXEL = 20
@@ -24,10 +26,10 @@ TINY_A_MEGAPIXEL = 20
 DOUBTS_A_MEGAPIXEL = 50
 
 
-def small(faint: People, rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
+def small(faint: People, rgb: NDArray[np.uint8], least_score: float) -> NDArray[np.float32]:
     """The boxes to enlarge, given every box of the passes so far."""
     best = _best_of_each_cell(faint[faint.size < SMALL_PX])
-    likely = np.count_nonzero(best.score >= LEAST_SCORE)
+    likely = np.count_nonzero(best.score >= least_score)
     megapixels = rgb[..., 0].size / 10**6
     always = ALWAYS + round(ALWAYS_A_MEGAPIXEL * megapixels)
     return np.vstack([best.xyxy[: max(always, likely)], specks(rgb, ALWAYS + round(SPECKS_A_MEGAPIXEL * megapixels))])
@@ -50,7 +52,7 @@ def specks(rgb: NDArray[np.uint8], most: int) -> NDArray[np.float32]:
     chosen = np.argsort(-peaks, kind="stable")[: min(most, np.count_nonzero(peaks))]
     (row, column), (down, across) = divmod(chosen, width // SPECK_CELLS), divmod(blocks[chosen].argmax(1), SPECK_CELLS)
     centres = (np.column_stack([column, row]) * SPECK_CELLS + np.column_stack([across, down]) + 0.5) * SPECK_SCALE
-    return np.hstack([centres - TINY_PX / 2, centres + TINY_PX / 2]).astype(np.float32)
+    return _squares(centres, TINY_PX)
 
 
 def tiny(faint: People, size_wh: tuple[int, int]) -> NDArray[np.float32]:
@@ -60,9 +62,14 @@ def tiny(faint: People, size_wh: tuple[int, int]) -> NDArray[np.float32]:
 
 
 def doubts(people: People, size_wh: tuple[int, int]) -> NDArray[np.float32]:
-    """A video frame's likeliest small, doubtful boxes."""
+    """Squares around a video frame's likeliest small, doubtful boxes."""
     doubtful = people[(people.size < SMALL_PX) & (people.score >= 0.03) & (people.score < 0.4)]
-    return doubtful.xyxy[: DOUBTS_A_MEGAPIXEL * size_wh[0] * size_wh[1] // 10**6]
+    best = doubtful.xyxy[: DOUBTS_A_MEGAPIXEL * size_wh[0] * size_wh[1] // 10**6]
+    return _squares((best[:, :2] + best[:, 2:]) / 2, DOUBT_PX)
+
+
+def _squares(centres: NDArray[np.floating], side: int) -> NDArray[np.float32]:
+    return np.hstack([centres - side / 2, centres + side / 2]).astype(np.float32)
 
 
 def _best_of_each_cell(people: People) -> People:

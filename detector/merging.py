@@ -59,6 +59,7 @@ def merge(passes: dict[float, People], sought_px: dict[float, float] | None = No
     """One box a person, best first, from each pass's boxes by the pass's scale.
 
     A pass in `sought_px` looked only for people up to that size, so its silence on a larger one does not count.
+    After a survey, which is there to give hints, that pass's score for a smaller one stands.
     To the leading box's features are added: log2 of its pass's scale, the log of the number of boxes
     merged, their mean distance from the result as a share of its size, and the mean score over passes.
     """
@@ -78,8 +79,10 @@ def merge(passes: dict[float, People], sought_px: dict[float, float] | None = No
     by_pass = np.zeros((len(people), len(scales)), np.float32)
     np.maximum.at(by_pass, (person_of, pass_of), score)
     limits = np.array([(sought_px or {}).get(scale, np.inf) for scale in scales])
-    counts = (by_pass > 0) | (people.size[:, None] <= limits)
-    agreed = _mean_over_passes(by_pass, people.size[:, None] * scales, counts)
+    is_sought = people.size[:, None] <= limits
+    agreed = _mean_over_passes(by_pass, people.size[:, None] * scales, is_sought | (by_pass > 0))
+    if len(scales) > 2:
+        agreed = np.maximum(agreed, (by_pass * (is_sought & np.isfinite(limits))).max(axis=1))
     discount = np.where(_are_pieces(people, by_pass, scales), PIECE_DISCOUNT, 1)
     extras = (
         np.log2(scales[pass_of[leaders]]),

@@ -49,7 +49,7 @@ def find_people(engine: Engine, rgb: NDArray[np.uint8], detail: str, shortcuts: 
     if whole < levels.ENLARGEMENT * levels.NEAR and levels.ENLARGEMENT not in search.seen:
         # A photo too small to survey costs little more to enlarge whole.
         by_hints = detail == "auto" and Shortcut.HINTS in shortcuts and bool(levels.pyramid(whole))
-        look(_enlarged(engine, search, by_hints))
+        look(_enlarged(engine, search, by_hints, hints.LEAST_SCORE))
     if whole < levels.CLOSER * levels.NEAR:
         look(_closer(engine, search, detail), levels.FLOOR)
     return search.people()
@@ -75,7 +75,7 @@ def find_in_frames(
     if detail in ("auto", "finest"):
         look(lambda search: _whole(size_wh, whole) + _survey(engine, search, whole), levels.HINT_FLOOR)
         if whole < levels.ENLARGEMENT * levels.NEAR:
-            look(lambda search: _enlarged(engine, search, Shortcut.HINTS in shortcuts))
+            look(lambda search: _enlarged(engine, search, Shortcut.HINTS in shortcuts, hints.LEAST_SCORE_IN_VIDEO))
     else:
         finer = _everywhere(engine, size_wh, 1) if detail == levels.NATIVE and whole < 1 else []
         look(lambda _: _whole(size_wh, whole) + finer)
@@ -103,10 +103,10 @@ def _survey(engine: Engine, search: Search, whole: float) -> list[Look]:
     return [Look(scale, tile) for scale in scales for tile in plan_sheets(search.size_wh, scale, levels.overlap(scale))]
 
 
-def _enlarged(engine: Engine, search: Search, by_hints: bool) -> list[Look]:
+def _enlarged(engine: Engine, search: Search, by_hints: bool, least_score: float) -> list[Look]:
     scale = levels.ENLARGEMENT
     if by_hints and engine.gives_hints:
-        tiles = plan_regions(search.size_wh, scale, hints.small(search.hints(*search.seen), search.rgb))
+        tiles = plan_regions(search.size_wh, scale, hints.small(search.hints(*search.seen), search.rgb, least_score))
         # Where hints are everywhere, tiles cost less than their overlapping regions.
         if sum(tile.size_wh[0] * tile.size_wh[1] for tile in tiles) < search.rgb[..., 0].size * scale**2:
             search.sought_px[scale] = hints.SMALL_PX
