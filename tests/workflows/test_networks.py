@@ -21,7 +21,8 @@ print(read.result()[0][0], first.result() == second.result() == find() != [])
 """
 
 
-def test_threads_that_start_together_share_the_networks(weights_folder):
+def test_threads_that_start_together_share_the_networks(weights_folder, monkeypatch):
+    monkeypatch.setenv("TINYSPOT_WEIGHTS", str(weights_folder))
     bus = distribution("ultralytics").locate_file("ultralytics/assets/bus.jpg")
     result = subprocess.run([sys.executable, "-c", TOGETHER, bus], capture_output=True, text=True, timeout=600)
     assert result.stdout.split() == ["standing", "True"], result.stderr
