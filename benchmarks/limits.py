@@ -9,23 +9,19 @@ it takes little disk. Both are checked against the people found in PICTURE itsel
 
 import argparse
 import json
-import os
 import resource
 import struct
-import sys
 import tempfile
-import time
 from collections import defaultdict
-from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 from PIL import Image
 
+from benchmarks.watched import watch_detect
 from detector.boxes import iou
 
 PHOTO_WH, FRAME_WH = (16_384, 12_288), (640, 480)
@@ -74,24 +70,11 @@ def write_video(path: Path, picture: Image.Image) -> None:
         file.write(replaced(small[small.rindex(b"moov") - 4 :], tables))
 
 
-def peak_mb(command: list[str], data: Path) -> int:
-    """Of the command and its worker together."""
-    process, peak = psutil.Popen(command, env=os.environ | {"TINYSPOT_DATA": str(data)}, stdout=sys.stderr), 0
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
-        time.sleep(0.05)
-    if process.returncode:
-        sys.exit(f"The command ended with status {process.returncode}.")
-    return round(peak / 1e6)
-
-
 def detect(path: Path, *options: str) -> tuple[dict[int, NDArray[np.float64]], dict[str, float]]:
     """For each frame, rows of a box in fractions of the picture and its score; and the cost."""
     found = path.with_name(f"{path.name}.json")
-    command = [sys.executable, "-m", "tinyspot", "detect", str(path), "--coco", str(found), *options]
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    peak = peak_mb(command, path.parent / "data")
+    peak = watch_detect(path.parent / "data", path, "--coco", found, *options).peak_mb
     cpu_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
     coco, rows = json.loads(found.read_text()), defaultdict(list)
     for each in coco["annotations"]:

@@ -6,18 +6,14 @@ Large photos are mosaics of those in the folder PHOTOS, at their own scale.
 """
 
 import argparse
-import contextlib
-import os
-import sys
 import tempfile
-import time
 from itertools import cycle, islice, product
 from pathlib import Path
 
-import psutil
 from PIL import Image
 
 from benchmarks.detection import ours
+from benchmarks.watched import Cost, watch_detect
 from detector.detail import DEFAULT_DETAIL
 from models.catalogue import DEFAULT_MODEL
 from models.weights import fetch
@@ -38,26 +34,17 @@ def copies(pictures: list[Path], count: int, folder: Path) -> list[Path]:
     return sorted(folder.iterdir())
 
 
-def detect(path: Path, **environment: str) -> tuple[float, int]:
-    """The command's seconds, and the most megabytes that it and its worker hold together."""
+def detect(path: Path, **environment: str) -> Cost:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as data:
-        command, began, peak = [sys.executable, "-m", "tinyspot", "detect", str(path)], time.monotonic(), 0
-        process = psutil.Popen(command, env=os.environ | environment | {"TINYSPOT_DATA": data}, stdout=sys.stderr)
-        while process.poll() is None:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
-            time.sleep(0.1)
-    if process.returncode:
-        sys.exit(f"The command ended with status {process.returncode}.")
-    return time.monotonic() - began, round(peak / 1e6)
+        return watch_detect(Path(data), path, **environment)
 
 
 def many(pictures: list[Path], scratch: Path) -> None:
     """The time of a command with one photo is taken off, as its start."""
-    start_s, _ = detect(pictures[0])
+    start_s = detect(pictures[0]).seconds
     for times in (2, 20):
         files = copies(pictures, times * len(pictures), scratch / f"{times} times")
-        seconds, megabytes = detect(files[0].parent)
+        seconds, megabytes, _ = detect(files[0].parent)
         print(f"{len(files)} photos: {(seconds - start_s) / (len(files) - 1) * 1e3:.0f} ms each, {megabytes} MB")
 
 
@@ -69,13 +56,13 @@ def flight(pictures: list[Path], scratch: Path) -> None:
 
 def largest(pictures: list[Path], scratch: Path) -> None:
     mosaic(pictures, (8000, 6000)).save(scratch / "48.jpg", quality=92)
-    print(f"48 MP: {detect(scratch / '48.jpg')[1]} MB", flush=True)
+    print(f"48 MP: {detect(scratch / '48.jpg').peak_mb} MB", flush=True)
 
 
 def first_run(pictures: list[Path], scratch: Path) -> None:
     mosaic(pictures, (8000, 6000)).save(scratch / "48.jpg", quality=92)
     folders = {"TINYSPOT_CACHE": str(scratch / "cache"), "TINYSPOT_WEIGHTS": str(fetch(DEFAULT_MODEL).path.parent)}
-    print(f"48 MP, building the engines: {detect(scratch / '48.jpg', **folders)[1]} MB")
+    print(f"48 MP, building the engines: {detect(scratch / '48.jpg', **folders).peak_mb} MB")
 
 
 def main() -> None:

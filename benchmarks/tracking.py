@@ -5,24 +5,19 @@ Run as `python -m benchmarks.tracking ../shared/data/video [PART...]`, with noth
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import av
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 from trackers.eval import compute_identity_metrics
 
+from benchmarks.watched import watch_detect
 from detector.boxes import iou
 from detector.video import probe, read_frames
 from models.opencv import cv2
@@ -35,27 +30,21 @@ Boxes = dict[int, NDArray[np.float64]]
 class Result(NamedTuple):
     boxes: Boxes
     seconds: float
-    worker_bytes: int
+    worker_mb: int
 
 
 def detect(video: Path, *options: str) -> Result:
     """In a new data folder. The time is the whole command's, with its start."""
     with tempfile.TemporaryDirectory() as scratch:
         coco_path = Path(scratch) / "found.json"
-        command = [sys.executable, "-m", "tinyspot", "detect", str(video), "--coco", str(coco_path), *options]
-        began, peak = time.monotonic(), 0
-        process = psutil.Popen(command, env=os.environ | {"TINYSPOT_DATA": scratch}, stdout=subprocess.DEVNULL)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max([peak, *(child.memory_info().rss for child in process.children())])
-            time.sleep(0.1)
-        seconds = time.monotonic() - began
+        cost = watch_detect(Path(scratch), video, "--coco", coco_path, *options)
         coco = json.loads(coco_path.read_bytes())
     rows = defaultdict(list)
     for found in coco["annotations"]:
         x, y, width, height = found["bbox"]
         rows[found["image_id"]].append((found["track_id"], x, y, x + width, y + height, found["score"]))
-    return Result({one["frame_index"]: np.reshape(rows[one["id"]], (-1, 6)) for one in coco["images"]}, seconds, peak)
+    boxes = {one["frame_index"]: np.reshape(rows[one["id"]], (-1, 6)) for one in coco["images"]}
+    return Result(boxes, cost.seconds, cost.worker_mb)
 
 
 def truth_of(video: Path) -> Boxes:
@@ -136,8 +125,8 @@ def speed(folder: Path, scratch: Path) -> None:
 
 def memory(folder: Path, scratch: Path) -> None:
     videos = (write(scratch / f"{times}.mp4", pictures(folder / "street.mp4", times)) for times in (2, 20))
-    short, long = (detect(video).worker_bytes for video in videos)
-    print(f"Worker's peak: {short / 1e6:.0f} MB, and {long / 1e6:.0f} MB for ten times the length: {long / short:.2f}")
+    short, long = (detect(video).worker_mb for video in videos)
+    print(f"Worker's peak: {short} MB, and {long} MB for ten times the length: {long / short:.2f}")
 
 
 def main() -> None:
