@@ -7,7 +7,8 @@ DATA holds the test sets, and video/.
 
 import argparse
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,21 @@ def photos(data: Path) -> None:
             scores = summarise([match_picture(own, x.people, x.ignore) for own, x in zip(found, examples, strict=True)])
             figures = f"AP50 {scores.ap50:.3f}, recall {scores.max_recall:.3f}, {engine.megapixels / len(found):.1f} MP"
             print(f"{name} {label} {shortcut.name}: {figures}", flush=True)
+
+
+def luck(data: Path) -> None:
+    """The same 13 pictures, mirrored or less a few pixels at the top and left: how far AP50 moves by chance."""
+    examples, engine = examples_of(read_dataset(data / "visdrone" / "test")), Metered()
+    for used, (mirrored, cut) in product((Shortcut.ALL, Shortcut.NONE), ((False, 0), (True, 0), (False, 3), (True, 5))):
+        matches = []
+        for example in examples:
+            rgb = example.pixels()[:, :: -1 if mirrored else 1]
+            found = find_people(engine, rgb[cut:, cut:].copy(), "auto", used)
+            xyxy = found.xyxy + cut
+            if mirrored:
+                xyxy[:, [2, 0]] = rgb.shape[1] - xyxy[:, [0, 2]]
+            matches.append(match_picture(replace(found, xyxy=xyxy), example.people, example.ignore))
+        print(f"visdrone, {used.name}, {mirrored=}, {cut=}: AP50 {summarise(matches).ap50:.3f}", flush=True)
 
 
 def lone(data: Path) -> None:
@@ -114,7 +130,7 @@ def video(data: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (photos, lone, video)}
+    parts = {part.__name__: part for part in (photos, luck, lone, video)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(parts)}; by default all")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from detector import detail as levels
 from detector import hints
 from detector.people import People
-from detector.regions import plan_regions
+from detector.regions import JOINED_TO_FIND, JOINED_TO_SAVE, plan_regions
 from detector.search import Look, Search, look_in_all
 from detector.stillness import Stillness
 from detector.tiling import plan_sheets, plan_tiles, plan_whole
@@ -49,7 +49,7 @@ def find_people(engine: Engine, rgb: NDArray[np.uint8], detail: str, shortcuts: 
     if whole < levels.ENLARGEMENT * levels.NEAR and levels.ENLARGEMENT not in search.seen:
         # A photo too small to survey costs little more to enlarge whole.
         by_hints = detail == "auto" and Shortcut.HINTS in shortcuts and bool(levels.pyramid(whole))
-        look(_enlarged(engine, search, by_hints, hints.LEAST_SCORE))
+        look(_enlarged(engine, search, by_hints, in_video=False))
     if whole < levels.CLOSER * levels.NEAR:
         look(_closer(engine, search, detail), levels.FLOOR)
     return search.people()
@@ -75,7 +75,7 @@ def find_in_frames(
     if detail in ("auto", "finest"):
         look(lambda search: _whole(size_wh, whole) + _survey(engine, search, whole), levels.HINT_FLOOR)
         if whole < levels.ENLARGEMENT * levels.NEAR:
-            look(lambda search: _enlarged(engine, search, Shortcut.HINTS in shortcuts, hints.LEAST_SCORE_IN_VIDEO))
+            look(lambda search: _enlarged(engine, search, Shortcut.HINTS in shortcuts, in_video=True))
     else:
         finer = _everywhere(engine, size_wh, 1) if detail == levels.NATIVE and whole < 1 else []
         look(lambda _: _whole(size_wh, whole) + finer)
@@ -103,10 +103,12 @@ def _survey(engine: Engine, search: Search, whole: float) -> list[Look]:
     return [Look(scale, tile) for scale in scales for tile in plan_sheets(search.size_wh, scale, levels.overlap(scale))]
 
 
-def _enlarged(engine: Engine, search: Search, by_hints: bool, least_score: float) -> list[Look]:
+def _enlarged(engine: Engine, search: Search, by_hints: bool, in_video: bool) -> list[Look]:
     scale = levels.ENLARGEMENT
     if by_hints and engine.gives_hints:
-        tiles = plan_regions(search.size_wh, scale, hints.small(search.hints(*search.seen), search.rgb, least_score))
+        least_score = hints.LEAST_SCORE_IN_VIDEO if in_video else hints.LEAST_SCORE
+        xyxy = hints.small(search.hints(*search.seen), search.rgb, least_score)
+        tiles = plan_regions(search.size_wh, scale, xyxy, JOINED_TO_SAVE if in_video else JOINED_TO_FIND)
         # Where hints are everywhere, tiles cost less than their overlapping regions.
         if sum(tile.size_wh[0] * tile.size_wh[1] for tile in tiles) < search.rgb[..., 0].size * scale**2:
             search.sought_px[scale] = hints.SMALL_PX
@@ -115,7 +117,9 @@ def _enlarged(engine: Engine, search: Search, by_hints: bool, least_score: float
 
 
 def _closer(engine: Engine, search: Search, detail: str) -> list[Look]:
-    if detail == "finest" or (levels.is_small(search.size_wh) and levels.wants_closer_look(search.people())):
+    if detail == "auto" and not levels.wants_closer_look(search.people()):
+        return []
+    if detail == "finest" or levels.is_small(search.size_wh):
         return _everywhere(engine, search.size_wh, levels.CLOSER)
     return _second_look(search, levels.CLOSER, hints.tiny(search.hints(max(search.seen)), search.size_wh))
 

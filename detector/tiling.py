@@ -11,6 +11,7 @@ from models.engine import SHEET_WH, TILE_MULTIPLE
 from models.opencv import cv2
 
 PADDING_GREY = (114, 114, 114)
+LEAST_STEP = 0.4  # Interpolating to a smaller scale would pass over too many pixels.
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,12 @@ def plan_sheets(size_wh: tuple[int, int], scale: float, overlap: int) -> list[Ti
         span, shared = int(side / scale), math.ceil(overlap / scale)
         return [(start, min(start + span, length)) for start in range(0, max(length - shared, 1), span - shared)]
 
-    across, down = map(spans, size_wh, SHEET_WH)
-    return [tile_at((left, top, right, bottom), scale) for top, bottom in down for left, right in across]
+    tiles = []
+    for top, bottom in spans(size_wh[1], SHEET_WH[1]):
+        # A thin strip as wide as a sheet could not share one with the narrow tiles of the right edge.
+        width = SHEET_WH[0] // (2 if (bottom - top) * scale <= SHEET_WH[1] / 4 else 1)
+        tiles += [tile_at((left, top, right, bottom), scale) for left, right in spans(size_wh[0], width)]
+    return tiles
 
 
 def tile_at(xyxy: tuple[int, int, int, int], scale: float) -> Tile:
@@ -66,14 +71,21 @@ def _padded(length: float) -> int:
     return math.ceil(length / TILE_MULTIPLE) * TILE_MULTIPLE
 
 
+def halved(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The mean of each four pixels. OpenCV averages several times faster at this scale than at any other."""
+    height, width = (side // 2 for side in rgb.shape[:2])
+    return np.asarray(cv2.resize(rgb[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA))
+
+
 def scaled_pixels(rgb: NDArray[np.uint8], tile: Tile, mirrored: bool = False) -> NDArray[np.uint8]:
     left, top, right, bottom = tile.xyxy
     width, height = tile.size_wh
     scale = min(width / (right - left), height / (bottom - top))
-    # Averaging is slow, and only pays where pixels would be skipped.
-    how = cv2.INTER_CUBIC if scale >= 1 else cv2.INTER_LINEAR if scale >= 0.5 else cv2.INTER_AREA
-    pixels = cv2.resize(rgb[top:bottom, left:right], tile.size_wh, interpolation=how)
-    return np.asarray(cv2.flip(pixels, 1) if mirrored else pixels, np.uint8)
+    pixels = rgb[top:bottom, left:right]
+    while scale < LEAST_STEP and min(pixels.shape[:2]) > 1:
+        pixels, scale = halved(pixels), scale * 2
+    scaled = cv2.resize(pixels, tile.size_wh, interpolation=cv2.INTER_CUBIC if scale >= 1 else cv2.INTER_LINEAR)
+    return np.asarray(cv2.flip(scaled, 1) if mirrored else scaled, np.uint8)
 
 
 def cut(rgb: NDArray[np.uint8], tile: Tile, mirrored: bool = False) -> NDArray[np.uint8]:

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from detector.hints import specks
-from detector.regions import plan_regions
+from detector.regions import JOINED_TO_FIND, JOINED_TO_SAVE, plan_regions
 from detector.sheets import View, look, pack
 from detector.tiling import tile_at
 from models.engine import SHEET_WH
@@ -26,12 +26,17 @@ def test_each_view_has_a_place_of_its_own(sizes):
 
 
 @quick
-@given(st.integers(0, 10**6), st.integers(0, 150), st.sampled_from([2.0, 2.5, 3.0]))
-def test_every_hint_is_whole_in_a_region_that_fits_a_sheet(seed, count, scale):
+@given(
+    st.integers(0, 10**6),
+    st.integers(0, 150),
+    st.sampled_from([2.0, 2.5, 3.0]),
+    st.sampled_from([JOINED_TO_SAVE, JOINED_TO_FIND]),
+)
+def test_every_hint_is_whole_in_a_region_that_fits_a_sheet(seed, count, scale, joined):
     random, size_wh = np.random.default_rng(seed), (901, 613)
     corners = random.uniform(0, 1, (count, 2)) * size_wh
     xyxy = np.hstack([corners, np.minimum(corners + random.uniform(1, 56, (count, 2)), size_wh)]).astype(np.float32)
-    tiles = plan_regions(size_wh, scale, xyxy)
+    tiles = plan_regions(size_wh, scale, xyxy, joined)
     assert all(tile.size_wh[0] <= SHEET_WH[0] and tile.size_wh[1] <= SHEET_WH[1] for tile in tiles)
     regions = np.array([tile.xyxy for tile in tiles]).reshape(-1, 1, 4)
     holds = (regions[..., :2] <= xyxy[:, :2]).all(axis=2) & (regions[..., 2:] >= xyxy[:, 2:] - 1).all(axis=2)
