@@ -5,14 +5,15 @@ from functools import cache
 from typing import Any
 
 import streamlit as st
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json
 
 from web import who
 from web.context import STATIC, own_path, store
 
 _LOADER = """
 export default function ({ parentElement, data }) {
-  import(`${location.origin}${data.path}/ui/mount.js`).then(({ mount }) => mount(parentElement, data));
+  const given = { ...data, props: JSON.parse(data.props) };
+  import(`${location.origin}${data.path}/ui/mount.js`).then(({ mount }) => mount(parentElement, given));
 }
 """
 
@@ -27,7 +28,8 @@ def mount(module: str, **props: object) -> None:
     """Props are the only way that users' text reaches a module, so it always arrives as data."""
     name = who.name()
     shared = {"path": own_path(), "store": store().id, "user": name or getpass.getuser(), "signedIn": bool(name)}
-    _component()(key=module, data={"module": module, "props": to_jsonable_python(props), **shared})
+    # As text, or Streamlit would import pandas to see whether they are a table, which holds up the first page.
+    _component()(key=module, data={"module": module, "props": to_json(props, inf_nan_mode="null").decode(), **shared})
 
 
 def status_bar(collection_id: int | None) -> None:
