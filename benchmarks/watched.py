@@ -25,7 +25,7 @@ def watch_detect(data: Path, *arguments: str | Path, **environment: str) -> Cost
         with suppress(psutil.NoSuchProcess):
             children = [child.memory_info().rss for child in process.children()]
             peak, worker = max(peak, process.memory_info().rss + sum(children)), max([worker, *children])
-        time.sleep(0.1)
+        time.sleep(0.05)
     if process.returncode:
         sys.exit(f"The command ended with status {process.returncode}.")
     return Cost(time.monotonic() - began, round(peak / 1e6), round(worker / 1e6))

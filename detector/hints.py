@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.people import People
-from detector.tiling import halved
 from models.opencv import cv2
 
 # In the picture's pixels.
@@ -19,7 +18,7 @@ LEAST_SCORE_IN_VIDEO = 0.0005  # A hint that comes and goes would break a track.
 ALWAYS = 8
 ALWAYS_A_MEGAPIXEL = 20
 SPECKS_A_MEGAPIXEL = 4
-SPECK_SCALE = 4  # Halved twice.
+SPECK_SCALE = 4
 SPECK_CELLS = 8
 LEAST_SPECK = 4  # Of 255.
 
@@ -41,7 +40,9 @@ def specks(rgb: NDArray[np.uint8], most: int) -> NDArray[np.float32]:
     height, width = (side // SPECK_SCALE // SPECK_CELLS * SPECK_CELLS for side in rgb.shape[:2])
     if not height or not width:
         return np.zeros((0, 4), np.float32)
-    coarse = halved(halved(rgb))[:height, :width]
+    coarse = cv2.resize(
+        rgb[: height * SPECK_SCALE, : width * SPECK_SCALE], (width, height), interpolation=cv2.INTER_AREA
+    )
     red, green, blue = cv2.split(cv2.absdiff(coarse, cv2.blur(coarse, (7, 7))))
     unlike = np.maximum(np.maximum(red, green), blue).astype(np.float32)
     standing_out = (unlike / (cv2.blur(unlike, (15, 15)) + LEAST_SPECK)) * (unlike >= LEAST_SPECK)

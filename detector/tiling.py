@@ -71,7 +71,7 @@ def _padded(length: float) -> int:
     return math.ceil(length / TILE_MULTIPLE) * TILE_MULTIPLE
 
 
-def halved(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _halved(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """The mean of each four pixels. OpenCV averages several times faster at this scale than at any other."""
     height, width = (side // 2 for side in rgb.shape[:2])
     return np.asarray(cv2.resize(rgb[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA))
@@ -83,7 +83,7 @@ def scaled_pixels(rgb: NDArray[np.uint8], tile: Tile, mirrored: bool = False) ->
     scale = min(width / (right - left), height / (bottom - top))
     pixels = rgb[top:bottom, left:right]
     while scale < LEAST_STEP and min(pixels.shape[:2]) > 1:
-        pixels, scale = halved(pixels), scale * 2
+        pixels, scale = _halved(pixels), scale * 2
     scaled = cv2.resize(pixels, tile.size_wh, interpolation=cv2.INTER_CUBIC if scale >= 1 else cv2.INTER_LINEAR)
     return np.asarray(cv2.flip(scaled, 1) if mirrored else scaled, np.uint8)
 

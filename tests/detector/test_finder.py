@@ -164,7 +164,7 @@ def test_someone_who_stands_still_is_in_every_frame_of_which_few_are_run(engine)
 
 
 def test_a_tiny_person_who_comes_and_goes_in_a_still_scene_is_seen_just_then(engine):
-    (empty, _), (rgb, truth) = scene((1280, 720), []), scene((1280, 720), [(900, 500, 24)])
+    (empty, _), (rgb, truth) = scene((1280, 720), []), scene((1280, 720), [(900, 500, 20)])
     frames = [noisy(picture, seed) for seed, picture in enumerate([empty, empty, rgb, rgb, empty])]
     assert [boxes_on_each(truth, found) for found in find_in_frames(engine, frames, "auto")] == [
         [0],
