@@ -12,6 +12,15 @@ from tests.browser.driving import checked_page, saved
 from tests.browser.network import NAMES
 from workflows import pixels, zones
 
+# Shows our code the camera's frame as it is for an instant on a busy machine: with no elements yet.
+UNPARSED = """
+if (frameElement) for (const part of ["head", "body", "documentElement"]) {
+  const { get } = Object.getOwnPropertyDescriptor(Document.prototype, part);
+  const byOurPage = () => new Error().stack.includes("/live/webcam.js");
+  Object.defineProperty(Document.prototype, part, { get() { return byOurPage() ? null : get.call(this); } });
+}
+"""
+
 
 @contextmanager
 def live_page(playwright, app, *flags, script=""):
@@ -65,3 +74,9 @@ def test_each_way_of_having_no_camera_says_what_to_do(playwright, app):
             expect(raw_error).to_be_hidden()
     with live_page(playwright, app, script="Object.defineProperty(window, 'isSecureContext', {value: false})") as page:
         expect(page.get_by_test_id("live-alarms")).to_contain_text("plain HTTP. Open tinyspot at localhost")
+
+
+def test_the_camera_is_tuned_though_its_frame_is_reached_before_any_of_it_is_parsed(playwright, app):
+    with live_page(playwright, app, "--use-fake-device-for-media-stream=device-count=0", script=UNPARSED) as page:
+        press(page, "Start camera")
+        expect(page.get_by_test_id("live-alarms")).to_contain_text("No camera was found")

@@ -65,19 +65,22 @@ export class Webcam {
     const [own, devices, peers] = [this, inner.navigator.mediaDevices, inner.RTCPeerConnection.prototype];
     const [ask, add, answer] = [devices.getUserMedia.bind(devices), peers.addTrack, peers.setRemoteDescription];
     // The frame words the same failures in the browser's jargon. Ours say what to do.
-    const quiet = inner.document.head.appendChild(inner.document.createElement("style"));
+    // Adopted, since the frame may not have a single element yet.
+    const quiet = new inner.CSSStyleSheet();
+    inner.document.adoptedStyleSheets = [quiet];
     inner.addEventListener("click", () => (this.#clickedAt = Date.now()), { capture: true });
     devices.getUserMedia = (wanted) =>
       ask(wanted).then(
         (stream) => {
-          [this.advice, quiet.textContent] = [null, ""];
+          this.advice = null;
+          quiet.replaceSync("");
           // Without the hint, a browser quietly sends 640 x 360 to save bits, and tiny people are gone.
           stream.getVideoTracks().forEach((track) => (track.contentHint = "detail"));
           return stream;
         },
         (error) => {
           this.advice = ADVICE[error.name] ?? `The camera could not be started: ${error.message}`;
-          quiet.textContent = "[role=alert] { display: none !important; }";
+          quiet.replaceSync("[role=alert] { display: none !important; }");
           throw error;
         },
       );
