@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, select, update
+from sqlalchemy import Connection, Row, delete, select, text, update
 
 from storage.errors import NotFound
 from storage.schema import tasks
@@ -35,6 +35,13 @@ def of_kind(db: Connection, kind: str) -> Sequence[Row[Any]]:
 def ids(db: Connection) -> list[int]:
     """Of those that keep their folders: all but the failed, and a failed study, whose runs need not be done again."""
     return list(db.scalars(select(tasks.c.id).where((tasks.c.state != "failed") | _STUDIES)))
+
+
+def last_id(db: Connection) -> int:
+    """The highest that any task has had, though it be removed."""
+    if db.dialect.name == "sqlite":
+        return db.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = 'tasks'")) or 0
+    return db.scalar(text("SELECT last_value FROM tasks_id_seq WHERE is_called")) or 0
 
 
 def waiting(db: Connection, kinds: Collection[str]) -> Sequence[Row[Any]]:

@@ -119,12 +119,13 @@ def remove(store: Store, task_id: int) -> None:
 
 
 def sweep(store: Store) -> None:
-    """Delete the folders of tasks that are gone. One with another name is the user's."""
-    folders = [folder for folder in (store.folder / "results").glob("*") if folder.name.isdecimal()]
+    """Delete the folders of tasks that are gone. One that no task has had, such as 2026, is the user's."""
+    numbers = {int(folder.name) for folder in (store.folder / "results").glob("*") if folder.name.isdecimal()}
     with store.db.read() as db:
-        kept = {folder_of(store, task_id) for task_id in tasks.ids(db)}
-    for folder in set(folders) - kept:
-        shutil.rmtree(folder, ignore_errors=True)
+        last, kept = tasks.last_id(db), tasks.ids(db)
+    for task_id in numbers.difference(kept):
+        if 0 < task_id <= last:
+            shutil.rmtree(folder_of(store, task_id), ignore_errors=True)
 
 
 def fail(store: Store, task_id: int, error: str) -> None:

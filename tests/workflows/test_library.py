@@ -50,9 +50,11 @@ def test_a_photo_in_two_collections_survives_one(store):
     assert (states(store, *photo.boxes), len(stored_files(store))) == (["confirmed"], 1)
 
 
-def test_a_folder_of_the_users_own_among_the_results_is_left_alone(store):
-    own, leftover = store.folder / "results/north beach", tasks.folder_of(store, 7)
-    for folder in (own, leftover):
+def test_folders_of_the_users_own_among_the_results_are_left_alone(either_store):
+    own = {either_store.folder / "results" / name for name in ("north beach", "2026", "20260714", "001", "0")}
+    for folder in own:
         folder.mkdir(parents=True)
-    library.delete(store, seed(store, []).collection, None)
-    assert (own.exists(), leftover.exists()) == (True, False)
+    collection = seed(either_store, []).collection
+    tasks.folder_of(either_store, tasks.start(either_store, "export", "Pier", collection, {})).mkdir()
+    library.delete(either_store, collection, None)
+    assert set((either_store.folder / "results").iterdir()) == own
