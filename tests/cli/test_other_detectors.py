@@ -57,7 +57,8 @@ def crops(shared, tmp_path_factory):
     ("name", "options"),
     [
         ("retinanet-imagenet", {"steps": 60, "base_rate": 0.004}),
-        ("faster-rcnn-imagenet", {"steps": 50, "base_rate": 0.003}),
+        # Its second stage learns one scale by heart, and detection looks at two.
+        ("faster-rcnn-imagenet", {"steps": 120, "base_rate": 0.003, "zoom": 0.25}),
         ("yolo-nas-l-scratch", {"steps": 60, "base_rate": 0.006}),
         ("yolov8n", {"steps": 150, "base_rate": 0.016, "pretrained": False}),
         ("yolov9t", {"steps": 90, "base_rate": 0.016, "pretrained": False}),
