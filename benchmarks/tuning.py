@@ -1,7 +1,8 @@
 """How good is a model after minutes of training, and does it still find ordinary people?
 
 It runs `tinyspot train` on a set's train and val, then `tinyspot detect` with the file alone on each test set, and
-prints a JSON line for each, with the stock model's AP50 beside it. Run it on a quiet machine: the clock ends training.
+prints a JSON line for each, with the stock model's AP50 beside it. For the set's own test it times both, from start to
+exit, with their engines built. Run it on a quiet machine: the clock ends training.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.watched import watch_detect
 from detector.people import People
 from models.catalogue import DEFAULT_MODEL
 from training.datasets.reading import read_dataset
@@ -63,6 +65,10 @@ def main() -> None:
             stock = score(DEFAULT_MODEL, test, scratch / f"stock {index}")
             figures = {name: round(value, 3) for name, value in (asdict(tuned) | {"stock_ap50": stock.ap50}).items()}
             print(json.dumps({"set": str(test), **figures}), flush=True)
+        images = options.site / "test" / "images"
+        tuned_s = watch_detect(scratch / "tuned timed", images, "--model", model).seconds
+        stock_s = watch_detect(scratch / "stock timed", images, "--model", DEFAULT_MODEL).seconds
+        print(json.dumps({"detect_s": round(tuned_s, 1), "times_stock": round(tuned_s / stock_s, 1)}))
 
 
 if __name__ == "__main__":
