@@ -16,6 +16,7 @@ from detector.people import People
 from detector.video import read_frames
 from storage import browse, proposals, schema, sources, stretches
 from storage.store import Store
+from tests.footage import REPEATABLE_X264
 from workflows import actions, ingest, pictures, repeats
 from workflows.ranking import feature_entries
 from workflows.sightings import Sighting, store_frame
@@ -119,7 +120,7 @@ def record(store, paths, *, count=10, name="gate.mp4", collection="Beach", modif
     file.parent.mkdir()
     with av.open(file, "w") as container:
         container.metadata["comment"] = uuid.uuid4().hex
-        stream = container.add_stream("libx264", 2, width=320, height=240)
+        stream = container.add_stream("libx264", 2, width=320, height=240, options=REPEATABLE_X264)
         for boxes in seen:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(painted((320, 240), boxes.values()), "rgb24")))
         container.mux(stream.encode())

@@ -6,6 +6,8 @@ import av
 import numpy as np
 
 _QUIET = {"libx265": {"x265-params": "log-level=none:pools=none:keyint=10:min-keyint=10:scenecut=0"}}
+# With its macroblock tree, x264 now and then gives other bytes for the same pictures.
+REPEATABLE_X264 = {"mbtree": "0", "threads": "1"}
 
 
 def numbered(number, size_wh=(160, 96)):
@@ -31,6 +33,7 @@ def write_video(path, pictures, codec="libx264", container=None, *, rate=10, tic
         options = {"g": "10", **_QUIET.get(codec, {}), **settings.get("options", {})}
         if codec == "libx264":
             options = {"x264-params": "bframes=2:b-adapt=0:scenecut=0", "preset": "veryfast"} | options
+            options |= REPEATABLE_X264
         stream = file.add_stream(codec, rate, options=options)
         stream.height, stream.width = pictures[0].shape[:2]
         stream.pix_fmt = settings.get("pix_fmt", "yuvj420p" if codec == "mjpeg" else "yuv420p")
