@@ -30,6 +30,11 @@ def crowd(count, score=0.9):
     return [(x, y, x + 10, y + 22, score - index / 1000) for index, (x, y) in enumerate(places)]
 
 
+def review_link(page):
+    """A job's, not the menu's."""
+    return page.get_by_test_id("stMain").get_by_role("link", name="Review", exact=True)
+
+
 def saved(page):
     expect(page.get_by_test_id("saving")).to_have_text("✓ Saved")
 

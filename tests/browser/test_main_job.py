@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from benchmarks.live_app import LiveApp
-from tests.browser.driving import cards_on_screen, choose, open_tab, saved, slide
+from tests.browser.driving import cards_on_screen, choose, open_tab, review_link, saved, slide
 from workflows import jobs
 
 
@@ -20,7 +20,7 @@ def test_drone_photos_in_verdicts_stored_gallery_out(app, page, shared):
     expect(page.get_by_text("notes.jpg: not a photo or a video")).to_be_visible(timeout=240_000)
     page.reload()
     expect(page.get_by_text("2 analysed, 1 refused. Model: yolo11n on")).to_be_visible(timeout=240_000)
-    page.get_by_role("button", name="Review", exact=True).click()
+    review_link(page).click()
 
     open_tab(page, "Frames")
     before = unjudged(page)
@@ -49,7 +49,7 @@ def test_drone_photos_in_verdicts_stored_gallery_out(app, page, shared):
 def test_a_newcomer_tries_the_sample(app, page):
     page.goto(app.url)
     page.get_by_role("button", name="Try a sample picture").click()
-    page.get_by_role("button", name="Review", exact=True).click(timeout=240_000)
+    review_link(page).click(timeout=240_000)
     expect(page.get_by_test_id("crops").locator(".card").nth(2)).to_be_visible()
     cards_on_screen(page, page.locator(".card").count())
     page.keyboard.press("Enter")
@@ -65,7 +65,7 @@ def test_a_folder_job_shows_progress_and_can_be_cancelled(app, page, store, shar
     page.get_by_label("Folder or file").fill(str(shared / "data/hit-uav/train/images"))
     page.get_by_role("button", name="Find people").click()
     expect(page.get_by_text(re.compile(r"of 400 files, about \d+ \w+ left"))).to_be_visible(timeout=240_000)
-    expect(page.get_by_role("button", name="Review", exact=True)).to_be_visible()
+    expect(review_link(page)).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text(re.compile(r"analysed, \d+ cancelled"))).to_be_visible()
     (job,) = jobs.recent(store, 1)

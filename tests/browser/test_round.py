@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from benchmarks.live_app import LiveApp, launch_chromium
 from tests.browser.camera import camera_flags, press
-from tests.browser.driving import checked_page, choose, open_tab, saved, sharp
+from tests.browser.driving import checked_page, choose, open_tab, review_link, saved, sharp
 from tests.browser.network import NAMES
 from tests.browser.proxy import PREFIX, https_proxy
 from tests.fixtures import count_verdicts
@@ -102,7 +102,7 @@ def add_a_photo(page, content):
     chooser.set_input_files({"name": FILE, "mimeType": "image/png", "buffer": content})
     expect(page.get_by_text("1 analysed")).to_be_visible(timeout=WORK_MS)
     expect(page.get_by_text(STREET)).to_be_visible()
-    page.get_by_role("button", name="Review", exact=True).click()
+    review_link(page).click()
     expect(page.get_by_test_id("crops").locator(".card").first).to_be_visible()
     open_tab(page, "Frames")
     expect(page.get_by_test_id("frame")).to_contain_text(FILE)

@@ -4,7 +4,7 @@ import csv
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import cards_on_screen, drag, on_screen, open_tab, saved, sharp
+from tests.browser.driving import cards_on_screen, drag, on_screen, open_tab, review_link, saved, sharp
 from tests.fixtures import box_rows, frame_state, record, states
 from workflows import views
 
@@ -17,7 +17,7 @@ def test_an_uploaded_video_that_chromium_cannot_play_is_reviewed_by_track_and_pl
     page.goto(app.url)
     page.locator("input[type=file][multiple]:not([accept])").set_input_files(shared / "files/videos/hevc.mp4")
     expect(page.get_by_text("Files: 1 analysed")).to_be_visible(timeout=180_000)
-    page.get_by_role("button", name="Review", exact=True).click()
+    review_link(page).click()
     loop = page.locator("canvas.loop").first
     expect(loop).not_to_have_attribute("data-step", "0")
     cards = cards_on_screen(page, page.locator(".card").count())

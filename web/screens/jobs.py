@@ -24,8 +24,8 @@ def _job(job: jobs.Progress) -> None:
             heading(job.collection, jobs.summary(job))
             if job.waiting and is_admin():
                 st.button("Cancel", f"cancel-{job.job_id}", on_click=jobs.cancel, args=(store(), job.job_id))
-            if job.new + job.known and st.button("Review", f"review-{job.job_id}", type="primary"):
-                st.switch_page("pages/review.py", query_params={"collection": job.collection})
+            if job.new + job.known:
+                st.page_link("pages/review.py", label="Review", query_params={"collection": job.collection})
         if job.waiting:
             done = job.total - job.waiting
             st.progress(job.share, f"{done:,} of {job.total:,} files{_time_left(job.seconds_left)}")
