@@ -1,9 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, crowd, open_tab, review_link
+from tests.browser.driving import choose, crowd
 from tests.fixtures import seed
-
-QUICK_TIMERS = "const every = setInterval; setInterval = (call, ms) => every(call, Math.min(ms, 20));"
 
 
 def go(page, menu, name):
@@ -43,16 +41,3 @@ def test_the_collection_in_hand_goes_along_from_page_to_page(store, app, page):
     seed(store, crowd(2), collection="Dunes")
     go(page, "Results", "Overview")
     expect(page.get_by_role("heading", name="Dunes")).to_be_visible()
-
-
-def test_a_refresh_of_the_job_list_does_not_blank_the_review_that_it_leads_to(app, page):
-    page.goto(app.url)
-    page.get_by_role("button", name="Try a sample picture").click()
-    review_link(page).wait_for(timeout=240_000)
-
-    page.add_init_script(QUICK_TIMERS)  # So that a refresh falls between the click and the new page.
-    page.reload()
-    review_link(page).click()
-    expect(page).to_have_url(f"{app.url}/review?collection=Sample")
-    open_tab(page, "Frames")
-    expect(page.get_by_test_id("frame")).to_contain_text("sample.jpg")

@@ -65,6 +65,8 @@ export async function patiently(name, asked, wanted) {
 /** Runs loads so that only the latest one counts. */
 export class Latest {
   #turn = 0;
+  /** A timed refresh must wait while this holds, or it would cancel what the user asked for. */
+  busy = false;
 
   constructor(signal, onRefusal) {
     Object.assign(this, { signal, onRefusal });
@@ -72,12 +74,14 @@ export class Latest {
 
   cancel() {
     this.#turn++;
+    this.busy = false;
   }
 
   /** `load` gets a `call`, whose answer never arrives once a later load has begun. */
   async run(load) {
     const turn = ++this.#turn;
     const wanted = () => turn === this.#turn && !this.signal.aborted;
+    this.busy = true;
     try {
       await load(async (name, asked) => {
         const answer = await patiently(name, asked, wanted);
@@ -88,6 +92,8 @@ export class Latest {
       if (!wanted()) return;
       if (!(error instanceof Refusal)) throw error;
       this.onRefusal(error.message);
+    } finally {
+      if (wanted()) this.busy = false;
     }
   }
 }

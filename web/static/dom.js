@@ -56,7 +56,17 @@ export function ask(root, title, text, choices) {
   };
 }
 
+/** One run at a time, so that requests do not pile up on a slow server. */
 export function every(ms, signal, task) {
-  const timer = setInterval(() => document.hidden || task(), ms);
+  let running = false;
+  const timer = setInterval(async () => {
+    if (running || document.hidden) return;
+    running = true;
+    try {
+      await task();
+    } finally {
+      running = false;
+    }
+  }, ms);
   signal.addEventListener("abort", () => clearInterval(timer));
 }

@@ -47,7 +47,7 @@ export class Tour {
       h("div.bar.footer", this.counts, sweep, this.complete),
     ];
     this.el = h("div.pane");
-    every(2000, bench.signal, () => this.el.isConnected && name === "frames" && this.#list(this.#empty && {}));
+    every(2000, bench.signal, () => this.el.isConnected && name === "frames" && !this.loader.busy && this.#list(this.#empty && {}));
   }
 
   get commands() {

@@ -29,18 +29,16 @@ export class People {
       { keys: ["←", "→"], repeats: true, run: ({ key }) => this.#move(key === "ArrowLeft" ? -1 : 1) },
       ...this.history.commands,
     ]);
-    every(1000, signal, () => this.loading || this.load());
+    every(1000, signal, () => this.loader.busy || this.load());
     this.#show([]);
   }
 
   async load() {
     const asked = this.wanted();
     if (!asked) return;
-    this.loading = Date.now();
     await this.loader.run(async (call) => {
       await outbox.flush();
       const cards = await call("live_people", asked);
-      this.loading = null;
       // Nor may one slip under the pointer: while it rests on the cards, they keep their places.
       const held = this.#cards.length && this.list.querySelector(".card:hover");
       this.#show(held ? this.#cards.map((old) => cards.find(({ track }) => track === old.track) ?? old) : cards);

@@ -49,7 +49,8 @@ export class Player {
     ];
     this.el = h("div.pane.player");
     outbox.addEventListener("change", () => outbox.size || this.#chartSoon(), bench);
-    every(5000, bench.signal, () => this.el.isConnected && (this.#recording ? this.#chartSoon() : this.#start()));
+    const busy = () => [this.loader, this.charter, this.editor.loader].some((loader) => loader.busy);
+    every(5000, bench.signal, () => this.el.isConnected && !busy() && (this.#recording ? this.#chartSoon() : this.#start()));
     bench.signal.addEventListener("abort", () => this.#halt());
   }
 
