@@ -1,8 +1,10 @@
 """Real footage as Chromium's fake camera, through WebRTC, to the gallery."""
 
 import re
+import signal
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.live_app import launch_chromium
@@ -20,6 +22,10 @@ if (frameElement) for (const part of ["head", "body", "documentElement"]) {
   Object.defineProperty(Document.prototype, part, { get() { return byOurPage() ? null : get.call(this); } });
 }
 """
+KEEP_CONNECTION = """{
+  const { createOffer } = RTCPeerConnection.prototype;
+  RTCPeerConnection.prototype.createOffer = function () { return createOffer.call(top.connection = this); };
+}"""
 
 
 @contextmanager
@@ -59,6 +65,22 @@ def test_a_webcam_person_is_seen_confirmed_and_found_in_the_gallery(playwright, 
         (recording,) = recordings.listed(db, None)
         frame = recordings.frames_between(db, recording.id)[0]
     assert pixels.of_frame(store, frame.id).shape == (1080, 1920, 3)
+
+
+@pytest.mark.slow
+def test_the_webcam_goes_on_after_a_short_break_in_its_connection(playwright, app, shared, tmp_path):
+    with live_page(playwright, app, *camera_flags(shared, tmp_path, (640, 360)), script=KEEP_CONNECTION) as page:
+        press(page, "Start camera")
+        people = re.compile("[1-9] people")
+        expect(page.get_by_test_id("live-facts")).to_contain_text(people, timeout=90_000)
+
+        app.process.send_signal(signal.SIGSTOP)
+        page.wait_for_function("connection.connectionState !== 'connected'")
+        app.process.send_signal(signal.SIGCONT)
+        page.wait_for_function("connection.connectionState === 'connected'")
+        expect(page.get_by_test_id("live-alarms")).to_be_empty()
+        expect(page.get_by_test_id("live-facts")).to_contain_text(people)
+        press(page, "Stop camera")
 
 
 def test_each_way_of_having_no_camera_says_what_to_do(playwright, app):

@@ -24,7 +24,8 @@ export class Webcam {
   advice = isSecureContext ? null : INSECURE;
   #clickedAt = 0;
   #track = null;
-  #connection = null;
+  /** The connection, until it is first made. A later break has its own alarms. */
+  #connecting = null;
   #startedAt = 0;
   #tuned = new WeakSet();
 
@@ -56,9 +57,8 @@ export class Webcam {
       this.#tune(inner);
       frame.dataset.tuned = true;
     }
-    const state = this.#connection?.connectionState;
-    if (state === "failed" || (this.isOn && state !== "connected" && Date.now() - this.#startedAt > CONNECT_MS)) this.advice = UNREACHED;
-    else if (state === "connected" && this.advice === UNREACHED) this.advice = null;
+    const late = this.isOn && Date.now() - this.#startedAt > CONNECT_MS;
+    if (this.#connecting && (late || this.#connecting.connectionState === "failed")) this.advice = UNREACHED;
   }
 
   #tune(inner) {
@@ -89,9 +89,12 @@ export class Webcam {
     };
     peers.addTrack = function (track, ...streams) {
       const sender = add.call(this, track, ...streams);
-      [own.#track, own.#connection, own.#startedAt, own.#clickedAt] = [track, this, Date.now(), 0];
-      this.addEventListener("connectionstatechange", () => {
+      [own.#track, own.#connecting, own.#startedAt, own.#clickedAt] = [track, this, Date.now(), 0];
+      this.addEventListener("connectionstatechange", (event) => {
+        // The frame would stop the camera for good, though this state often passes. If not, "failed" follows.
+        if (this.connectionState === "disconnected") event.stopImmediatePropagation();
         if (this.connectionState !== "connected") return;
+        own.#connecting = own.advice = null;
         const settings = Object.assign(sender.getParameters(), { degradationPreference: "maintain-resolution" });
         settings.encodings.forEach((encoding) => (encoding.maxBitrate = KILOBITS * 1000));
         sender.setParameters(settings);
