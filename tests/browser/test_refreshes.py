@@ -2,13 +2,19 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import crowd, open_tab, review_link, sharp
+from tests.browser.driving import choose, crowd, open_tab, review_link, sharp
 from tests.fixtures import record, seed
 
 QUICK_TIMERS = "{ const every = setInterval; setInterval = (task, ms) => every(task, Math.min(ms, 20)); }"
 SLOW_ANSWERS = """{
   const send = fetch;
   fetch = (...asked) => send(...asked).then((answer) => new Promise((done) => setTimeout(done, 200, answer)));
+}"""
+# Streamlit asks for a widget's run from a timer without delay. Refreshes get in before it, and are not yet answered.
+LATE_RUNS = """{
+  const [later, { send }] = [setTimeout, WebSocket.prototype];
+  setTimeout = (task, ms, ...rest) => later(task, ms || 60, ...rest);
+  WebSocket.prototype.send = function (message) { later(send.bind(this, message.slice()), 200); };
 }"""
 
 
@@ -39,3 +45,22 @@ def test_tabs_open_where_asked_though_answers_are_slower_than_refreshes(store, a
         expect(title).to_contain_text("door.png")
         open_tab(page, "Video")
         expect(title).to_contain_text("22:00:00")
+
+
+def test_a_choice_holds_though_a_refresh_reports_it_first(store, app, page, weights_folder):
+    for name in ("Beach", "Cliff"):
+        seed(store, crowd(2), collection=name)
+    page.add_init_script(QUICK_TIMERS + LATE_RUNS)
+
+    page.goto(f"{app.url}/export?in=Beach")
+    expect(page.get_by_text("from Beach")).to_be_visible()
+    choose(page, "Collection", "Cliff")
+    expect(page.get_by_text("from Cliff")).to_be_visible()
+
+    page.goto(app.url)
+    choose(page, "Detail", "finest")
+    page.get_by_text("Use your own weights").click()
+    chooser = page.get_by_test_id("stSidebar").locator("input[type=file]")
+    chooser.set_input_files(weights_folder / "yolo11n.pt")
+    expect(page.get_by_role("combobox", name="Model")).not_to_have_value("yolo11n")
+    expect(page.get_by_role("combobox", name="Detail")).to_have_value("finest")

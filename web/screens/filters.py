@@ -54,19 +54,20 @@ def _address(key: str, name: str | None) -> None:
 
 def _collection(key: str, collections: Mapping[int, str], default: str | None) -> int | None:
     """Not bound by Streamlit, which drops a link's value on the next page, and leaves a default out of the address."""
-
-    def picked() -> None:
+    picked, shown = f"picked {key}", f"shown {key}"
+    # Not by on_change, which a timed refresh can use up just before the page is run.
+    if picked in st.session_state and st.session_state[picked] != st.session_state[shown]:
         st.session_state.pop(IN_HAND, None)
-        _address(key, st.session_state[f"picked {key}"])
+        _address(key, st.session_state[picked])
 
     ids = {name: collection_id for collection_id, name in collections.items()}
     asked = st.query_params.get(key)
     name = asked if asked in ids else _in_hand(collections) or default
     _address(key, name)
     chosen = ids[name] if name else None
-    st.session_state.update({IN_HAND: (chosen, max(collections)), f"picked {key}": name})
+    st.session_state.update({IN_HAND: (chosen, max(collections)), shown: name, picked: name})
     index = 0 if default else None
-    st.sidebar.selectbox("Collection", ids, index, key=f"picked {key}", on_change=picked, placeholder="Any")
+    st.sidebar.selectbox("Collection", ids, index, key=picked, placeholder="Any")
     return chosen
 
 

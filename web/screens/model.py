@@ -15,12 +15,13 @@ from workflows.model_choice import Models
 
 
 def _own_file(key: str, scope: int | None) -> None:
-    def keep() -> None:
-        if file := st.session_state[key]:
-            with problems_shown():
-                kept.add_upload(store(), file.name, file.getvalue(), scope)
-
-    st.file_uploader("An Ultralytics checkpoint", "pt", key=key, on_change=keep)
+    """Not by on_change, which a timed refresh can take over while the page is drawn with the old model."""
+    file = st.file_uploader("An Ultralytics checkpoint", "pt", key=key)
+    if file and st.session_state.get(f"taken {key}") != file.file_id:
+        st.session_state[f"taken {key}"] = file.file_id
+        with problems_shown():
+            kept.add_upload(store(), file.name, file.getvalue(), scope)
+            st.rerun()
 
 
 def _prepared(name: str) -> Models | ModelError:
