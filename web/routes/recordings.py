@@ -1,6 +1,5 @@
-"""What the player and the Events page ask for."""
+"""What the player asks for."""
 
-import io
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
@@ -12,7 +11,7 @@ from starlette.routing import Route
 
 from web.context import store
 from web.routes.calls import NO_STORE, call, parsed
-from workflows import clips, events, player, timelines, zones
+from workflows import clips, player, timelines
 from workflows.actions import RowId
 from workflows.errors import USER_ERRORS
 from workflows.player import Span
@@ -40,15 +39,6 @@ class Play(Within):
     speed: Annotated[float, Field(gt=0, le=64)]
 
 
-class EventPage(Within):
-    page: Annotated[int, Field(ge=0)]
-
-
-class Zones(BaseModel):
-    camera: RowId
-    zones: Annotated[list[zones.Zone], Field(max_length=zones.MAX_ZONES)]
-
-
 def timeline_list(asked: Where) -> list[Data]:
     return [{"id": each.id, "title": each.title} for each in timelines.listed(store(), asked.collection)]
 
@@ -73,14 +63,6 @@ def start_clip(asked: Within) -> int:
     return clips.start(store(), asked.span)
 
 
-def event_page(asked: EventPage) -> Data:
-    return events.page(store(), asked.span, asked.page)
-
-
-def save_zones(asked: Zones) -> None:
-    zones.save(store(), asked.camera, asked.zones)
-
-
 def play(request: Request) -> Response:
     """A line of JSON a picture. The browser reads at the pace that it shows them, which holds the decoder back."""
     asked = parsed(Play, request.query_params.get("asked", ""))
@@ -96,12 +78,5 @@ def play(request: Request) -> Response:
     return StreamingResponse(lines(), media_type="text/event-stream", headers=NO_STORE)
 
 
-def events_csv(request: Request) -> Response:
-    text = io.StringIO(newline="")
-    events.write_csv(store(), parsed(Within, request.query_params.get("asked", "")).span, text)
-    headers = NO_STORE | {"Content-Disposition": 'attachment; filename="events.csv"'}
-    return Response(text.getvalue(), media_type="text/csv", headers=headers)
-
-
-_CALLS = timeline_list, timeline_start, timeline, frame_beside, to_complete, start_clip, event_page, save_zones
-ROUTES = [*(call(function) for function in _CALLS), Route("/play", play), Route("/events.csv", events_csv)]
+_CALLS = timeline_list, timeline_start, timeline, frame_beside, to_complete, start_clip
+ROUTES = [*(call(function) for function in _CALLS), Route("/play", play)]

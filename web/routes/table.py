@@ -15,6 +15,7 @@ from web.routes import (
     audit,
     comparisons,
     datasets,
+    events,
     ground,
     live,
     models,
@@ -24,10 +25,26 @@ from web.routes import (
     sign_in,
     tasks,
     uploads,
+    zones,
 )
 from workflows.errors import USER_ERRORS
 
-_TOPICS = audit, comparisons, datasets, ground, live, models, pictures, recordings, review, sign_in, tasks, uploads
+_TOPICS = (
+    audit,
+    comparisons,
+    datasets,
+    events,
+    ground,
+    live,
+    models,
+    pictures,
+    recordings,
+    review,
+    sign_in,
+    tasks,
+    uploads,
+    zones,
+)
 
 # Some Windows registries call .js plain text, which browsers will not run as a module.
 mimetypes.add_type("text/javascript", ".js")
