@@ -1,7 +1,7 @@
 """Where a learning curve stops rising. Epochs count from 1, and a plateau's epoch is its first."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +13,7 @@ LEAST_FLAT = 3  # Epochs, or a fifth of the curve if that is more.
 LEAST_NOISE = 0.004  # A smooth curve would otherwise have a change point at every step, however slight.
 SLIGHT = 0.03  # Of the curve's whole rise.
 RESAMPLES = 1000
+SHORTEST_SEGMENT = 2
 
 Curve = NDArray[np.float64]
 
@@ -30,7 +31,7 @@ class Plateau:
 def find_plateau(values: Sequence[float]) -> Plateau:
     if len(curve := np.asarray(values, float)) < FEWEST_EPOCHS:
         return Plateau()
-    pelt, binary = (_top_change(curve, search) for search in ("Pelt", "Binseg"))
+    pelt, binary = (_top_change(curve, search) for search in (optimal_partition, binary_segmentation))
     knee = _knee(curve)
     return Plateau(pelt, binary, knee, _interval(curve, knee) if knee else None)
 
@@ -39,17 +40,43 @@ def has_levelled(values: Sequence[float]) -> bool:
     """For stopping, which cannot be taken back: PELT and the regression agree, and a third of the curve is flat."""
     if len(curve := np.asarray(values, float)) < FEWEST_EPOCHS or not (knee := _knee(curve)):
         return False
-    change = _top_change(curve, "Pelt")
+    change = _top_change(curve, optimal_partition)
     return bool(change and len(curve) - max(knee, change) >= max(LEAST_FLAT, len(curve) / 3))
 
 
-def _top_change(curve: Curve, search: str) -> int | None:
-    """The first change of mean that no later one clearly betters, if the curve rose to it and goes on long enough."""
-    import ruptures  # Slow, and most trainings never need it.
+def optimal_partition(curve: Curve, penalty: float) -> list[int]:
+    """The ends of the segments with the least squared error plus a penalty for each, as PELT finds them.
 
+    A curve is too short for PELT's pruning to matter. `ruptures` has both searches, but no release for Python 3.14.
+    """
+    best: dict[int, tuple[float, list[int]]] = {0: (0.0, [])}
+    for end in range(SHORTEST_SEGMENT, len(curve) + 1):
+        best[end] = min(
+            (cost + _squared_error(curve[start:end]) + penalty, [*ends, end])
+            for start, (cost, ends) in best.items()
+            if end - start >= SHORTEST_SEGMENT
+        )
+    return best[len(curve)][1]
+
+
+def binary_segmentation(curve: Curve, penalty: float) -> list[int]:
+    """The ends of the segments left by cutting each at its best point, for as long as that saves the penalty."""
+    cuts = range(SHORTEST_SEGMENT, len(curve) - SHORTEST_SEGMENT + 1)
+    errors = [(_squared_error(curve[:cut]) + _squared_error(curve[cut:]), cut) for cut in cuts]
+    error, cut = min(errors, default=(math.inf, 0))
+    if _squared_error(curve) - error <= penalty:
+        return [len(curve)]
+    return binary_segmentation(curve[:cut], penalty) + [cut + end for end in binary_segmentation(curve[cut:], penalty)]
+
+
+def _squared_error(segment: Curve) -> float:
+    return float(segment @ segment - segment.sum() ** 2 / len(segment))
+
+
+def _top_change(curve: Curve, search: Callable[[Curve, float], list[int]]) -> int | None:
+    """The first change of mean that no later one clearly betters, if the curve rose to it and goes on long enough."""
     noise = _noise(curve)
-    found = getattr(ruptures, search)(model="l2", min_size=2, jump=1).fit(curve)
-    ends = found.predict(pen=3 * math.log(len(curve)) * noise**2)
+    ends = search(curve, 3 * math.log(len(curve)) * noise**2)
     means = {start + 1: curve[start:end].mean() for start, end in pairwise(ends)}
     slack = max(2 * noise, SLIGHT * float(np.ptp(curve)))
     epoch = next((epoch for epoch, mean in means.items() if mean >= max(means.values()) - slack), None)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from training.plateau import Plateau, find_plateau, has_levelled
+from training.plateau import Plateau, binary_segmentation, find_plateau, has_levelled, optimal_partition
 
 
 def curve(knee, draw=0, epochs=40, noise=0.01):
@@ -38,3 +38,10 @@ def test_no_plateau_is_found_where_there_is_none(values):
 def test_training_would_stop_after_the_plateau_and_never_before(draw):
     values = curve(15, draw, noise=0.02)
     assert 15 < next(count for count in range(41) if has_levelled(values[:count])) <= 25
+
+
+@pytest.mark.parametrize("search", [optimal_partition, binary_segmentation])
+def test_each_search_finds_planted_steps_and_no_others(search):
+    steps = np.repeat([0.1, 0.5, 0.3], [5, 9, 6]) + np.random.default_rng(0).normal(0, 0.01, 20)
+    assert search(steps, 0.01) == [5, 14, 20]
+    assert search(steps, 10) == [20]
