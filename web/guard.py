@@ -11,7 +11,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from web import reach, who
+from web import owner, reach, who
 from web.routes import sign_in
 
 RESPONSE_HEADERS = {
@@ -46,7 +46,10 @@ class Guard:
         is_http, scope["user"] = scope["type"] == "http", None
         if reason := reach.objection(scope):
             return await (PlainTextResponse(reason, 403) if is_http else _CLOSE)(scope, receive, send)
-        if not reach.is_shared() or (is_http and scope["path"] == sign_in.path()):
+        if not reach.is_shared():
+            answer = await owner.answer_instead(scope)
+            return await (self._app if answer is None else answer if is_http else _CLOSE)(scope, receive, send)
+        if is_http and scope["path"] == sign_in.path():
             return await self._app(scope, receive, send)
         connection = HTTPConnection(scope)
 
