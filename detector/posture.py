@@ -1,10 +1,14 @@
 """Posture and facing of boxed people, from a pose network run on a crop around each."""
 
 from functools import cached_property
+from pathlib import Path
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from detector.ground.camera import number
+from detector.ground.photo_tags import read_tags
 from detector.posture_rules import CLOSE_SIZE_PX, Skeleton, facing_of, is_large_enough, posture_of
 from models.opencv import cv2
 from models.pose import CROP_PX, PoseNetwork, Poses
@@ -17,8 +21,22 @@ MIN_SCORE = 0.3
 SURE_SCORE = 0.9  # From this score upright, no turned crop is tried.
 WEAK_SCORE = 0.7
 UPRIGHT_BONUS = 0.05  # Most people are upright, so a turned crop has to score clearly better.
+STRAIGHT_DOWN_DEG = 15  # This near to it, people's spines point away from the picture's middle, not up.
 _PADDING = (114, 114, 114)
 _BOXES_AT_ONCE = 64
+
+# Posture and facing, which are None for someone who was not read.
+Reading = TypeVar("Reading", bound=tuple[str | None, str | None])
+
+
+def allowing_for_pitch(readings: list[Reading], photo: Path) -> list[Reading]:
+    """No posture where the photo says that it was taken straight down: its vertical is then not the real one."""
+    if not any(posture for posture, _ in readings) or not (tags := read_tags(photo)):
+        return readings
+    pitch = number(tags.xmp.get("GimbalPitchDegree"), -180, 180)
+    if pitch is None or abs(pitch + 90) > STRAIGHT_DOWN_DEG:
+        return readings
+    return [cast("Reading", (posture and "unknown", facing)) for posture, facing in readings]
 
 
 class PostureReader:

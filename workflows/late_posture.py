@@ -4,11 +4,12 @@ from collections import defaultdict
 
 import numpy as np
 
+from detector.posture import allowing_for_pitch
 from detector.posture_rules import MIN_SIZE_PX
 from models import weights
 from models.catalogue import POSE_MODEL
 from models.weights import ModelError
-from storage import verdicts
+from storage import sources, verdicts
 from storage.errors import NotFound
 from storage.schema import corners_of
 from storage.store import Store
@@ -28,6 +29,10 @@ def read_confirmed(store: Store, networks: Networks) -> None:
     try:
         xyxy = np.array([corners_of(box) for box in boxes], np.float32)
         readings = networks.read_postures(pose, pixels.of_frame(store, frame_id), xyxy)
+        with store.db.read() as db:
+            frame = sources.frame(db, frame_id)
+        if frame.kind == "photo":
+            readings = allowing_for_pitch(readings, store.media.path(frame.sha256))
     except (NotFound, ModelError):
         readings = [("unknown", "unknown")] * len(boxes)
     with store.db.write() as db:

@@ -2,6 +2,7 @@
 
 from detector.detail import FLOOR
 from detector.photos import RefusedFile, read_photo
+from detector.posture import allowing_for_pitch
 from storage import jobs, proposals, sources
 from workflows import ingest, pictures, pixels, repeats
 from workflows.analysis.work import Work
@@ -34,7 +35,8 @@ def analyse(work: Work) -> None:
     rgb = photo.rgb if photo else pixels.of_frame(store, frame.id)
     finder = work.networks.finder(run.detector, work.note)
     people = finder.find(rgb, work.job.detail)
-    found = as_proposals(people, work.networks.read_likely(run.pose, rgb, people))
+    readings = work.networks.read_likely(run.pose, rgb, people)
+    found = as_proposals(people, allowing_for_pitch(readings, store.media.path(staged.sha256)))
     cached = pictures.previews(frame.id, rgb, people.xyxy.tolist())
     with store.db.write() as db:
         if not jobs.is_waiting(db, file.id):
