@@ -5,7 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -16,6 +16,12 @@ from storage.errors import explain_failure
 
 BUSY_WAIT_S = 60
 LOOK_EVERY_S = 0.05
+# A process that is suspended while it is next in line holds up each other writer for this long.
+LINE_WAIT_S = 2
+LINE_POLL_S = 0.001
+# Between the transactions of a long write, so that whoever waits gets in line first.
+GIVE_WAY_S = 0.004
+VACUUM_PAGES = 500
 
 
 def sqlite_engine(path: Path, *pragmas: str, **options: object) -> Engine:
@@ -62,6 +68,7 @@ class Database:
         self.engine = sqlite_engine(path, "foreign_keys=ON", "synchronous=FULL", pool_size=8, max_overflow=-1)
         event.listen(self.engine, "handle_error", explain_failure)
         self._writer = self.engine.execution_options(writing=True)
+        self._line = path.with_name("writer.lock")
         with FileLock(path.with_suffix(".lock")):
             self._migrate()
 
@@ -74,8 +81,21 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One writer at a time, so what it has read still holds, and ids are committed in order."""
-        with self._writer.begin() as connection:
+        with ExitStack() as transaction:
+            with self._next_in_line():
+                connection = transaction.enter_context(self._writer.begin())
             yield connection
+
+    @contextmanager
+    def _next_in_line(self) -> Iterator[None]:
+        """SQLite has a waiting writer sleep and try again, so one that writes without pause would starve it.
+
+        This lock is held while waiting for SQLite's, so the one who is writing cannot begin again first.
+        """
+        with ExitStack() as line:
+            with suppress(OSError):  # A timeout, or a full disk. Only fairness depends on it.
+                line.enter_context(FileLock(self._line).acquire(LINE_WAIT_S, LINE_POLL_S))
+            yield
 
     @contextmanager
     def turn(self, name: str) -> Iterator[None]:
@@ -114,7 +134,15 @@ class Database:
 
     def shrink(self) -> None:
         """Give the space of deleted rows back to the disk."""
-        run_script(self.engine, "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+        with self.read() as db:
+            free = db.exec_driver_sql("PRAGMA freelist_count").scalar_one()
+        for _ in range(0, free, VACUUM_PAGES):
+            with self._next_in_line():
+                run_script(self.engine, f"PRAGMA incremental_vacuum({VACUUM_PAGES})")
+            time.sleep(GIVE_WAY_S)
+        # Emptying the log shuts writers out for as long as it waits for readers, so it does not wait.
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(self._path, timeout=0)) as impatient:
+            impatient.executescript("PRAGMA wal_checkpoint(PASSIVE); PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _migrate(self) -> None:
         with self.read() as db:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, delete, func, select, update
 
 from storage.schema import frames, job_files, jobs, recordings, settings, sources, tasks, verdicts
 from storage.schema.accounts import sign_ins
-from storage.sources import select_frames
+from storage.sources import DELETED, select_frames
 
 # Its result names paths in the data folder where it was made, and is only a preview.
 _PREVIEW = tasks.c.kind == "import"
@@ -16,7 +16,8 @@ _PREVIEW = tasks.c.kind == "import"
 
 def originals(db: Connection) -> Sequence[Row[Any]]:
     """Every source. One with a `path` is in the user's own folders, and a live one has no file."""
-    return db.execute(select(sources, recordings.c.path).outerjoin(recordings).order_by(sources.c.id)).all()
+    query = select(sources, recordings.c.path).outerjoin(recordings).where(sources.c.id.not_in(DELETED))
+    return db.execute(query.order_by(sources.c.id)).all()
 
 
 def kept_frames(db: Connection) -> Sequence[Row[Any]]:

@@ -65,6 +65,17 @@ class MediaStore:
     def drop_frames(self, sha256: str) -> None:
         shutil.rmtree(self.frames_folder(sha256), ignore_errors=True)
 
+    def discard(self, sha256: str) -> None:
+        """Move a source's files out of the store, which is quick however large they are. `empty_bin` deletes them."""
+        for path in (self.path(sha256), self.frames_folder(sha256)):
+            if path.exists():
+                (self._folder / "bin").mkdir(exist_ok=True)
+                path.rename(self._folder / "bin" / uuid.uuid4().hex)
+
+    def empty_bin(self) -> None:
+        for path in (self._folder / "bin").glob("*"):
+            shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
+
     def scratch_path(self) -> Path:
         return self.incoming / uuid.uuid4().hex
 

@@ -22,6 +22,10 @@ from storage.schema import (
     sources,
     verdicts,
 )
+from storage.schema.backlog import deletions
+
+# Sources whose rows are on their way out. A query that is not confined to a collection must leave them out.
+DELETED = select(deletions.c.source_id).correlate(None)
 
 
 def ensure_row(db: Connection, table: Table, **values: Any) -> Row[Any]:

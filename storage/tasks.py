@@ -15,6 +15,7 @@ _TRAINS = tasks.c.kind.in_([TRAINING, COMMAND_TRAINING])
 STUDY, COMMAND_STUDY = "study", "study command"
 _STUDIES = tasks.c.kind.in_([STUDY, COMMAND_STUDY])
 COMPARISON = "compare"
+FOOTAGE_DELETED = "Stopped, because some of its footage was deleted."
 
 
 def create(db: Connection, **values: Any) -> int:
@@ -33,8 +34,15 @@ def of_kind(db: Connection, kind: str) -> Sequence[Row[Any]]:
 
 
 def ids(db: Connection) -> list[int]:
-    """Of those that keep their folders: all but the failed, and a failed study, whose runs need not be done again."""
-    return list(db.scalars(select(tasks.c.id).where((tasks.c.state != "failed") | _STUDIES)))
+    """Of those that keep their folders: all but the failed. A failed training or study keeps its own, to go on from."""
+    goes_on = _STUDIES | (_TRAINS & (tasks.c.error != FOOTAGE_DELETED))
+    return list(db.scalars(select(tasks.c.id).where((tasks.c.state != "failed") | goes_on)))
+
+
+def resume(db: Connection, task_id: int, kind: str) -> None:
+    """Have a stopped task wait again, for whoever does this `kind`."""
+    values = {"state": "waiting", "kind": kind, "attempts": 0, "error": None}
+    db.execute(update(tasks).where(tasks.c.id == task_id, tasks.c.state != "done").values(values))
 
 
 def last_id(db: Connection) -> int:
@@ -93,4 +101,9 @@ def remove_of_collection(db: Connection, collection_id: int) -> None:
     db.execute(delete(tasks).where(own, ~_TRAINS, ~_STUDIES))
     for task in [*trainings(db), *studies(db)]:
         if collection_id in task.asked["collections"]:
-            change_waiting(db, task.id, state="failed", error="Stopped, because some of its footage was deleted.")
+            stop(db, task.id)
+
+
+def stop(db: Connection, task_id: int) -> None:
+    query = update(tasks).where(tasks.c.id == task_id, tasks.c.state != "done")
+    db.execute(query.values(state="failed", error=FOOTAGE_DELETED))

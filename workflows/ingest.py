@@ -82,6 +82,7 @@ def keep_video(store: Store, db: Connection, video: Video, to: Destination) -> i
         source = {"kind": "video", "sha256": file.sha256, "name": name, "format": info.format, "bytes": file.bytes}
         start = _start(video)
         stated = {"stated_by": "file" if info.started_at else "guess", "duration_s": info.duration_s}
+        stated["wall_clock"] = bool(info.started_at and not info.started_at.tzinfo)
         camera = camera_name(to, info.camera, info.size_wh)
         source_id = recordings.add(db, source, info.size_wh, camera, clock.as_stored(start), _zone(start), **stated)
     if not store.media.path(file.sha256).exists():

@@ -65,6 +65,8 @@ recordings = Table(
     # The start before consecutive files were laid end to end, and who says so: "file", "guess" or "user".
     Column("stated_at", DateTime, nullable=False),
     Column("stated_by", String, nullable=False),
+    # The start was read off a clock that names no time zone, so it is the time of day that is known, not the moment.
+    Column("wall_clock", Boolean, nullable=False, server_default=false()),
     # The user's own file, for as long as the store has no copy.
     Column("path", LargeBinary),
     Column("modified_ns", BigInteger),

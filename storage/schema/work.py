@@ -32,6 +32,8 @@ job_files = numbered(
     Column("machine", String),
     Column("state", String, nullable=False, default="waiting", index=True),
     Column("attempts", Integer, nullable=False, default=0),
+    # The machine and process that began the last attempt.
+    Column("begun_by", String),
     # Why it was refused, or where an analysed video broke off.
     Column("cause", String),
     # For a video under way: how much of it is done, and how long the rest may take.
@@ -62,6 +64,7 @@ tasks = numbered(
     Column("machine", String),
     Column("state", String, nullable=False, default="waiting", index=True),
     Column("attempts", Integer, nullable=False, default=0),
+    Column("begun_by", String),
     Column("share", Float, nullable=False, default=0),
     Column("note", String),
     Column("result", JSON),

@@ -1,8 +1,44 @@
 """The changes to the tables since 0.2.0."""
 
+import re
+
+import sqlalchemy as sa
+from alembic import op
+
+from storage import clock
+
 revision = "0004"
 down_revision = "0003"
 
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
 
 def upgrade() -> None:
-    pass
+    _add_backlog()
+    _mark_wall_clocks()
+    for table in ("job_files", "tasks"):
+        op.add_column(table, sa.Column("begun_by", sa.String()))
+
+
+def _add_backlog() -> None:
+    for table, columns in {
+        "deletions": [sa.Column("sha256", sa.String(), nullable=False)],
+        "stale_frames": [sa.Column("aspect", sa.String(), primary_key=True), sa.Column("number", ID, nullable=False)],
+    }.items():
+        source = sa.ForeignKey("sources.id", name=f"fk_{table}_source_id", ondelete="CASCADE")
+        op.create_table(table, sa.Column("source_id", ID, source, primary_key=True), *columns)
+
+
+def _mark_wall_clocks() -> None:
+    """A start was read from a wall clock if the user typed it, an AVI file states it, or the file's name does."""
+    op.add_column("recordings", sa.Column("wall_clock", sa.Boolean(), nullable=False, server_default=sa.false()))
+    db = op.get_bind()
+    query = sa.text(
+        "SELECT id, format, source_names.name, time_zone, stated_by, stated_at FROM recordings"
+        " JOIN sources ON id = recordings.source_id JOIN source_names ON id = source_names.source_id"
+        " WHERE stated_by = 'user' OR stated_by = 'file' AND kind = 'video'"
+    )
+    for row in db.execute(query.columns(stated_at=sa.DateTime)).all():
+        named = f"{clock.local(row.stated_at, row.time_zone):%Y%m%d%H%M%S}" in re.sub(r"\D", "", row.name)
+        if named or row.stated_by == "user" or row.format == "AVI":
+            db.execute(sa.text("UPDATE recordings SET wall_clock = true WHERE source_id = :id"), {"id": row.id})
