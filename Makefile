@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 READY = .venv/.ready
 
-.PHONY: run test lint
+.PHONY: run test lint versions
 
 run: $(READY)
 	$(BIN)/tinyspot serve $(ARGS)
@@ -16,7 +16,11 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(READY): pyproject.toml
+versions: $(READY)
+	$(BIN)/uv pip compile pyproject.toml --upgrade --universal --python-version 3.11 --all-extras --no-annotate \
+		--custom-compile-command 'make versions' --quiet --output-file constraints.txt
+
+$(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install $(PIP_OPTIONS) -e '.[dev]'
+	$(BIN)/python -m pip install $(PIP_OPTIONS) --constraint constraints.txt -e '.[dev]'
 	touch $@

@@ -6,12 +6,15 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 from importlib.metadata import distribution
 from pathlib import Path
 
 import httpx
 import psutil
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from benchmarks.live_app import LiveApp
 
@@ -70,3 +73,13 @@ def test_serve_and_detect_work_when_installed(way, repository, weights_folder, t
         assert {link.laddr.ip for link in links if link.status == "LISTEN"} == {"127.0.0.1"}
         for path in ("review", "tinyspot/ui/workbench.js", "tinyspot/frames/1/thumbnail"):
             assert httpx.get(f"{app.url}/{path}", trust_env=False).status_code == 200
+
+
+def test_each_dependency_has_a_tested_version_in_its_range():
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    lines = (CHECKOUT / "constraints.txt").read_text().splitlines()
+    # A line that named a host would not parse.
+    pins = [Requirement(line) for line in lines if not line.startswith("#")]
+    tested = {pin.name: next(iter(pin.specifier)).version for pin in pins}
+    for wanted in map(Requirement, sum(project["optional-dependencies"].values(), project["dependencies"])):
+        assert wanted.name == "tinyspot" or tested[canonicalize_name(wanted.name)] in wanted.specifier
