@@ -1,7 +1,9 @@
+import ast
 import re
 import shlex
 import subprocess
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
@@ -12,8 +14,12 @@ PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted((CHECKOUT
 TEXT = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 
-def commands():
-    return next(action for action in parser()._actions if action.dest == "command").choices
+def commands(top=None):
+    """Each command's and subcommand's parser."""
+    for action in (top or parser())._subparsers._group_actions:
+        for command in action.choices.values():
+            yield command
+            yield from commands(command) if command._subparsers else ()
 
 
 def examples(start):
@@ -22,10 +28,55 @@ def examples(start):
     return [shlex.split(line, comments=True) for line in lines if line.startswith(f"{start} ")]
 
 
-@pytest.mark.parametrize("name", commands())
-def test_every_command_and_option_is_documented(name):
-    assert f"`tinyspot {name}" in (CHECKOUT / "docs/commands.md").read_text(encoding="utf-8")
-    options = {option for action in commands()[name]._actions for option in action.option_strings} - {"-h", "--help"}
+def python_names():
+    """What the code blocks import, and the dotted names in the text that start with one of our packages."""
+    blocks = map(ast.parse, re.findall(r"```python\n(.*?)```", TEXT, re.DOTALL))
+    imports = [node for block in blocks for node in ast.walk(block) if isinstance(node, ast.ImportFrom)]
+    packages = "|".join(path.parent.name for path in CHECKOUT.glob("*/__init__.py") if path.parent.name != "tinyspot")
+    inline = re.findall(rf"`((?:{packages})(?:\.\w+)+)[`(]", TEXT)
+    return {*inline, *(f"{node.module}.{alias.name}" for node in imports for alias in node.names)}
+
+
+# Programs written from the manual of 0.2.0 use these.
+RELEASED_NAMES = {
+    "detector.clips.write_clip",
+    "detector.finder.Finder",
+    "detector.ground.camera.Camera",
+    "detector.ground.photo_camera.read_camera",
+    "detector.ground.projection.footprint",
+    "detector.ground.projection.locate",
+    "detector.ground.telemetry.Telemetry.camera_at",
+    "detector.photos.Photo",
+    "detector.photos.RefusedFile",
+    "detector.photos.read_photo",
+    "detector.tracking.Tracker",
+    "detector.video.BrokeOff",
+    "detector.video.FrameReader",
+    "detector.video.probe",
+    "detector.video.read_frames",
+    "models.weights.fetch",
+    "training.datasets.model.Dataset",
+    "training.datasets.reading.read_dataset",
+    "training.datasets.writing.write_dataset",
+    "workflows.exchange.exporting.write",
+}
+
+
+@pytest.mark.parametrize("name", sorted(python_names() | RELEASED_NAMES))
+def test_every_python_name_can_be_imported(name):
+    assert resolve_name(name)
+
+
+def test_every_file_of_the_code_that_is_named_is_there():
+    folders = "|".join(["tests", "benchmarks", *(path.parent.name for path in CHECKOUT.glob("*/__init__.py"))])
+    named = re.findall(rf"`((?:{folders})/[\w/]+(?:\.py|\.js|/))`", TEXT)
+    assert [name for name in named if not (CHECKOUT / name).exists()] == []
+
+
+@pytest.mark.parametrize("command", list(commands()), ids=lambda command: command.prog)
+def test_every_command_and_option_is_documented(command):
+    assert "`" + " ".join(command.prog.split()[:2]) in (CHECKOUT / "docs/commands.md").read_text(encoding="utf-8")
+    options = {option for action in command._actions for option in action.option_strings} - {"-h", "--help"}
     assert [option for option in options if not re.search(f"{option}(?![\\w-])", TEXT)] == []
 
 
