@@ -31,8 +31,8 @@ def ultralytics(weights: Path, side: int) -> Find:
     return lambda path: _predict(model, path, side)
 
 
-def ultralytics_int8(weights: Path, pictures: list[Path]) -> Find:
-    """Ultralytics' own OpenVINO export, calibrated on these very pictures and warmed up on each of their sizes."""
+def _int8_export(weights: Path, pictures: list[Path]) -> Path:
+    """Ultralytics' own OpenVINO export, calibrated on these very pictures."""
     from ultralytics import YOLO
 
     folder = cache_folder() / "peer" / pictures[0].stem
@@ -43,7 +43,15 @@ def ultralytics_int8(weights: Path, pictures: list[Path]) -> Find:
         model, data = YOLO(shutil.copy(weights, folder)), folder / "data.yaml"
         data.write_text(json.dumps({"train": "images", "val": "images", "names": list(model.names.values())}))
         model.export(format="openvino", int8=True, dynamic=True, imgsz=1280, data=str(data))
-    model, sizes = YOLO(exported, task="detect"), {path: Image.open(path).size for path in pictures}
+    return exported
+
+
+def ultralytics_int8(weights: Path, pictures: list[Path]) -> Find:
+    """On our engine and at our enlargement, warmed up on each size of picture."""
+    from ultralytics import YOLO
+
+    model = YOLO(_int8_export(weights, pictures), task="detect")
+    sizes = {path: Image.open(path).size for path in pictures}
 
     def find(path: Path) -> list[tuple[list[float], float]]:
         return _predict(model, path, round(max(sizes[path]) * ENLARGEMENT / 32) * 32)
@@ -61,7 +69,7 @@ def sahi(weights: Path, slice_px: int, device: str = "cpu") -> Find:
 
     logging.getLogger("sahi").setLevel(logging.ERROR)
     model = AutoDetectionModel.from_pretrained(
-        "ultralytics", model_path=str(weights), confidence_threshold=FLOOR, device=device
+        "ultralytics", model_path=str(weights), confidence_threshold=FLOOR, device=device, image_size=640
     )
 
     def find(path: Path) -> list[tuple[list[float], float]]:
@@ -87,5 +95,6 @@ PEERS: dict[str, Callable[[Path, list[Path]], Find]] = {
     "ultralytics1280": lambda weights, _: ultralytics(weights, 1280),
     "sahi640": lambda weights, _: sahi(weights, 640),
     "sahi320": lambda weights, _: sahi(weights, 320),
+    "sahi320-int8": lambda weights, pictures: sahi(_int8_export(weights, pictures), 320),
     "ultralytics-int8": ultralytics_int8,
 }
