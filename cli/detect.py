@@ -7,7 +7,7 @@ from cli.progress import follow, prepare_models, report_refusals
 from cli.status import DONE, FAILED, PARTLY_DONE
 from models.weights import ModelError
 from storage.store import Store
-from workflows import found, jobs, model_choice
+from workflows import backlog, found, jobs, model_choice
 from workflows.errors import BadRequest
 from workflows.inputs import MEDIA_SUFFIXES, gather
 from workflows.supervisor import supervised_worker
@@ -29,9 +29,12 @@ def run(options: Namespace) -> int:
         models = prepare_models(model_choice.wanted(store, options.model, collection))
         request = jobs.Request(collection, models, options.detail, sampling)
         result = follow(store, jobs.start(store, request, inputs), worker_broken)
+    backlog.finish(store)  # A new video can move its camera's other files.
     if result.error:
         raise ModelError(result.error)
     if not result.new + result.known:
+        if result.cancelled:
+            raise BadRequest("The job was cancelled in the app, or its footage was deleted there.")
         return FAILED
     if options.coco:
         found.write_coco(store, result.job_id, options.coco)

@@ -6,7 +6,9 @@ from workflows.jobs import Request
 
 status_bar(None)
 top, collection = st.container(), add.collection()
-models = model.models(collection)
+# What this draws varies from run to run. Loose on the page it would move the tabs, which then start afresh.
+with st.container():
+    models = model.models(collection)
 detail, sampling = add.detail(), add.sampling()
 if models and sampling:
     add.inputs(top, Request(collection, models, detail, sampling))

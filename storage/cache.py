@@ -5,13 +5,15 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import Column, Connection, Integer, LargeBinary, MetaData, NullPool, String, Table, delete, func, select
+from sqlalchemy import Column, Connection, Integer, LargeBinary, MetaData, NullPool, String, Table, delete, select
 from sqlalchemy.exc import DatabaseError
 
 from storage.database import run_script, sqlite_engine
 from storage.errors import DiskTrouble, is_damage
+from storage.schema import one_of
 
 CAP_BYTES = 4 * 2**30
+EVICTED = 20
 _FAILURES = DatabaseError, sqlite3.DatabaseError, DiskTrouble, OSError
 
 _metadata = MetaData()
@@ -67,16 +69,15 @@ class Cache:
         with self._dispensable(), self._connect(writing=True) as db:
             _metadata.create_all(db)
             if self._path.stat().st_size > self._cap_bytes:
-                first, last = db.execute(select(func.min(_entries.c.id), func.max(_entries.c.id))).one()
-                if first is not None:
-                    db.execute(delete(_entries).where(_entries.c.id <= first + (last - first) // 10))
+                # A few at a time, and more than come in: the caller may hold the lock that a verdict waits for.
+                oldest = select(_entries.c.id).order_by(_entries.c.id).limit(2 * len(rows) + EVICTED)
+                db.execute(delete(_entries).where(_entries.c.id.in_(oldest.correlate(None))))
             db.execute(_entries.insert().prefix_with("OR REPLACE"), rows)
 
     def forget(self, frame_ids: Collection[int]) -> None:
         try:
             with self._connect(writing=True) as db:
                 _metadata.create_all(db)
-                for frame_id in frame_ids:
-                    db.execute(delete(_entries).where(_entries.c.frame_id == frame_id))
+                db.execute(delete(_entries).where(one_of(_entries.c.frame_id, frame_ids)))
         except _FAILURES:
             self._drop()  # Crops of deleted footage must not stay.

@@ -1,12 +1,13 @@
 """Jobs and their files. A file is `waiting`, then `done`, `known`, `refused`, `failed` or `cancelled`."""
 
 import os
+import socket
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, case, delete, exists, func, select, update
 
 from storage.errors import NotFound
 from storage.schema import collections, job_files, jobs, now, sidecars
@@ -34,10 +35,6 @@ def recent(db: Connection, count: int) -> list[int]:
     latest = select(jobs.c.id).where(exists().where(job_files.c.job_id == jobs.c.id)).order_by(jobs.c.id.desc())
     ids = {*db.scalars(latest.limit(count)), *db.scalars(select(job_files.c.job_id).where(WAITING).distinct())}
     return sorted(ids, reverse=True)
-
-
-def of_collection(db: Connection, collection_id: int) -> list[int]:
-    return list(db.scalars(select(jobs.c.id).filter_by(collection_id=collection_id)))
 
 
 def add_files(db: Connection, job_id: int, files: Iterable[tuple[str, Path]], machine: str | None = None) -> None:
@@ -102,8 +99,25 @@ def attempts(db: Connection, file_id: int) -> int:
     return db.scalar(select(job_files.c.attempts).filter_by(id=file_id)) or 0
 
 
+def process_name(process_id: int) -> str:
+    return f"{socket.gethostname()} {process_id}"
+
+
 def begin_file(db: Connection, file_id: int) -> Row[Any] | None:
-    return change_file(db, file_id, attempts=job_files.c.attempts + 1)
+    return change_file(db, file_id, attempts=job_files.c.attempts + 1, begun_by=process_name(os.getpid()))
+
+
+def after_crash(attempts: ColumnElement[int], cost: int, most: int) -> ColumnElement[int]:
+    """The last of the `most` attempts is never skipped."""
+    return case((attempts.between(most - cost, most - 1), most - 1), else_=attempts + cost)
+
+
+def blame(db: Connection, process: str, cost: int, most: int) -> bool:
+    """For a crash of the process that was reading them. False if it had no file."""
+    query = update(job_files).where(WAITING, job_files.c.begun_by == process)
+    return bool(
+        db.execute(query.values(attempts=after_crash(job_files.c.attempts, cost, most), begun_by=None)).rowcount
+    )
 
 
 def forgive_attempts(db: Connection) -> None:
@@ -139,6 +153,18 @@ def cancel(db: Connection, job_id: int) -> Sequence[Row[Any]]:
     change(db, job_id, cancelled=True)
     query = update(job_files).where(job_files.c.job_id == job_id, WAITING).values(state="cancelled")
     return db.execute(query.returning(job_files)).all()
+
+
+def cancel_of_collection(
+    db: Connection, collection_id: int, only: tuple[int, Path] | None = None
+) -> Sequence[Row[Any]]:
+    """Returns the paths of the files that were waiting. `only` is one source's id, and its path in the store."""
+    query = update(job_files).where(
+        WAITING, job_files.c.job_id.in_(select(jobs.c.id).filter_by(collection_id=collection_id))
+    )
+    if only:
+        query = query.where((job_files.c.source_id == only[0]) | (job_files.c.path == os.fsencode(only[1])))
+    return db.execute(query.values(state="cancelled").returning(job_files.c.path)).all()
 
 
 def tally(db: Connection, job_id: int) -> dict[str, int]:

@@ -1,12 +1,12 @@
 """Videos and live recordings: their cameras, times and frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, bindparam, exists, false, select, update
+from sqlalchemy import Connection, Row, Select, bindparam, exists, select, update
 
-from storage import clock
+from storage import backlog, clock
 from storage.errors import NotFound
 from storage.schema import cameras, frames, recordings, sources
 from storage.schema.footage import UNKEPT
@@ -32,6 +32,10 @@ def listed(db: Connection, collection_id: int | None, camera_id: int | None = No
     if collection_id:
         query = query.where(sources.c.id.in_(members(collection_id)))
     return db.execute(query.where(cameras.c.id == camera_id) if camera_id else query).all()
+
+
+def has_camera(db: Connection, camera_id: int) -> bool:
+    return db.scalar(select(cameras.c.id).filter_by(id=camera_id)) is not None
 
 
 def camera_named(db: Connection, name: str) -> int:
@@ -71,6 +75,7 @@ def lay_end_to_end(db: Connection, camera_id: int) -> None:
     from the dates of copies. Those follow each other, by name.
     """
     takes: dict[object, datetime] = {}
+    moved = {}
     for row in sorted(listed(db, None, camera_id), key=lambda row: (len(row.name), row.name)):
         if row.stated_by == "user":
             continue
@@ -78,22 +83,32 @@ def lay_end_to_end(db: Connection, camera_id: int) -> None:
         start = max(row.stated_at, takes.get(take, row.stated_at))
         takes[take] = start + timedelta(seconds=row.duration_s)
         if start != row.started_at:
-            set_start(db, row.id, start, row.time_zone)
+            moved[row.id] = {"started_at": start}
+    move(db, moved)
 
 
-def set_start(db: Connection, source_id: int, started_at: datetime, time_zone: str) -> None:
-    change(db, source_id, started_at=started_at, time_zone=time_zone)
-    times = [
-        {"frame_id": frame_id, "taken_at": clock.local(started_at, time_zone, time_s).replace(tzinfo=None)}
-        for frame_id, time_s in db.execute(select(frames.c.id, frames.c.time_s).filter_by(source_id=source_id))
-    ]
-    if times:
-        db.execute(update(frames).where(frames.c.id == bindparam("frame_id")), times)
+def move(db: Connection, values: Mapping[int, Mapping[str, Any]]) -> None:
+    """Change recordings, by id, in a way that makes their frames' times of day stale. Each gets the same columns."""
+    if values:
+        rows = [{"moved": source_id, **each} for source_id, each in values.items()]
+        db.execute(update(recordings).where(recordings.c.source_id == bindparam("moved")), rows)
+        backlog.mark_stale(db, values, "times")
+
+
+def stamp(db: Connection, source_id: int, stale: Sequence[Row[Any]]) -> None:
+    """Give these frames of a recording their time of day."""
+    recording = get(db, source_id)
+    times = [{"frame_id": frame.id, "taken_at": _time_of_day(recording, frame.time_s)} for frame in stale]
+    db.execute(update(frames).where(frames.c.id == bindparam("frame_id")), times)
+
+
+def _time_of_day(recording: Row[Any], time_s: float) -> datetime:
+    return clock.local(recording.started_at, recording.time_zone, time_s).replace(tzinfo=None)
 
 
 def ensure_frame(db: Connection, recording: Row[Any], number: int, time_s: float, kept: bool = False) -> int:
     key = {"source_id": recording.id, "number": number}
-    taken_at = clock.local(recording.started_at, recording.time_zone, time_s).replace(tzinfo=None)
+    taken_at = _time_of_day(recording, time_s)
     insert = frames.insert().values(time_s=time_s, taken_at=taken_at, kept=kept, **key).returning(frames.c.id)
     return db.scalar(select(frames.c.id).filter_by(**key)) or db.execute(insert).scalar_one()
 
@@ -117,4 +132,5 @@ def judged_frames(db: Connection, source_id: int) -> Sequence[Row[Any]]:
 def mark_kept(db: Connection, source_id: int, number: int | None) -> None:
     """One frame has a picture of its own or, without a number, none has."""
     query = update(frames).filter_by(source_id=source_id)
-    db.execute(query.values(kept=false()) if number is None else query.filter_by(number=number).values(kept=True))
+    which = frames.c.kept if number is None else frames.c.number == number
+    db.execute(query.where(which).values(kept=number is not None))

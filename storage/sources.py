@@ -1,26 +1,21 @@
 """Collections, and the sources and frames in them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, Table, delete, func, select, update
+from sqlalchemy import Connection, Row, Select, Table, select, update
 
 from storage.errors import NotFound, StorageError
 from storage.media import Staged
 from storage.schema import (
-    cameras,
     captures,
     collections,
     frames,
     memberships,
     one_of,
-    proposals,
-    recordings,
     source_names,
     sources,
-    verdicts,
 )
 from storage.schema.backlog import deletions
 
@@ -62,6 +57,12 @@ def source_by_hash(db: Connection, sha256: str) -> int | None:
     return db.scalar(select(sources.c.id).where(sources.c.sha256 == sha256))
 
 
+def hash_of(db: Connection, source_id: int) -> str:
+    if found := db.scalar(select(sources.c.sha256).where(sources.c.id == source_id, sources.c.id.not_in(DELETED))):
+        return str(found)
+    raise NotFound("That footage has been deleted.")
+
+
 def add_source(db: Connection, size_wh: tuple[int, int], capture: str, **values: Any) -> int:
     capture_id = ensure_row(db, captures, name=capture).id
     insert = sources.insert().values(width=size_wh[0], height=size_wh[1], capture_id=capture_id, **values)
@@ -87,13 +88,14 @@ def rename_source(db: Connection, source_id: int, name: str) -> None:
 
 
 def list_sources(db: Connection, collection_id: int | None) -> Sequence[Row[Any]]:
-    query = select(sources).order_by(sources.c.name, sources.c.id)
+    query = select(sources).where(sources.c.id.not_in(DELETED)).order_by(sources.c.name, sources.c.id)
     return db.execute(query.where(sources.c.id.in_(members(collection_id))) if collection_id else query).all()
 
 
 def select_frames() -> Select[Any]:
     """Frames, each with its source's kind, name, hash and size."""
-    return select(frames, *sources.c["kind", "name", "sha256", "width", "height"]).join_from(frames, sources)
+    query = select(frames, *sources.c["kind", "name", "sha256", "width", "height"]).join_from(frames, sources)
+    return query.where(sources.c.id.not_in(DELETED))
 
 
 def frame(db: Connection, frame_id: int) -> Row[Any]:
@@ -109,51 +111,3 @@ def frames_by_id(db: Connection, frame_ids: Collection[int]) -> dict[int, Row[An
 def frame_of(db: Connection, source_id: int) -> Row[Any]:
     """A photo's one frame."""
     return db.execute(select_frames().where(frames.c.source_id == source_id)).one()
-
-
-@dataclass(frozen=True)
-class Loss:
-    """What a deletion takes with it."""
-
-    sources: int
-    bytes: int
-    proposals: int
-    verdicts: int
-
-
-def _orphaned(collection_id: int, source_id: int | None) -> Select[Any]:
-    """The sources that would be left in no collection."""
-    elsewhere = select(memberships.c.source_id).where(memberships.c.collection_id != collection_id)
-    query = members(collection_id).where(memberships.c.source_id.not_in(elsewhere))
-    return query if source_id is None else query.where(memberships.c.source_id == source_id)
-
-
-def loss(db: Connection, collection_id: int, source_id: int | None) -> Loss:
-    orphaned = _orphaned(collection_id, source_id)
-    copied = sources.c.id.not_in(select(recordings.c.source_id).where(recordings.c.path.is_not(None)))
-    totals = select(func.count(), func.sum(sources.c.bytes).filter(copied))
-    count, size = db.execute(totals.where(sources.c.id.in_(orphaned))).one()
-    frame_ids = select(frames.c.id).where(frames.c.source_id.in_(orphaned))
-    boxes, entries = (
-        db.execute(select(func.count()).where(table.c.frame_id.in_(frame_ids))).scalar_one()
-        for table in (proposals, verdicts)
-    )
-    return Loss(count, int(size or 0), boxes, entries)
-
-
-def remove(db: Connection, collection_id: int, source_id: int | None) -> tuple[Sequence[str], Sequence[int]]:
-    """Remove one source from a collection, or else the whole collection.
-
-    Returns the hashes and the frame ids that went.
-    """
-    orphaned = _orphaned(collection_id, source_id)
-    hashes = db.scalars(select(sources.c.sha256).where(sources.c.id.in_(orphaned))).all()
-    frame_ids = db.scalars(select(frames.c.id).where(frames.c.source_id.in_(orphaned))).all()
-    db.execute(delete(sources).where(sources.c.id.in_(orphaned)))
-    if source_id is None:
-        db.execute(delete(collections).where(collections.c.id == collection_id))
-    else:
-        db.execute(delete(memberships).filter_by(collection_id=collection_id, source_id=source_id))
-    db.execute(delete(cameras).where(cameras.c.id.not_in(select(recordings.c.camera_id))))
-    db.execute(delete(captures).where(captures.c.id.not_in(select(sources.c.capture_id))))
-    return hashes, frame_ids

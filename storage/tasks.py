@@ -1,11 +1,13 @@
 """Long work other than detection."""
 
+import os
 from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, select, text, update
 
 from storage.errors import NotFound
+from storage.jobs import after_crash, process_name
 from storage.schema import tasks
 
 WAITING = tasks.c.state == "waiting"
@@ -83,7 +85,13 @@ def change_waiting(db: Connection, task_id: int, **values: Any) -> Row[Any] | No
 
 
 def begin(db: Connection, task_id: int) -> Row[Any] | None:
-    return change_waiting(db, task_id, attempts=tasks.c.attempts + 1)
+    return change_waiting(db, task_id, attempts=tasks.c.attempts + 1, begun_by=process_name(os.getpid()))
+
+
+def blame(db: Connection, process: str, cost: int, most: int) -> None:
+    """For a crash of the process that was doing them."""
+    query = update(tasks).where(WAITING, tasks.c.begun_by == process)
+    db.execute(query.values(attempts=after_crash(tasks.c.attempts, cost, most), begun_by=None))
 
 
 def forgive_attempts(db: Connection) -> None:
@@ -94,16 +102,7 @@ def remove(db: Connection, task_id: int) -> None:
     db.execute(delete(tasks).filter_by(id=task_id))
 
 
-def remove_of_collection(db: Connection, collection_id: int) -> None:
-    """Those over every collection too, since their files may hold its footage. A training that uses it fails."""
-    # A comparison without a collection is of a data set.
-    own = (tasks.c.collection_id == collection_id) | (tasks.c.collection_id.is_(None) & (tasks.c.kind != COMPARISON))
-    db.execute(delete(tasks).where(own, ~_TRAINS, ~_STUDIES))
-    for task in [*trainings(db), *studies(db)]:
-        if collection_id in task.asked["collections"]:
-            stop(db, task.id)
-
-
 def stop(db: Connection, task_id: int) -> None:
+    """For good, since footage that it uses has been deleted."""
     query = update(tasks).where(tasks.c.id == task_id, tasks.c.state != "done")
     db.execute(query.values(state="failed", error=FOOTAGE_DELETED))

@@ -15,6 +15,7 @@ from storage import jobs, sources
 from storage.media import flush
 from storage.store import Store
 from workflows import sharing
+from workflows.durations import seconds
 from workflows.errors import BadRequest
 from workflows.inputs import Inputs, gather, stem_of
 from workflows.model_choice import Models
@@ -22,6 +23,7 @@ from workflows.names import checked_name, printable
 from workflows.typed_paths import typed_path
 
 DEFAULT_COLLECTION = "My footage"
+FILES_A_WRITE = 5000
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,13 @@ class Sampling:
             raise BadRequest("The number of frames a second must be above 0.")
         if not 0 <= self.start_s < (math.inf if self.end_s is None else self.end_s):
             raise BadRequest("The time range must end after it starts.")
+
+    def between(self, start: str, end: str) -> "Sampling":
+        """At this rate, in a time range as it was typed."""
+        try:
+            return Sampling(self.rate, seconds(start.strip() or "0"), seconds(end.strip()) if end.strip() else None)
+        except ValueError as error:
+            raise BadRequest("Write a time into the video as seconds, M:SS or H:MM:SS.") from error
 
 
 @dataclass(frozen=True)
@@ -89,9 +98,13 @@ def open_job(store: Store, request: Request) -> int:
 def start(store: Store, request: Request, inputs: Inputs) -> int:
     store.media.require_space(inputs.bytes)
     job_id = open_job(store, request)
+    files = [(name, store.relative(path)) for name, path in inputs.files]
     with store.db.write() as db:
         jobs.add_refusals(db, job_id, inputs.refused)
-        jobs.add_files(db, job_id, [(name, store.relative(path)) for name, path in inputs.files], store.db.machine)
+    for first in range(0, len(files), FILES_A_WRITE):
+        with store.db.write() as db:
+            if not jobs.get(db, job_id).cancelled:
+                jobs.add_files(db, job_id, files[first : first + FILES_A_WRITE], store.db.machine)
     return job_id
 
 

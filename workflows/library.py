@@ -1,14 +1,20 @@
 """List, rename and delete collections and their sources."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from storage import jobs as stored_jobs
-from storage import proposals, sources, verdicts
+from sqlalchemy import Connection, Row
+
+from storage import backlog, deletions, jobs, proposals, recordings, sources, verdicts
 from storage import tasks as stored_tasks
-from storage.sources import Loss
+from storage.deletions import Loss
+from storage.schema import backlog as tables
 from storage.store import Store
-from workflows import jobs, pixels, tasks
+from workflows import pixels, tasks
 from workflows.names import checked_name
+
+# The kinds of task whose results hold pictures.
+_PICTURED = ("export", "clip", stored_tasks.COMPARISON)
 
 
 @dataclass(frozen=True)
@@ -64,26 +70,75 @@ def rename(store: Store, collection_id: int, source_id: int | None, typed: str) 
 def loss(store: Store, collection_id: int, source_id: int | None) -> Loss:
     """What `delete` would remove. A source that another collection also holds stays there, verdicts and all."""
     with store.db.read() as db:
-        return sources.loss(db, collection_id, source_id)
+        return deletions.loss(db, collection_id, source_id)
+
+
+def tasks_lost(store: Store, collection_id: int, source_id: int | None) -> list[str]:
+    """The kind and title of each result that `delete` would remove, and of the work that it would stop."""
+    with store.db.read() as db:
+        return [f"{task.kind.split()[0]}: {task.title}" for task in _holding(db, collection_id, source_id)]
+
+
+def _holding(db: Connection, collection_id: int, source_id: int | None) -> list[Row[Any]]:
+    """The tasks that may hold pictures of this footage."""
+    leaving, orphaned = (deletions.first_added(db, collection_id, source_id, each) for each in (False, True))
+    camera_of = {recording.id: recording.camera_id for recording in recordings.listed(db, None)}
+
+    def holds(task: Row[Any]) -> bool:
+        is_own = collection_id in (task.collection_id, *task.asked.get("collections", ()))
+        if task.kind not in _PICTURED:
+            return is_own and task.state != "done" and bool(source_id is None or orphaned)
+        if is_own and source_id is None:
+            return True
+        if task.asked.get("out"):
+            return False  # It is in the user's own folders.
+        # A comparison without a collection is of a data set.
+        is_of_all = task.collection_id is None and task.kind != stored_tasks.COMPARISON
+        added = leaving if is_own else orphaned if is_of_all else None
+        if task.kind == "clip" and source_id and camera_of.get(source_id, 0) != camera_of.get(task.asked["recording"]):
+            return False
+        return bool(added and (task.state == "waiting" or (task.state == "done" and added <= task.created_at)))
+
+    users = [*stored_tasks.trainings(db), *stored_tasks.studies(db)]
+    return list(filter(holds, [*users, *(task for kind in _PICTURED for task in stored_tasks.of_kind(db, kind))]))
 
 
 def delete(store: Store, collection_id: int, source_id: int | None) -> None:
     """Delete a source from a collection if one is given, else the collection."""
-    if source_id is None:
-        with store.db.read() as db:
-            job_ids = stored_jobs.of_collection(db, collection_id)
-        for job_id in job_ids:
-            jobs.cancel(store, job_id)
     pixels.let_go()
     with store.db.write() as db:
-        hashes, frame_ids = sources.remove(db, collection_id, source_id)
-        stored_tasks.remove_of_collection(db, collection_id)
-    # Files go only once their rows have, and under the lock, in case the same content is being added again.
-    with store.db.write() as db:
-        for sha256 in hashes:
-            if not sources.source_by_hash(db, sha256):
-                store.media.path(sha256).unlink(missing_ok=True)
-                store.media.drop_frames(sha256)
-    store.cache.forget(frame_ids)
+        for task in _holding(db, collection_id, source_id):
+            (stored_tasks.remove if task.state == "done" else stored_tasks.stop)(db, task.id)
+        if source_id is None:
+            dropped = jobs.cancel_of_collection(db, collection_id)
+        else:
+            stored = store.relative(store.media.path(sources.hash_of(db, source_id)))
+            dropped = jobs.cancel_of_collection(db, collection_id, (source_id, stored))
+        deletions.begin(db, collection_id, source_id)
+    for file in dropped:
+        store.media.release(jobs.path_of(file, store.folder))
     tasks.sweep(store)
-    store.db.shrink()
+    purge(store)
+
+
+def purge(store: Store) -> None:
+    """Free the disk of what has been deleted."""
+
+    def step(db: Connection) -> bool:
+        if not (going := deletions.next_sources(db)):
+            return False
+        source_ids = [source.source_id for source in going]
+        if frame_ids := deletions.remove_some_frames(db, source_ids):
+            store.cache.forget(frame_ids)
+        elif not deletions.remove_some_tracks(db, source_ids):
+            # Under the lock, in case the same content is being added again.
+            for source in going:
+                if not sources.source_by_hash(db, source.sha256):
+                    store.media.discard(source.sha256)
+            deletions.remove_sources(db, source_ids)
+        return True
+
+    if backlog.has_rows(store, tables.deletions):
+        backlog.in_steps(store, step)
+        store.db.shrink()
+    store.media.empty_bin()

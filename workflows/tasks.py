@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 from storage import tasks
 from storage.errors import NotFound, Unreachable
 from storage.store import Store
+from workflows import crashes
 from workflows.errors import USER_ERRORS
 
 # Each module has `run_task(store, asked, task)`, which returns the result: a dict that JSON can hold. After a crash
@@ -27,7 +28,7 @@ KINDS = {
 # A training keeps its folder after a crash, and goes on from what is in it.
 TRAINING_KINDS = dict.fromkeys([tasks.TRAINING, tasks.COMMAND_TRAINING], "workflows.learn.task")
 TRAINING_KINDS |= dict.fromkeys([tasks.STUDY, tasks.COMMAND_STUDY], "workflows.studies.task")
-MAX_ATTEMPTS = 3
+MAX_ATTEMPTS = crashes.MAX_ATTEMPTS
 REPORT_EVERY_S = 0.5
 
 # Takes the share done, from 0 to 1, and a line for the user.
@@ -140,8 +141,8 @@ def perform(store: Store, task_id: int, echo: Report | None = None) -> None:
     with store.db.write() as db:
         if not (task := tasks.begin(db, task_id)):
             return
-    if task.attempts > MAX_ATTEMPTS:
-        fail(store, task_id, f"Given up, because the worker stopped {MAX_ATTEMPTS} times while doing this.")
+    if cause := crashes.cause(task.attempts):
+        fail(store, task_id, f"Given up, because {cause}.")
         return
     running = Running(store, task_id, echo)
     try:

@@ -8,13 +8,15 @@ import sys
 import threading
 import time
 from collections import defaultdict
+from contextlib import suppress
 from functools import partial
 
 from models.opencv import cv2
 from storage import jobs
 from storage import tasks as stored_tasks
+from storage.errors import DiskFull
 from storage.store import Store
-from workflows import keeping, lanes, machines, sharing, tasks
+from workflows import backlog, keeping, lanes, machines, sharing, tasks
 from workflows.analysis.analyser import Analyser
 from workflows.lanes import Lane
 from workflows.late_posture import read_confirmed
@@ -97,11 +99,13 @@ def work(store: Store, local_only: bool = False) -> None:
 
 
 def _do_chores(store: Store, networks: Networks, changed: threading.Event) -> None:
-    """What follows from verdicts. Workers take turns, and the second finds it done."""
+    """What follows from verdicts and edits. Workers take turns, and the second finds it done."""
     while True:
         time.sleep(CHORES_EVERY_S)
         changed.clear()
         with store.db.turn("chores"):
+            with suppress(DiskFull):
+                backlog.finish(store)
             keeping.keep_judged(store)
             with store.db.read() as db:
                 idle = not jobs.waiting(db, 1)

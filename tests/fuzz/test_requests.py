@@ -30,7 +30,10 @@ BODIES = {
     "to_complete": SPAN,
     "start_clip": SPAN,
     "event_page": SPAN | {"page": 0},
-    "save_zones": {"camera": 1, "zones": [{"name": "a", "watched": False, "points": [[0, 0], [1, 0], [1, 1]]}]},
+    **{
+        f"{change}_zone": {"camera": 1, "zone": {"name": "a", "watched": False, "points": [[0, 0], [1, 0], [1, 1]]}}
+        for change in ("add", "rename", "delete")
+    },
     "ground_map": {"collection": 1, "min_score": 0.1},
     "map_cards": {"boxes": [1, 2]},
     "live_people": {"camera": 1, "min_score": 0.1, "min_size": 2},

@@ -1,7 +1,8 @@
 import pytest
 
+from storage.deletions import Loss
 from storage.errors import StorageError
-from storage.sources import Loss, ensure_collection, join_collection
+from storage.sources import ensure_collection, join_collection
 from tests.fixtures import act, count_verdicts, record, seed, states
 from workflows import keeping, library, tasks
 

@@ -33,6 +33,8 @@ def span(video, **fields):
 def draw(store, video, **zone):
     with store.db.read() as db:
         camera = recordings.get(db, video.source).camera_id
+    for earlier in zones.listed(store, camera):
+        zones.remove(store, camera, earlier)
     zones.save(store, camera, [zones.Zone(points=RIGHT_HALF, **zone)] if zone else [])
 
 

@@ -21,12 +21,15 @@ class Upload(BaseModel):
     detail: str
     bytes: int
     sampling: jobs.Sampling = jobs.Sampling()
+    # From and To as they stand in their fields, in place of the sampling's.
+    range: tuple[str, str] | None = None
 
 
 def open_job(asked: Upload) -> int:
     store().media.require_space(asked.bytes)
     models = model_choice.at_hand(model_choice.chosen(store(), asked.collection))
-    return jobs.open_job(store(), jobs.Request(asked.collection, models, asked.detail, asked.sampling))
+    sampling = asked.sampling.between(*asked.range) if asked.range else asked.sampling
+    return jobs.open_job(store(), jobs.Request(asked.collection, models, asked.detail, sampling))
 
 
 async def upload(request: Request) -> Response:

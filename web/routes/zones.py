@@ -1,8 +1,6 @@
-"""A camera's zones."""
+"""A camera's zones, changed one at a time. Each answer has them all, so a tab sees what others have drawn."""
 
-from typing import Annotated
-
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from web.context import store
 from web.routes.calls import call
@@ -10,13 +8,24 @@ from workflows import zones
 from workflows.actions import RowId
 
 
-class Zones(BaseModel):
+class OneZone(BaseModel):
     camera: RowId
-    zones: Annotated[list[zones.Zone], Field(max_length=zones.MAX_ZONES)]
+    zone: zones.Zone
 
 
-def save_zones(asked: Zones) -> None:
-    zones.save(store(), asked.camera, asked.zones)
+def add_zone(asked: OneZone) -> list[zones.Zone]:
+    zones.save(store(), asked.camera, [asked.zone])
+    return zones.listed(store(), asked.camera)
 
 
-ROUTES = [call(save_zones)]
+def rename_zone(asked: OneZone) -> list[zones.Zone]:
+    zones.rename(store(), asked.camera, asked.zone)
+    return zones.listed(store(), asked.camera)
+
+
+def delete_zone(asked: OneZone) -> list[zones.Zone]:
+    zones.remove(store(), asked.camera, asked.zone)
+    return zones.listed(store(), asked.camera)
+
+
+ROUTES = [call(add_zone), call(rename_zone), call(delete_zone)]

@@ -12,8 +12,6 @@ from web.context import store
 from web.who import admins_only
 from web.widgets import machine, problems_shown
 from workflows import jobs, library
-from workflows.durations import seconds
-from workflows.errors import BadRequest
 from workflows.inputs import MAX_FILE_BYTES, MEDIA_SUFFIXES, TOO_LARGE
 from workflows.names import MAX_NAME
 
@@ -52,13 +50,10 @@ def sampling() -> jobs.Sampling | None:
             "Video frames", RATES, list(RATES).index(DEFAULT_RATE), RATES.__getitem__, "rate", persist_state="session"
         )
         start, end = (
-            column.text_input(label, key=f"range {label}", placeholder=hint, persist_state="session").strip()
+            column.text_input(label, key=f"range {label}", placeholder=hint, persist_state="session")
             for column, label, hint in zip(st.columns(2), ("From", "To"), ("0:00", "the end"), strict=True)
         )
-        try:
-            return jobs.Sampling(rate or None, seconds(start or "0"), seconds(end) if end else None)
-        except ValueError as error:
-            raise BadRequest("Write a time into the video as seconds, M:SS or H:MM:SS.") from error
+        return jobs.Sampling(rate or None).between(start, end)
     return None
 
 
@@ -104,7 +99,8 @@ def inputs(top: DeltaGenerator, request: jobs.Request) -> None:
     upload, folder, again = st.tabs(["Upload", f"Folder on {machine()}", "Run again"])
     with upload:
         rules = {"suffixes": MEDIA_SUFFIXES, "clutter": CLUTTER, "maxBytes": MAX_FILE_BYTES, "tooLarge": TOO_LARGE}
-        mount("upload", collection=request.collection, detail=request.detail, sampling=request.sampling, **rules)
+        names = {"collection": request.collection, "unnamed": jobs.DEFAULT_COLLECTION}
+        mount("upload", detail=request.detail, sampling=request.sampling, **names, **rules)
     with folder:
         _folder(request)
     with again:

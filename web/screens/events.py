@@ -1,6 +1,7 @@
 """The Events page's Streamlit side: which timeline, and when its recordings began."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from detector.detail import VIDEO_FLOOR
 from web.components import mount
@@ -9,6 +10,9 @@ from web.widgets import problems_shown
 from workflows import confidence, events, library, recording_details, timelines
 from workflows.names import MAX_NAME
 from workflows.timelines import Timeline
+
+IN_HAND, ASKED_FOR = "recording in hand", "recording asked for"
+START_FIELD = "start field"
 
 
 def follow_link() -> None:
@@ -19,7 +23,7 @@ def follow_link() -> None:
         for timeline in timelines.listed(store(), collection_id):
             if asked in (str(recording.id) for recording in timeline.recordings):
                 st.query_params["collection"] = name
-                st.session_state["timeline"] = timeline.id
+                st.session_state[ASKED_FOR] = timeline.id
                 return
 
 
@@ -29,26 +33,47 @@ def _timeline(collection_id: int) -> Timeline:
         st.write("Events say who entered which part of a camera's view, and when. Add a video, or go live.")
         st.page_link("pages/add.py", label="Add footage", icon=":material/add_photo_alternate:")
         st.stop()
-    return found[st.sidebar.selectbox("Camera", found, format_func=lambda key: found[key].title, key="timeline")]
+    holder = {recording.id: key for key, timeline in found.items() for recording in timeline.recordings}
+    # A list forgets a choice whose title has changed, so each set of titles gets its own, on the recording in hand.
+    widget = f"timeline {hash(tuple((key, timeline.title) for key, timeline in found.items()))}"
+    if (asked := st.session_state.pop(ASKED_FOR, None)) or widget not in st.session_state:
+        st.session_state[widget] = holder.get(asked or st.session_state.get(IN_HAND), next(iter(found)))
+    st.session_state[IN_HAND] = st.sidebar.selectbox("Camera", found, 0, lambda key: found[key].title, widget)
+    return found[st.session_state[IN_HAND]]
+
+
+def _start_field(place: DeltaGenerator, recording: recording_details.Recording, zone: str) -> str:
+    """It follows the time zone until something is typed into it."""
+    key, shown = f"start {recording.id} {zone}", recording_details.as_typed(recording_details.start_in(recording, zone))
+    last_id, last_key, last_shown = st.session_state.get(START_FIELD, (None, "", None))
+    if key not in st.session_state:
+        typed = st.session_state.get(last_key, last_shown) if last_id == recording.id else last_shown
+        st.session_state[key] = shown if typed == last_shown else typed
+    st.session_state[START_FIELD] = recording.id, key, shown
+    label = ", ".join(filter(None, ["Started", recording_details.STATED_BY[recording.stated_by]]))
+    return place.text_input(label, key=key)
 
 
 @st.dialog("Start time and camera")
 def _correct(collection_id: int, timeline: Timeline) -> None:
     files = {recording.id: recording for recording in timeline.recordings}
     recording = files[st.selectbox("Recording", files, format_func=lambda key: files[key].name)]
-    with st.form(f"details {recording.id}", border=False):
-        label = ", ".join(filter(None, ["Started", recording_details.STATED_BY[recording.stated_by]]))
-        typed = st.text_input(label, f"{recording_details.start_of(recording):%Y-%m-%d %H:%M:%S}")
-        zones = recording_details.time_zones(recording)
-        zone = st.selectbox("Time zone", zones, zones.index(recording.time_zone))
-        camera = st.text_input(
-            "Camera", recording.camera, MAX_NAME, help="A camera's files share a timeline and zones."
-        )
-        others_too = len(files) > 1 and st.checkbox("Move the other files of this timeline along", True)
-        if st.form_submit_button("Save", type="primary"):
-            with problems_shown():
+    above, zones = st.container(), recording_details.time_zones(recording)
+    zone = st.selectbox("Time zone", zones, zones.index(recording.time_zone), key=f"time zone {recording.id}")
+    typed = _start_field(above, recording, zone)
+    camera = st.text_input("Camera", recording.camera, MAX_NAME, help="A camera's files share a timeline and zones.")
+    others_too = len(files) > 1 and st.checkbox("Move the other files of this timeline along", True)
+    # Of one height, so that Save does not move from under a click.
+    said = st.container(height=72, border=False)
+    saving = st.button("Save", type="primary")
+    with said, problems_shown():
+        effect = recording_details.effect(recording, typed, zone)
+        if saving:
+            with st.spinner("Saving"):
                 recording_details.correct(store(), collection_id, recording.id, typed, zone, camera, others_too)
-                st.rerun()
+                st.session_state[ASKED_FOR] = recording.id
+            st.rerun()
+        st.text(effect)
 
 
 def show(collection_id: int) -> None:
@@ -56,7 +81,9 @@ def show(collection_id: int) -> None:
     with st.sidebar:
         about = "Unjudged people are listed from this confidence. Confirmed ones always are."
         start = max(confidence.of_collection(store(), collection_id), VIDEO_FLOOR)
-        min_score = st.slider("Confidence", VIDEO_FLOOR, 1.0, start, 0.01, help=about)
+        min_score = st.slider(
+            "Confidence", VIDEO_FLOOR, 1.0, start, 0.01, key=f"events {collection_id} {start}", help=about
+        )
         first = timeline.recordings[0]
         st.caption(
             f"Times are in {first.time_zone}." + (" The start is a guess." if first.stated_by == "guess" else "")

@@ -29,12 +29,16 @@ def _delete(collection_id: int, source_id: int | None, name: str) -> None:
         f"This deletes {counted(loss.sources, 'file')} ({loss.bytes / 1e6:,.1f} MB), "
         f"{counted(loss.proposals, 'proposal')} and **{counted(loss.verdicts, 'verdict')}**. It cannot be undone."
     )
+    if lost := library.tasks_lost(store(), collection_id, source_id):
+        st.write("These may hold pictures of it, and are removed or stopped:")
+        st.text("\n".join(lost))
     st.caption("Your original files are not touched. A file that is also in another collection stays there.")
-    st.caption("Models trained on it stay, without their pictures of it, and a training that uses it stops.")
+    st.caption("Models trained on it stay, without their pictures of it.")
     with st.container(horizontal=True):
         if st.button("Delete", type="primary", icon=":material/delete:"):
-            library.delete(store(), collection_id, source_id)
-            st.rerun()
+            with problems_shown(), st.spinner("Deleting"):
+                library.delete(store(), collection_id, source_id)
+                st.rerun()
         if st.button("Keep"):
             st.rerun()
 

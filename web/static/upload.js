@@ -5,6 +5,8 @@ import { dropzone } from "./dropzone.js";
 
 const isTelemetry = (name) => /\.srt$/i.test(name);
 const stemOf = (name) => name.replace(/\.[^.]*$/, "").toLowerCase();
+// Streamlit hears of a field's text only after Enter or a click elsewhere, and a drop is neither.
+const typed = (key) => document.querySelector(`.st-key-${key} input`)?.value;
 
 export function start(root, signal) {
   let props;
@@ -18,9 +20,9 @@ export function start(root, signal) {
     return !cluttered && props.suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));
   }
 
-  async function send(files, { collection, detail, sampling, maxBytes, tooLarge }) {
+  async function send(files, { collection, detail, sampling, range, maxBytes, tooLarge }) {
     const bytes = files.reduce((sum, { file }) => sum + (file?.size <= maxBytes ? file.size : 0), 0);
-    const job = await call("open_job", { collection, detail, sampling, bytes });
+    const job = await call("open_job", { collection, detail, sampling, range, bytes });
     let sent = 0;
     for (const [index, { file, name }] of files.entries()) {
       const show = (loaded) => {
@@ -48,7 +50,9 @@ export function start(root, signal) {
     files.sort((a, b) => isTelemetry(b.name) - isTelemetry(a.name) || a.name.localeCompare(b.name));
     if (!unsent) fill(problems);
     if (!files.length) return fill(problems, `There are no photos or videos among those ${counted(offered.length, "file")}.`);
-    const settings = props;
+    const range = [typed("range-From"), typed("range-To")];
+    const settings = { ...props, collection: typed("target")?.trim() ?? props.collection, range: range.includes(undefined) ? null : range };
+    settings.collection ||= props.unnamed;
     unsent++;
     // Uploads carry on when the user goes to another page of the app, so this outlives the component.
     const warn = (event) => event.preventDefault();

@@ -19,6 +19,7 @@ function placed(element, [x, y]) {
 
 export class ZoneEditor {
   #zones = [];
+  #unsaved = [];
   #draft = null;
   #saving = Promise.resolve();
 
@@ -33,15 +34,18 @@ export class ZoneEditor {
     this.tools = h("div.bar");
     this.list = h("section");
     this.problem = h("div.problem", { role: "alert" });
-    this.el = h("section", this.tools, this.view, this.list, this.problem);
+    this.status = h("p.quiet", { role: "status" });
+    this.el = h("section", this.tools, this.view, this.list, this.status, this.problem);
     const keys = [{ keys: ["Enter"], run: () => this.#finish() }, { keys: ["Esc"], run: () => this.#setDraft(null) }];
     listen(this.el, signal, () => (this.#draft ? keys : []));
   }
 
   show({ camera, zones, frame }) {
-    if (camera === this.camera) return;
-    Object.assign(this, { camera });
-    [this.#zones, this.#draft] = [zones, null];
+    const given = JSON.stringify([camera, zones]);
+    if (given === this.given) return;
+    if (camera !== this.camera) [this.#draft, this.#unsaved] = [null, []];
+    Object.assign(this, { camera, given });
+    this.#zones = zones;
     this.image.src = frame ? url(`frames/${frame}/thumbnail`) : "";
     this.#draw();
   }
@@ -61,18 +65,30 @@ export class ZoneEditor {
 
   #finish() {
     if (this.#draft.points.length < 3) return;
-    this.#zones.push(this.#draft);
-    this.#draft = null;
-    this.#save();
+    const zone = this.#draft;
+    this.#unsaved.push(zone);
+    this.#setDraft(null);
+    this.#save("add_zone", zone);
   }
 
-  #save() {
-    const asked = { camera: this.camera, zones: structuredClone(this.#zones) };
-    this.#draw();
-    this.#saving = this.#saving
-      .then(() => call("save_zones", asked))
-      .then(() => (fill(this.problem), this.onSaved()))
-      .catch((error) => fill(this.problem, `The zones are not saved. ${error.message}`));
+  /** One zone at a time, so that those drawn in another tab stay. */
+  #save(change, zone) {
+    const { camera } = this;
+    this.#saving = this.#saving.then(async () => {
+      let zones = this.#zones;
+      fill(this.status, "Saving…");
+      try {
+        zones = await call(change, { camera, zone });
+        fill(this.problem);
+        this.onSaved();
+      } catch (error) {
+        fill(this.problem, `The change is not saved. ${error.message}`);
+      }
+      fill(this.status);
+      if (camera !== this.camera) return;
+      [this.#zones, this.#unsaved] = [zones, this.#unsaved.filter((other) => other !== zone)];
+      this.#draw();
+    });
   }
 
   #setDraft(draft) {
@@ -82,20 +98,18 @@ export class ZoneEditor {
 
   #row(zone) {
     const rename = ({ target }) => {
-      zone.name = target.value.trim() || zone.name;
-      this.#save();
+      target.value = target.value.trim() || zone.name;
+      this.#save("rename_zone", { ...zone, name: target.value });
     };
     const name = h("input.grow", { value: zone.name, maxLength: 100, "aria-label": "Zone name", onchange: rename, onkeydown: (event) => event.stopPropagation() });
-    const remove = () => {
-      this.#zones = this.#zones.filter((other) => other !== zone);
-      this.#save();
-    };
+    // The next zone's button may have moved under the second click of a double click.
+    const remove = ({ detail }) => detail < 2 && this.#save("delete_zone", zone);
     return h("div.bar", name, h("span.quiet", zone.watched ? "Watched" : "Left out"), button("Delete", remove));
   }
 
   #draw() {
-    const [zones, draft] = [this.#zones, this.#draft];
-    const begin = (label, watched, title) => button(label, () => this.#setDraft({ name: `Zone ${zones.length + 1}`, watched, points: [] }), { title });
+    const [zones, draft] = [[...this.#zones, ...this.#unsaved], this.#draft];
+    const begin = (label, watched, title) => button(label, () => this.#setDraft({ name: "", watched, points: [] }), { title });
     const idle = [h("h3.grow", "Zones"), begin("Watch a zone", true, "List who enters it"), begin("Leave out a zone", false, "Ask about nobody who stays in it")];
     const finish = button("Finish", () => this.#finish(), { key: "Enter", kind: "primary", disabled: !(draft?.points.length > 2) });
     fill(this.tools, draft ? [h("span.grow", "Click the corners, where feet would be."), finish, button("Cancel", () => this.#setDraft(null), { key: "Esc" })] : idle);
@@ -104,6 +118,10 @@ export class ZoneEditor {
     const names = zones.map(({ name, points }) => placed(h("span", name), middle(points)));
     fill(this.view, this.image, this.svg, names, draft?.points.map((point) => placed(h("i"), point)));
     this.view.classList.toggle("drawing", Boolean(draft));
-    fill(this.list, zones.length ? zones.map((zone) => this.#row(zone)) : h("p.quiet", "With no zone, the whole view is watched."));
+    // Not for nothing, which would drop a name that is being typed.
+    const listed = JSON.stringify([this.camera, this.#zones]);
+    if (listed === this.listed) return;
+    this.listed = listed;
+    fill(this.list, this.#zones.length ? this.#zones.map((zone) => this.#row(zone)) : h("p.quiet", "With no zone, the whole view is watched."));
   }
 }
