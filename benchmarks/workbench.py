@@ -139,7 +139,7 @@ def time_pages(page: Page, url: str) -> dict[str, float]:
         for turn in range(PAGES):
             page.keyboard.press(key)
             page.wait_for_function(f"times.length > {turn}", polling=100)
-            page.wait_for_timeout(300)
+            page.wait_for_timeout(400)
         figures[f"{name}_ms"] = statistics.median(page.evaluate("times"))
     # A filter that matches nothing is the worst case, as every box is read.
     for name, query in (("no_posture", "posture=lying"), ("no_date", "from=2030-01-01")):

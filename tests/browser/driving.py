@@ -52,6 +52,13 @@ def sharp(page):
     page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
 
+def vouch(page):
+    """Enter, for a frame that has been looked at for longer than a double tap takes."""
+    sharp(page)
+    page.wait_for_timeout(400)
+    page.keyboard.press("Enter")
+
+
 def open_tab(page, name):
     page.get_by_role("tab", name=re.compile(f"^{name}")).click()
     sharp(page)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from benchmarks.live_app import LiveApp, launch_chromium
 from tests.browser.camera import camera_flags, press
-from tests.browser.driving import checked_page, choose, open_tab, review_link, saved, sharp
+from tests.browser.driving import checked_page, choose, open_tab, review_link, saved, vouch
 from tests.browser.network import NAMES
 from tests.browser.proxy import PREFIX, https_proxy
 from tests.fixtures import count_verdicts
@@ -90,8 +90,7 @@ def follow(page, *menu):
 def complete_two_frames(page):
     open_tab(page, "Frames")
     for count in (19, 20):
-        sharp(page)
-        page.keyboard.press("Enter")
+        vouch(page)
         expect(page.get_by_test_id("complete")).to_have_text(f"{count} of 20 frames complete")
     saved(page)
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from storage.schema import corners_of
-from tests.browser.driving import cards_on_screen, crowd, drag, on_screen, open_tab, saved, sharp
+from tests.browser.driving import cards_on_screen, crowd, drag, on_screen, open_tab, saved, sharp, vouch
 from tests.fixtures import act, box_rows, count_verdicts, eventually, frame_state, seed, states
 from workflows import views
 
@@ -43,9 +43,8 @@ def test_a_page_of_forty_takes_four_actions_and_leads_on_to_finishing(store, app
     press(page, "c", "Enter")
     expect(page.get_by_text("No boxes to fix")).to_be_visible()
     press(page, "Enter")
-    sharp(page)
     expect(page.get_by_test_id("complete")).to_have_text("0 of 1 frame complete")
-    press(page, "Enter")
+    vouch(page)
     expect(page.get_by_test_id("complete")).to_have_text("1 of 1 frame complete")
 
 
@@ -164,8 +163,7 @@ def test_a_spot_check_counts_who_is_drawn(store, app, page):
     drag(page, (100, (top + bottom) / 2), (110, (top + bottom) / 2 + 20), "right")
     press(page, "Enter")
     expect(page.get_by_test_id("estimate")).to_contain_text("1 of 2 cells checked, 1 person found")
-    sharp(page)
-    press(page, "Enter")
+    vouch(page)
     expect(page.get_by_text("About 0 people still missed")).to_be_visible()
     assert frame_state(store, photo.frame) == "partial"
 

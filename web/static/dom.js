@@ -19,9 +19,11 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** A click does not take the focus, so Enter and Space keep their meaning afterwards. */
-export function button(label, onclick, { key, kind, ...rest } = {}) {
-  const options = { type: "button", onclick, onmousedown: (event) => event.preventDefault(), ...rest };
+const STEP_SIGNS = ["‹", "›", "−", "+"];
+
+/** A click does not take the focus, so Enter and Space keep their meaning afterwards. With `repeats`, a double click counts twice. */
+export function button(label, onclick, { key, kind, repeats = STEP_SIGNS.includes(label), ...rest } = {}) {
+  const options = { type: "button", onclick, onmousedown: (event) => event.preventDefault(), ...(repeats && { "data-repeats": "" }), ...rest };
   return h(kind ? `button.${kind}` : "button", options, label, key && h("kbd", { "aria-hidden": true }, key));
 }
 

@@ -1,5 +1,7 @@
-// The keyboard. A command is `{keys, label, run}`, and may add `matches`, `repeats` and `release`.
+// The keyboard. A command is `{keys, label, run}`, and may add `matches`, `repeats`, `release` and `once`.
+// `once` is for one that vouches for a whole page or frame, which nobody has seen in the time of a double tap.
 import { button, h, modal } from "./dom.js";
+import { isDoubled } from "./once.js";
 
 const NAMES = { " ": "Space", Escape: "Esc", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
 
@@ -35,7 +37,7 @@ export function listen(root, signal, commands) {
     if (!command) return;
     event.preventDefault();
     // A key that sticks must not judge page after page.
-    if (event.repeat && !command.repeats) return;
+    if ((event.repeat && !command.repeats) || (command.once && isDoubled(event))) return;
     if (command.release) held.set(event.code, command);
     command.run(event);
   };

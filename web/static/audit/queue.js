@@ -32,8 +32,8 @@ export class Queue {
         matches: (event) => plain(event) && CODES.includes(event.code),
         run: (event) => this.#flip(CODES.indexOf(event.code)),
       },
-      { keys: ["Enter"], label: "Keep the rest as they are, and go on", run: () => this.#settle("kept") },
-      { keys: ["Shift+Enter"], label: "Fix the rest too, and go on", run: () => this.#settle("fixed") },
+      { keys: ["Enter"], label: "Keep the rest as they are, and go on", once: true, run: () => this.#settle("kept") },
+      { keys: ["Shift+Enter"], label: "Fix the rest too, and go on", once: true, run: () => this.#settle("fixed") },
       { keys: ["Space"], label: "Open it in its frame, in a new tab", run: () => this.#peek(this.#cursor) },
       { keys: ["←", "→", "↑", "↓"], label: "Point at another card", repeats: true, run: ({ key }) => this.#point(this.#cursor + MOVES[key]) },
     ];

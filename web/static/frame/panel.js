@@ -25,7 +25,7 @@ export class Panel {
       this.scope,
       h("div.pairs", h("label", "Posture", this.menus.posture), h("label", "Facing", this.menus.facing)),
     );
-    const step = (label, by, key) => button(label, () => editor.step(by), { key });
+    const step = (label, by, key) => button(label, () => editor.step(by), { key, repeats: true });
     this.el = h("div.details", h("div.pairs", step("Previous", -1, "←"), step("Next box", 1, "→")), this.title, this.controls, this.history);
   }
 

@@ -35,7 +35,7 @@ export class SpotCheck {
 
   get commands() {
     if (!this.editor.el.isConnected) return [];
-    return [{ keys: ["Enter"], label: "Everyone in this cell is confirmed", run: () => this.#next() }, ...this.editor.commands];
+    return [{ keys: ["Enter"], label: "Everyone in this cell is confirmed", once: true, run: () => this.#next() }, ...this.editor.commands];
   }
 
   enter() {

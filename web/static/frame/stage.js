@@ -39,7 +39,7 @@ export class Stage {
     );
     const hold = { onpointerdown: () => this.#hide(true), onpointerup: () => this.#hide(false), onpointerleave: () => this.#hide(false) };
     this.buttons = [
-      button("Hide", null, { key: "H", title: "Hold to hide the boxes", ...hold }),
+      button("Hide", null, { key: "H", repeats: true, title: "Hold to hide the boxes", ...hold }),
       button("−", () => this.camera.zoom(1 / ZOOM_STEP), { "aria-label": "Zoom out" }),
       button("+", () => this.camera.zoom(ZOOM_STEP), { "aria-label": "Zoom in" }),
       button("Fit", () => this.camera.fit(), { key: "F" }),

@@ -40,7 +40,7 @@ export class Tour {
     this.seen = h("span");
     this.complete = h("span.bar");
     const turn = (label, by, title) => button(label, () => this.#turn(by), { "aria-label": title, title: `${title} (${by < 0 ? "↑" : "↓"})` });
-    const sweep = button(["Sweep", this.seen], () => this.#sweep(1), { key: "S", title: "Step through the frame, cell by cell" });
+    const sweep = button(["Sweep", this.seen], () => this.#sweep(1), { key: "S", repeats: true, title: "Step through the frame, cell by cell" });
     this.work = [
       h("div.bar", turn("‹", -1, "Previous frame"), turn("›", 1, "Next frame"), this.title, this.editor.buttons),
       this.editor.el,
@@ -56,8 +56,8 @@ export class Tour {
     const enter = this.name === "fix" ? "Next box to fix" : "Complete the frame: its confirmed boxes are all its people";
     return [
       ...(this.#peek ? [back] : []),
-      { keys: ["Enter"], label: enter, run: () => (this.name === "fix" ? this.#nextFix() : this.#complete(false)) },
-      { keys: ["0"], label: "Nobody here: complete the frame as empty", run: () => this.#complete(true) },
+      { keys: ["Enter"], label: enter, once: this.name !== "fix", run: () => (this.name === "fix" ? this.#nextFix() : this.#complete(false)) },
+      { keys: ["0"], label: "Nobody here: complete the frame as empty", once: true, run: () => this.#complete(true) },
       { keys: ["↓", "PageDown"], label: "Next frame", run: () => this.#turn(1) },
       { keys: ["↑", "PageUp"], label: "Previous frame", run: () => this.#turn(-1) },
       { keys: ["S", "Shift+S"], label: "Sweep: the next cell, or the one before", run: (event) => this.#sweep(event.shiftKey ? -1 : 1) },

@@ -61,7 +61,7 @@ export class Player {
       { keys: ["Space"], label: "Play or pause", run: () => this.#playOrPause() },
       { keys: ["↓", "PageDown"], label: "Next analysed frame", repeats: true, run: ({ repeat }) => this.#step(1, repeat) },
       { keys: ["↑", "PageUp"], label: "Previous analysed frame", repeats: true, run: ({ repeat }) => this.#step(-1, repeat) },
-      { keys: ["Enter"], label: "Complete the frames played or stepped through", run: () => this.#complete() },
+      { keys: ["Enter"], label: "Complete the frames played or stepped through", once: true, run: () => this.#complete() },
       ...this.tracks.commands,
       ...this.editor.commands,
     ];
