@@ -15,6 +15,7 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     _add_backlog()
+    _add_live_sightings()
     _mark_wall_clocks()
     for table in ("job_files", "tasks"):
         op.add_column(table, sa.Column("begun_by", sa.String()))
@@ -27,6 +28,21 @@ def _add_backlog() -> None:
     }.items():
         source = sa.ForeignKey("sources.id", name=f"fk_{table}_source_id", ondelete="CASCADE")
         op.create_table(table, sa.Column("source_id", ID, source, primary_key=True), *columns)
+
+
+def _add_live_sightings() -> None:
+    source = sa.ForeignKey("sources.id", name="fk_live_sightings_source_id", ondelete="CASCADE")
+    op.create_table(
+        "live_sightings",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("source_id", ID, source, nullable=False),
+        sa.Column("track", ID, nullable=False),
+        *(sa.Column(name, sa.Float(), nullable=False) for name in ("time_s", "x1", "y1", "x2", "y2", "score")),
+        sa.Column("trimmed", sa.Boolean(), nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_live_sightings_source_id", "live_sightings", ["source_id", "time_s"])
+    op.create_index("ix_live_sightings_track", "live_sightings", ["track", "score"])
 
 
 def _mark_wall_clocks() -> None:
