@@ -55,7 +55,7 @@ class _Log:
         self._told = {entry["serial"] for entry in entries}
         if status.get("trimmed") and not self._trimmed:
             self._trimmed = True
-            self._say("The size cap is reached, so the oldest unjudged people are being removed. See TINYSPOT_LIVE_GB.")
+            self._say("The size cap is reached, so old unjudged pictures go. Their events stay. See TINYSPOT_LIVE_GB.")
 
     def _say(self, line: str, urgent: bool = False) -> None:
         print(f"{datetime.now():%Y-%m-%d %H:%M:%S} {printable(line)}{self._bell * urgent}", flush=True)

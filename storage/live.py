@@ -1,21 +1,29 @@
-"""Live recordings: their newest people, and the frames that the size cap may remove."""
+"""Live recordings: their newest people, the frames that the size cap may remove, and sightings with no picture."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, case, delete, exists, select, true, update
 
 from storage import tracks as stored_tracks
-from storage.schema import boxes, frames, one_of, recordings, sources, stretches, tracks, verdicts
-from storage.schema.live import live_frames
+from storage.schema import CORNERS, boxes, frames, one_of, recordings, sources, stretches, tracks, verdicts
+from storage.schema.live import live_frames, live_sightings
 
+# Where a track's boxes differ, the first of these stands for it.
+STATE_ORDER = ("waiting", "confirmed", "unsure", "rejected")
 _IS_LEAD = boxes.c.track.is_not(None), boxes.c.lead == true()
 
 
 def count_frame(db: Connection, source_id: int, frame_id: int, size: int) -> None:
     db.execute(live_frames.insert().values(frame_id=frame_id, bytes=size))
     _add_bytes(db, source_id, size)
+
+
+def add_sightings(db: Connection, source_id: int, seen: Sequence[Mapping[str, float]]) -> None:
+    """Each has `time_s`, `track`, corners and `score`."""
+    if seen:
+        db.execute(live_sightings.insert().values(source_id=source_id, trimmed=False), list(seen))
 
 
 def _add_bytes(db: Connection, source_id: int, size: int) -> None:
@@ -40,8 +48,7 @@ def track_states(db: Connection, stretch_id: int, numbers: Collection[int]) -> d
         query.where(*_IS_LEAD, tracks.c.stretch_id == stretch_id, one_of(tracks.c.number, numbers))
     ):
         states[number, track].add(state)
-    order = ("waiting", "confirmed", "unsure", "rejected")
-    return {number: (track, min(found, key=order.index)) for (number, track), found in states.items()}
+    return {number: (track, min(found, key=STATE_ORDER.index)) for (number, track), found in states.items()}
 
 
 def unjudged_frames(db: Connection, min_score: float) -> Sequence[Row[Any]]:
@@ -54,17 +61,13 @@ def unjudged_frames(db: Connection, min_score: float) -> Sequence[Row[Any]]:
 
 
 def remove_frames(db: Connection, doomed: Sequence[Row[Any]]) -> None:
-    """Takes rows of `unjudged_frames`."""
+    """Takes rows of `unjudged_frames`. Their boxes stay, as sightings."""
     ids = [frame.id for frame in doomed]
+    columns = *frames.c["source_id", "time_s"], *boxes.c["track", "score", *CORNERS], true().label("trimmed")
+    seen = select(*columns).join_from(frames, boxes).where(one_of(frames.c.id, ids), boxes.c.track.is_not(None))
+    db.execute(live_sightings.insert().from_select([column.name for column in columns], seen))
     touched = set(db.scalars(select(boxes.c.track).where(one_of(boxes.c.frame_id, ids), *_IS_LEAD)))
     db.execute(delete(frames).where(one_of(frames.c.id, ids)))
     stored_tracks.elect_leads(db, touched)
     for source_id in {frame.source_id for frame in doomed}:
         _add_bytes(db, source_id, -sum(frame.bytes for frame in doomed if frame.source_id == source_id))
-
-
-def uncover(db: Connection, source_id: int, up_to_s: float) -> None:
-    """From now on, the time up to here counts as not analysed."""
-    start_s = case((stretches.c.reached_s < up_to_s, stretches.c.reached_s), else_=up_to_s)
-    earlier = stretches.c.source_id == source_id, stretches.c.start_s < up_to_s
-    db.execute(update(stretches).where(*earlier).values(start_s=start_s))

@@ -1,11 +1,26 @@
 """Who is in a recording, and when."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, false, func, select, true
 
-from storage.schema import boxes, frames
+from storage.live import STATE_ORDER
+from storage.schema import CORNERS, Corners, boxes, frames, one_of, proposals, verdicts
+from storage.schema.live import live_sightings
+
+
+class Unpictured(NamedTuple):
+    """A live sighting with no frame. `lead` is a box that shows the same person, if any is left."""
+
+    time_s: float
+    track: int
+    state: str
+    xyxy: Corners
+    trimmed: bool
+    lead: Row[Any] | None
 
 
 def _likely(min_score: float) -> ColumnElement[bool]:
@@ -18,6 +33,8 @@ def _likely(min_score: float) -> ColumnElement[bool]:
         lead.c.state == "waiting",
     )
     clear = (boxes.c.score >= min_score) | exists().where(*of_track, lead.c.score >= min_score)
+    # The picture with the track's best score may have been trimmed.
+    clear |= exists().where(live_sightings.c.track == boxes.c.track, live_sightings.c.score >= min_score)
     return (boxes.c.state == "waiting") & clear
 
 
@@ -34,6 +51,57 @@ def people(db: Connection, source_id: int, from_s: float, to_s: float, min_score
     """The boxes that are or may be people, each with `time_s`, in time order."""
     query = select(boxes, frames.c.time_s).join_from(frames, boxes, _present(min_score))
     return db.execute(query.where(*_between(source_id, from_s, to_s)).order_by(frames.c.time_s, boxes.c.id)).all()
+
+
+def unpictured(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> list[Unpictured]:
+    """As `people`, but zones that are left out are not applied. Each takes the verdict on its track's boxes."""
+    seen = live_sightings.c
+    own = seen.source_id == source_id
+    best = dict(db.execute(select(seen.track, func.max(seen.score)).where(own).group_by(seen.track)).all())
+    if not best:
+        return []
+    edited = _edited_tracks(db, source_id)
+    leads = _leads(db, {*best, *(track for _, tracks in edited.values() for track in tracks)})
+
+    def is_present(first_track: int, track: int) -> bool:
+        if not (lead := leads.get(track)):
+            return bool(best[first_track] >= min_score)
+        likely = max(best[first_track], lead.score) >= min_score
+        return bool(likely if lead.state == "waiting" else lead.state != "rejected")
+
+    wanted = one_of(seen.track, [track for track in best if track in edited or is_present(track, track)])
+    query = select(*seen["time_s", "track", "trimmed", *CORNERS]).where(own, wanted, seen.time_s.between(from_s, to_s))
+    found = []
+    for time_s, first_track, trimmed, x1, y1, x2, y2 in db.execute(query.order_by(seen.time_s)):
+        track = first_track
+        if first_track in edited:
+            times, tracks = edited[first_track]
+            track = tracks[max(bisect_right(times, time_s) - 1, 0)]
+            if not is_present(first_track, track):
+                continue
+        lead = leads.get(track)
+        found.append(Unpictured(time_s, track, lead.state if lead else "waiting", (x1, y1, x2, y2), trimmed, lead))
+    return found
+
+
+def _edited_tracks(db: Connection, source_id: int) -> dict[int, tuple[list[float], list[int]]]:
+    """For each of the tracker's tracks that was split or joined: its boxes' times, and the tracks they are in now."""
+    inside = frames.c.source_id == source_id
+    moved = select(proposals.c.track).select_from(frames).join(verdicts)
+    moved = moved.join(proposals, proposals.c.id == verdicts.c.box_id).where(inside, verdicts.c.kind == "track")
+    edited: dict[int, tuple[list[float], list[int]]] = defaultdict(lambda: ([], []))
+    if firsts := set(db.scalars(moved.distinct())):
+        query = select(proposals.c.track, frames.c.time_s, boxes.c.track).select_from(frames).join(boxes)
+        query = query.join(proposals, proposals.c.id == boxes.c.id).where(inside, one_of(proposals.c.track, firsts))
+        for first_track, time_s, track in db.execute(query.order_by(frames.c.time_s)):
+            edited[first_track][0].append(time_s)
+            edited[first_track][1].append(track)
+    return dict(edited)
+
+
+def _leads(db: Connection, track_ids: set[int]) -> dict[int, Row[Any]]:
+    query = select(boxes).where(one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None), boxes.c.lead == true())
+    return {box.track: box for box in sorted(db.execute(query), key=lambda box: -STATE_ORDER.index(box.state))}
 
 
 def counts(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> Sequence[Row[Any]]:

@@ -1,5 +1,6 @@
 """A camera's recordings laid along the time of day. A place on a timeline is in seconds from its start."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,6 +12,7 @@ from sqlalchemy import Connection, Row
 from storage import clock, presence, recordings, stretches
 from storage.errors import NotFound
 from storage.store import Store
+from workflows import zones
 
 # Anything shorter shows as a gap: a camera that was dead all night must not look like two tidy timelines.
 NEW_TIMELINE_AFTER = timedelta(hours=24)
@@ -85,13 +87,10 @@ def chart(
         counted = [
             (timeline.offset_s(recording) + counts.time_s, *counts[1:])
             for recording, start_s, end_s in timeline.parts(from_s, to_s)
-            for counts in presence.counts(db, recording.id, start_s, end_s, min_score)
+            for counts in _counts(db, (recording, start_s, end_s), min_score)
         ]
         offsets = {recording.id: timeline.offset_s(recording) for recording in timeline.recordings}
-        analysed = [
-            (offsets[stretch.source_id] + stretch.start_s, offsets[stretch.source_id] + stretch.reached_s)
-            for stretch in stretches.of_sources(db, offsets)
-        ]
+        unwatched = gaps(db, timeline)
     return {
         "id": timeline.id,
         "length_s": timeline.length_s,
@@ -99,20 +98,46 @@ def chart(
         "recordings": [
             {"id": each.id, "offset_s": offsets[each.id], "duration_s": each.duration_s} for each in timeline.recordings
         ],
-        "gaps": _gaps(analysed, timeline.length_s),
+        "gaps": unwatched,
         "bins": _binned(counted, from_s, to_s),
         "ticks": _ticks(timeline, from_s, to_s),
     }
 
 
-def _gaps(analysed: Sequence[tuple[float, float]], length_s: float) -> list[tuple[float, float]]:
-    gaps, reached_s = [], 0.0
-    for start_s, end_s in [*sorted(analysed), (length_s, length_s)]:
+def unpictured(db: Connection, part: Part, min_score: float) -> list[presence.Unpictured]:
+    """Who is known to have been there at moments of which there is no picture."""
+    recording, from_s, to_s = part
+    seen = presence.unpictured(db, recording.id, from_s, to_s, min_score)
+    drawn, size_wh = zones.of_camera(db, recording.camera_id), (recording.width, recording.height)
+    left_out = zones.left_out(drawn, np.array([each.xyxy for each in seen]), size_wh)
+    return [each for each, out in zip(seen, left_out, strict=True) if not out or each.state != "waiting"]
+
+
+def _counts(db: Connection, part: Part, min_score: float) -> list[Sequence[Any]]:
+    """As `presence.counts`, with the frames that were trimmed."""
+    trimmed = [each for each in unpictured(db, part, min_score) if each.trimmed]
+    people = Counter(each.time_s for each in trimmed)
+    confirmed = Counter(each.time_s for each in trimmed if each.state == "confirmed")
+    return [
+        *presence.counts(db, part[0].id, part[1], part[2], min_score),
+        *((time_s, False, count, confirmed[time_s]) for time_s, count in people.items()),
+    ]
+
+
+def gaps(db: Connection, timeline: Timeline) -> list[tuple[float, float]]:
+    """The spans that were not recorded, or not analysed."""
+    offsets = {recording.id: timeline.offset_s(recording) for recording in timeline.recordings}
+    analysed = [
+        (offsets[stretch.source_id] + stretch.start_s, offsets[stretch.source_id] + stretch.reached_s)
+        for stretch in stretches.of_sources(db, offsets)
+    ]
+    found, reached_s = [], 0.0
+    for start_s, end_s in [*sorted(each for each in analysed if each[0] < each[1]), (timeline.length_s,) * 2]:
         # Files are stamped to the second, so consecutive ones may seem that far apart.
         if start_s - reached_s > 1:
-            gaps.append((reached_s, start_s))
+            found.append((reached_s, start_s))
         reached_s = max(reached_s, end_s)
-    return gaps
+    return found
 
 
 def _binned(counted: Sequence[tuple[Any, ...]], from_s: float, to_s: float) -> list[tuple[float, int, int, bool]]:

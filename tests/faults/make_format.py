@@ -15,7 +15,7 @@ from sqlalchemy import select, text
 
 from detector import crops
 from detector.people import People
-from storage import ground, jobs, proposals, recordings, schema
+from storage import ground, jobs, live, proposals, recordings, schema, tracks
 from storage.filters import Filter
 from storage.store import Store
 from tests import audited, learning
@@ -80,7 +80,11 @@ def add_recordings(store):
 
     rgb = painted((64, 48), [])
     seen = Sighting(0, 0.0, rgb, People.empty(), [], [])
-    Recorder(store, "Door", "Gate", run, (64, 48), 1_780_000_000).keep(seen, crops.jpeg(rgb), "none")
+    recorder = Recorder(store, "Door", "Gate", run, (64, 48), 1_780_000_000)
+    recorder.keep(seen, crops.jpeg(rgb), "none")
+    with store.db.write() as db:
+        place = {"time_s": 0.05, "track": tracks.new_id(db), "x1": 8, "y1": 8, "x2": 14, "y2": 24, "score": 0.8}
+        live.add_sightings(db, recorder.source_id, [place])
 
 
 def fill(store):

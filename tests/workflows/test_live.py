@@ -7,18 +7,20 @@ import numpy as np
 import pytest
 
 from detector.finder import Finder
+from detector.people import People
 from detector.video import read_frames
 from models.weights import fetch
 from storage import live, proposals, recordings, stretches
 from storage.errors import StorageError
 from storage.schema import corners_of
-from tests.fixtures import act
-from workflows import library, pixels, zones
+from tests.fixtures import act, box_rows, painted, undo
+from workflows import events, library, pixels, timelines, zones
 from workflows.errors import BadRequest
-from workflows.live import board, people, watcher
+from workflows.live import board, cap, people, watcher
 from workflows.live.feed import FeedEnded, Picture
 from workflows.live.setup import Setup
 from workflows.model_choice import Models
+from workflows.player import Span
 
 NOON = datetime(2026, 5, 3, 12).timestamp()
 STEP_S = 0.25
@@ -43,7 +45,7 @@ def finder(setup):
 def run(store, setup, finder, monkeypatch):
     """Each step is a picture, None for silence, or a function to call. Returns every report with its time."""
 
-    def run(steps, step_s=STEP_S, start=NOON):
+    def run(steps, step_s=STEP_S, start=NOON, finder=finder):
         clock, rest, reports = SimpleNamespace(now=start), iter(steps), []
 
         def take(wait_s):
@@ -75,6 +77,92 @@ def stored(store):
 
 def cards(store):
     return people.newest(store, stored(store)[0].camera_id, 0.6, 0)
+
+
+@pytest.fixture
+def act_out(run):
+    """Each step is the boxes of painted people, or None for silence. Their true places stand for the network's."""
+
+    def act_out(steps, step_s=STEP_S):
+        truth = (np.array(boxes, np.float32).reshape(-1, 5) for boxes in steps if isinstance(boxes, list))
+        found = (People(rows[:, :4], rows[:, 4], np.zeros((len(rows), 0), np.float16)) for rows in truth)
+        finder = SimpleNamespace(find_in_video=lambda *_: [next(found)], engine_name="none")
+        noise = np.random.default_rng(0).integers(0, 9, (len(steps), 240, 320, 1), np.uint8)
+        pictures = [
+            painted((320, 240), boxes) // 2 + grain if isinstance(boxes, list) else boxes
+            for boxes, grain in zip(steps, noise, strict=True)
+        ]
+        return run(pictures, step_s, finder=finder)
+
+    return act_out
+
+
+def at(x, score=0.8):
+    return x, 100, x + 30, 180, score
+
+
+def visits(store):
+    found = events.find(store, Span(None, stored(store)[0].id, 0.25))[1]
+    return [(event.track, event.verdict, event.zone, event.from_s, event.to_s) for event in found]
+
+
+def stays(store):
+    return [visit[2:] for visit in visits(store)]
+
+
+@pytest.mark.parametrize("ending", [[[]] * 12, [], [None] * 24 + [[]]], ids=["leaves", "stop", "break"])
+@pytest.mark.parametrize("length_s", [4, 21.5])
+def test_a_stay_lasts_until_its_last_sighting(store, act_out, length_s, ending):
+    act_out([[at(100)]] * int(2 * length_s + 1) + ending, step_s=0.5)
+    assert stays(store) == [("Whole view", 0, length_s)]
+
+
+def test_a_stay_ends_at_the_zones_edge(store, act_out):
+    with store.db.write() as db:
+        camera = recordings.camera_named(db, "Gate")
+    yard = [(110.5 / 320, 0), (113.5 / 320, 0), (113.5 / 320, 1), (110.5 / 320, 1)]
+    zones.save(store, camera, [zones.Zone(name="Yard", watched=True, points=yard)])
+    act_out([[at(x)] for x in [95] * 3 + [97] * 10 + [99] * 12])
+    assert stays(store) == [("Yard", 0.75, 3)]
+
+
+def test_with_no_watched_zone_the_whole_view_alerts(run, street):
+    entries = [entry for entry in run(street[:3])[-1]["entries"] if entry["score"] >= 0.6]
+    assert len(entries) >= 5 and {entry["zone"] for entry in entries} == {"Whole view"}
+
+
+def test_trimming_takes_pictures_and_leaves_every_event_and_count(store, run, street):
+    run(street[:20])
+    source = stored(store)[0].id
+    before, chart = visits(store), timelines.chart(store, None, source, None, 0.25)
+    for size in (400_000, 1):
+        cap.trim(store, size)
+        assert visits(store) == before and timelines.chart(store, None, source, None, 0.25) == chart
+    items = events.page(store, Span(None, source, 0.25), 0)["items"]
+    assert len(stored(store)[1]) == 1 and {bool(item["card"]) for item in items} == {True, False}
+
+
+def test_sightings_with_no_picture_follow_their_track(store, act_out):
+    act_out([[at(20 + 8 * step, 0.9 if step < 4 else 0.2)] for step in range(12)] + [[at(108, 0.2)]] * 4)
+    cap.trim(store, 1)
+    ((track, *_),) = before = visits(store)
+    assert before == [(track, "unjudged", "Whole view", 0, 3.75)]
+    (card,) = people.newest(store, stored(store)[0].camera_id, 0, 0)
+    rejection = act(store, "reject", card["frame"], card["id"], whole=True)
+    assert visits(store) == []
+    undo(store, rejection)
+    act(store, "confirm", card["frame"], card["id"], whole=True)
+    assert visits(store) == [(track, "confirmed", "Whole view", 0, 3.75)]
+
+
+def test_the_last_sighting_goes_with_the_later_part_of_a_split_track(store, act_out):
+    act_out([[at(20 + 8 * step)] for step in range(9)] + [[at(84)]] * 4)
+    frame = stored(store)[1][2]
+    with store.db.read() as db:
+        (box,) = proposals.of_run(db, frame.id, frame.run_id)
+    act(store, "split", frame.id, box.id)
+    first, second = visits(store)
+    assert first[4] < 1 and second == (box_rows(store, box.id)[0].track, "unjudged", "Whole view", 1, 3)
 
 
 def test_people_are_stored_once_each_with_the_pixels_that_were_analysed(store, run, street, finder):
@@ -128,7 +216,7 @@ def test_a_verdict_follows_its_track_and_a_rejected_one_is_stored_no_more(store,
     assert by_track[judged["reject"]]["state"] == "rejected" and by_track[judged["reject"]]["count"] <= 2
 
 
-def test_the_cap_removes_old_frames_but_never_a_judged_one_and_shows_the_gap(store, run, street, monkeypatch):
+def test_the_cap_removes_old_frames_but_never_a_judged_one(store, run, street, monkeypatch):
     monkeypatch.setenv("TINYSPOT_LIVE_GB", "0.0003")
     reports = run([street[0], lambda: act(store, "complete", stored(store)[1][0].id), *street[1:20]])
     recording, frames, spans = stored(store)
@@ -137,7 +225,7 @@ def test_the_cap_removes_old_frames_but_never_a_judged_one_and_shows_the_gap(sto
     files = list(store.media.frames_folder(recording.sha256).iterdir())
     assert len(files) == len(frames) and recording.bytes == sum(path.stat().st_size for path in files)
     assert frames[0].number == 0 and pixels.of_frame(store, frames[0].id).shape == (480, 640, 3)
-    assert spans[0][0] > 1 and reports[-1]["trimmed"]
+    assert spans == [(0, 4.75)] and reports[-1]["trimmed"]
 
 
 def test_a_full_disk_is_an_alarm_and_a_gap(store, run, street, monkeypatch):

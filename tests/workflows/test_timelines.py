@@ -105,6 +105,35 @@ def test_events_say_who_entered_which_zone_when_and_for_how_long(store):
     ]  # fmt: skip
 
 
+def csv_rows(store, video, min_score=0.25):
+    events.write_csv(store, Span(video.collection, video.source, min_score), text := io.StringIO())
+    return csv.DictReader(io.StringIO(text.getvalue().lstrip("\ufeff")))
+
+
+def test_events_say_what_was_not_watched_and_no_gap_is_a_row(store):
+    video = record(store, {1: walker}, name="ch01_20260503_220000.mp4")
+    record(store, {1: walker}, name="ch01_20260503_220100.mp4", analysed=range(4))
+    listed = events.page(store, span(video), 0)
+    assert (listed["total"], listed["unwatched_s"]) == (2, 58)
+    assert [(gap["from_s"], gap["to_s"], gap["guessed"]) for gap in listed["gaps"]] == [(5, 60, False), (62, 65, False)]
+    gaps = "{0}00:05+02:00 to {0}01:00+02:00; {0}01:02+02:00 to {0}01:05+02:00".format("2026-05-03 22:")
+    rows = [(row["clock"], row["unwatched_seconds"], row["unwatched"]) for row in csv_rows(store, video)]
+    assert rows == [("", "0.0", ""), ("", "58.0", gaps)]
+    nobody = csv_rows(store, video, 0.9)
+    assert nobody.fieldnames[-1] == f"unwatched: {gaps}" and not list(nobody)
+
+
+def test_a_guessed_start_marks_its_events_until_it_is_corrected(store):
+    video = record(store, {1: walker})
+
+    def marks():
+        return events.page(store, span(video), 0)["items"][0]["guessed"], next(csv_rows(store, video))["clock"]
+
+    assert marks() == (True, "guessed")
+    recording_details.correct(store, video.collection, video.source, "2026-03-08 01:00:00", "UTC", "Gate", True)
+    assert marks() == (False, "")
+
+
 def test_leaving_and_coming_back_is_two_events_but_a_step_over_the_line_is_not(store):
     places = [200, 200, 100, 200, *[100] * 6, 200, 200]
     video = record(store, {1: lambda n: (places[n], 100, places[n] + 10, 130, 0.8)}, count=12)

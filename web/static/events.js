@@ -8,7 +8,17 @@ import { ZoneEditor } from "./video/zones.js";
 const CLIP_MARGIN_S = 2;
 const VERDICTS = { confirmed: "✓ Confirmed", unsure: "? Unsure", unjudged: "Unjudged" };
 
-const lasting = (seconds) => (seconds < 60 ? `${seconds.toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`);
+function lasting(seconds) {
+  const minutes = Math.floor(seconds / 60);
+  if (minutes >= 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return minutes ? `${minutes} min ${Math.floor(seconds % 60)} s` : `${seconds.toFixed(1)} s`;
+}
+
+const doubt = (guessed) => guessed && h("div.quiet", "guessed");
+
+function gapRow({ entered, guessed, from_s, to_s }) {
+  return h("tr.gap", h("td", { colSpan: 3 }, h("b", "Not watched")), h("td", entered, doubt(guessed)), h("td", { colSpan: 2 }, lasting(to_s - from_s)));
+}
 
 export function start(root, signal) {
   let props;
@@ -24,14 +34,15 @@ export function start(root, signal) {
     fill(message, await started.catch((error) => error.message));
   }
 
-  function row({ card, entry, entered, zone, verdict, from_s, to_s }) {
-    const who = [h("b", card?.track && `#${card.track}`), h("div.quiet", VERDICTS[verdict])];
-    const when = h("a", { href: linkToReview(entry, props.collection), title: "Open in review" }, entered);
-    const cut = button("Clip", () => clip({ from_s: from_s - CLIP_MARGIN_S, to_s: to_s + CLIP_MARGIN_S }));
-    return h("tr", [card && cropOf(card), who, zone, when, lasting(to_s - from_s), cut].map((cell) => h("td", cell)));
+  function row({ card, track, entry, entered, guessed, zone, verdict, from_s, to_s }) {
+    const who = [h("b", track && `#${track}`), h("div.quiet", VERDICTS[verdict])];
+    const when = [entry ? h("a", { href: linkToReview(entry, props.collection), title: "Open in review" }, entered) : entered, doubt(guessed)];
+    const cut = entry && button("Clip", () => clip({ from_s: from_s - CLIP_MARGIN_S, to_s: to_s + CLIP_MARGIN_S }));
+    const picture = card ? cropOf(card) : h("span.quiet", { title: "Removed to keep live frames under the size cap" }, "No picture");
+    return h("tr", [picture, who, zone, when, lasting(to_s - from_s), cut].map((cell) => h("td", cell)));
   }
 
-  function show({ items, first, total, page: shown }) {
+  function show({ items, gaps, unwatched_s, first, total, page: shown }) {
     const turn = (sign, label, by, disabled) => button(sign, () => ((page = shown + by), load()), { "aria-label": label, disabled });
     fill(
       bar,
@@ -41,7 +52,13 @@ export function start(root, signal) {
       button("Clip it all", () => clip({})),
     );
     const head = h("tr", ["Who", "", "Zone", "Entered", "Stayed", ""].map((title) => h("th", title)));
-    fill(rows, items.length ? h("table", h("thead", head), h("tbody", items.map(row))) : h("p.quiet", "Nobody was seen in a watched zone in the time that was analysed."));
+    const lines = [...items, ...gaps].sort((a, b) => a.from_s - b.from_s).map((line) => (line.verdict ? row(line) : gapRow(line)));
+    fill(
+      rows,
+      !items.length && h("p.quiet", "Nobody was seen in a watched zone in the time that was analysed."),
+      unwatched_s && h("p.unwatched", `${lasting(unwatched_s)} of this timeline was not watched.`),
+      lines.length && h("table", h("thead", head), h("tbody", lines)),
+    );
   }
 
   function load() {

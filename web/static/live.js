@@ -9,7 +9,7 @@ import { Webcam } from "./live/webcam.js";
 import { session } from "./session.js";
 
 const NO_SERVER = "tinyspot is not answering, so no alert can reach this page.";
-const TRIMMED = "The size cap is reached: the oldest unjudged people are being removed, and their time shows as a gap.";
+const TRIMMED = "The size cap is reached: the oldest unjudged pictures are being removed. Their events stay.";
 const WELCOME = "Press Start camera to use this browser's webcam. A network camera appears here while you run: tinyspot watch URL";
 
 class Live {

@@ -27,18 +27,15 @@ def cap_bytes() -> int:
 
 
 def trim(store: Store, cap: int) -> bool:
-    """True if people had to go too. Their time then shows as a gap, so that it does not look quiet."""
+    """Only pictures go: who was in them stays. True if someone's best picture had to go too."""
     with store.db.write() as db:
         frames = live.unjudged_frames(db, LIKELY_SCORE)
         doomed = _choose(frames, sum(frame.bytes for frame in frames) - round(cap * (1 - CHECK_SHARE)))
         live.remove_frames(db, doomed)
-        lost = {frame.source_id: frame.time_s for frame in doomed if frame.leads}
-        for source_id, time_s in lost.items():
-            live.uncover(db, source_id, time_s + 1)
     for frame in doomed:
         store.media.frame_path(frame.sha256, frame.number).unlink(missing_ok=True)
     store.cache.forget([frame.id for frame in doomed])
-    return bool(lost)
+    return any(frame.leads for frame in doomed)
 
 
 def _choose(frames: Sequence[Row[Any]], excess: int) -> list[Row[Any]]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from detector.boxes import iou
 from detector.people import People
+from workflows.events import watched
 from workflows.live.cap import LIKELY_SCORE
 from workflows.sightings import Reading
 from workflows.zones import Zone
@@ -65,8 +66,8 @@ class Crowd:
             person.seen_at = at
         return present
 
-    def wants_stored(self, at: float, present: Sequence[Person], people: People, entered: bool) -> bool:
-        """A likely person's first frame and an entry always are. Faint newcomers wait for the next regular one."""
+    def wants_stored(self, at: float, present: Sequence[Person], people: People) -> bool:
+        """A likely person's first frame always is. Faint newcomers wait for the next regular one."""
         since_s = at - self._stored_at
         for person, xyxy, score in zip(present, people.xyxy, people.score.tolist(), strict=True):
             is_new, is_likely = person.stored_xyxy is None, max(score, person.stored_score) >= LIKELY_SCORE
@@ -79,7 +80,7 @@ class Crowd:
                 return True
             if is_likely and at - person.stored_at >= STILL_EVERY_S:
                 return True
-        return entered or since_s >= EMPTY_EVERY_S
+        return since_s >= EMPTY_EVERY_S
 
     def note_stored(self, at: float, present: Sequence[Person], people: People, tracks: Sequence[int]) -> None:
         self._stored_at = at
@@ -93,7 +94,7 @@ def entries(
 ) -> list[Entry]:
     """The entries that begin with this frame. Earlier ones are brought up to date."""
     begun = []
-    for zone in (zone for zone in drawn if zone.watched):
+    for zone in watched(drawn):
         rows = zip(present, zone.holds(people.xyxy, size_wh), people.score.tolist(), people.size.tolist(), strict=True)
         for person, inside, score, size in rows:
             entry = person.entries.get(zone.name)

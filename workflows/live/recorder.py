@@ -11,6 +11,7 @@ from storage import clock, live, recordings, sources, stretches
 from storage.store import Store
 from workflows import ingest, zones
 from workflows.live import cap
+from workflows.live.trail import Trail
 from workflows.sightings import Sighting, store_frame
 
 
@@ -25,6 +26,7 @@ class Recorder:
         self._unchecked = self._cap
         self.count = 0
         self.trimmed = False
+        self.trail = Trail(size_wh)
         self.zones: list[zones.Zone] = []
         started_at = clock.as_stored(datetime.fromtimestamp(began, UTC))
         name = f"{camera}, {datetime.fromtimestamp(began):%Y-%m-%d %H.%M.%S}"
@@ -53,15 +55,16 @@ class Recorder:
             self._stretch = self._new_stretch(db, at)
 
     def cover(self, at: float) -> None:
-        """The stretch has been analysed up to here."""
-        self._covered_at = max(self._covered_at, at)
+        """The stretch has been analysed up to here. It moves back once a picture turns out to have been dead."""
+        self._covered_at = max(at, self.began + self._stretch.start_s)
 
     def account(self, now: float) -> None:
-        """Write down how far the recording and its stretch have come, and read the zones again."""
+        """Write down how far the recording and its stretch have come and where everyone was last, and read the zones again."""
         with self._store.db.write() as db:
             self.zones = zones.of_camera(db, recordings.get(db, self.source_id).camera_id)
             recordings.change(db, self.source_id, duration_s=now - self.began)
             stretches.change(db, self._stretch.id, reached_s=self._covered_at - self.began)
+            live.add_sightings(db, self.source_id, self.trail.take(now - self.began))
 
     def track_states(self, numbers: Collection[int]) -> dict[int, tuple[int, str]]:
         with self._store.db.read() as db:

@@ -100,7 +100,7 @@ class Watcher:
         finally:
             if self._recorder:
                 with suppress(NotFound):
-                    self._recorder.account(time.time())
+                    self._account(self._recorder, time.time())
 
     def _find(self, picture: Picture) -> _Found:
         """In what the JPEG file decodes to: the pixels that are analysed must be the pixels that are reviewed."""
@@ -125,10 +125,16 @@ class Watcher:
         self._read_postures(at, rgb, watched, found)
         entered = crowd.entries(at, watched, found, recorder.zones, recorder.size_wh)
         self._entries += entered
-        if self._crowd.wants_stored(at, watched, found, any(entry.score >= cap.LIKELY_SCORE for entry in entered)):
+        is_dead, count = self._health.trouble(at) is not None, recorder.count
+        is_entry = any(entry.score >= cap.LIKELY_SCORE for entry in entered)
+        # Whoever stands in a frozen picture is not known to be there still.
+        if is_entry or (not is_dead and self._crowd.wants_stored(at, watched, found)):
             self._keep(recorder, at, jpeg, rgb, people[unrejected], list(compress(numbers, unrejected)))
+        if not is_dead:
+            tracks = [person.track for person in watched]
+            recorder.trail.see(at - recorder.began, tracks, found, recorder.zones, pictured=recorder.count > count)
         if not self._unstored:
-            recorder.cover(self._health.alive_at)
+            recorder.cover(self._health.alive_at if is_dead else at)
         self._analysed.append(at)
         self._health.excuse(time.time() - at)
         if self._board.is_viewed:
@@ -149,6 +155,10 @@ class Watcher:
             self._recorder = Recorder(self._store, setup.camera, setup.collection, self._run_id, size_wh, at)
         self._tracker, self._crowd = Tracker(), Crowd()
         return self._recorder
+
+    def _account(self, recorder: Recorder, now: float) -> None:
+        """The moment that an analysis takes is no gap."""
+        recorder.account(self._analysed[-1] if self._analysed and not self._health.trouble(now) else now)
 
     def _learn_verdicts(self, recorder: Recorder, numbers: Sequence[int]) -> None:
         for number, (track, state) in recorder.track_states(numbers).items() if numbers else ():
@@ -190,7 +200,7 @@ class Watcher:
         self._reported_at, recorder = now, self._recorder
         if recorder and abs(now - self._accounted_at) >= ACCOUNT_EVERY_S:
             self._accounted_at = now
-            recorder.account(now)
+            self._account(recorder, now)
         if recorder:
             self._learn_verdicts(recorder, list(self._crowd.known))
         if not self._board.is_viewed:
