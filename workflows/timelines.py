@@ -85,9 +85,9 @@ def chart(
         timeline = holding(db, collection_id, source_id)
         from_s, to_s = view if view and view[0] < view[1] else (0, max(timeline.length_s, 1e-3))
         counted = [
-            (timeline.offset_s(recording) + counts.time_s, *counts[1:])
+            (timeline.offset_s(recording) + time_s, *counts)
             for recording, start_s, end_s in timeline.parts(from_s, to_s)
-            for counts in _counts(db, (recording, start_s, end_s), min_score)
+            for time_s, *counts in _counts(db, (recording, start_s, end_s), min_score)
         ]
         offsets = {recording.id: timeline.offset_s(recording) for recording in timeline.recordings}
         unwatched = gaps(db, timeline)

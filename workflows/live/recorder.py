@@ -59,7 +59,7 @@ class Recorder:
         self._covered_at = max(at, self.began + self._stretch.start_s)
 
     def account(self, now: float) -> None:
-        """Write down how far the recording and its stretch have come and where everyone was last, and read the zones again."""
+        """Write down how far the recording has come and where everyone was last, and read the zones again."""
         with self._store.db.write() as db:
             self.zones = zones.of_camera(db, recordings.get(db, self.source_id).camera_id)
             recordings.change(db, self.source_id, duration_s=now - self.began)
