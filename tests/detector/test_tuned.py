@@ -36,9 +36,20 @@ def test_the_tuned_network_adds_people_of_the_sizes_that_it_learned():
 
 
 @pytest.mark.parametrize("larger", [[40, 40], [100]])
-def test_among_ordinary_people_the_tuned_network_counts_for_little(larger):
-    found = scores([(12, TUNED), (16, BASE), *((height, BASE) for height in larger)])
-    assert found == pytest.approx([SCORE / 10, SCORE] + [SCORE] * len(larger), rel=0.1)
+def test_someone_near_hides_nobody_far_and_ranks_above_them(larger):
+    far = [(12, TUNED), (16, BASE)]
+    found = scores([*far, *((height, BASE) for height in larger)])
+    assert found[:2] == pytest.approx(scores(far), abs=0.01)
+    assert min(found[2:]) > max(found[:2])
+
+
+def test_a_piece_of_someone_near_counts_for_little():
+    rgb = np.zeros((200, 200, 3), np.uint8)
+    rgb[30:42, 30:36] = rgb[30:42, 90:96] = TUNED
+    near = People(np.array([[20, 20, 80, 180]], np.float32), np.ones(1, np.float32), np.zeros((1, 7), np.float16))
+    found = TunedNetwork(Sees(1), Tuning(network="n", enlargement=2, largest_px=30)).add_to(near, rgb, "auto", True)
+    assert found.xyxy[:, 0].round().tolist() == [20, 90, 30]
+    assert found.score.tolist() == pytest.approx([1, SCORE, SCORE / 10])
 
 
 def test_someone_whom_both_see_has_the_tuned_box_and_the_higher_score():
