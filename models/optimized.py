@@ -60,7 +60,7 @@ def person_only(stock: Any, name: str) -> DetectionModel:
     if type(old) is not Detect or not _is_plain(model) or max(old.stride) > 32:
         raise ModelError(f"{name} cannot be trained here: only YOLOs for colour pictures with YOLO11's head can.")
     head = model.model[-1] = _person_head(old, person_classes(stock.names, name)[0])
-    vars(head).update(i=old.i, f=old.f, type=old.type, np=old.np)
+    _describe(head, old.i, old.f)
     model.names = {0: "person"}
     model.yaml = {"nc": 1, "channels": 3, "network": Path(stock.yaml.get("yaml_file", name)).stem}
     return model.eval()
@@ -142,9 +142,14 @@ def _linked(layers: list[Any], inputs: dict[Any, list[Any]]) -> tuple[nn.Sequent
     """Number the layers as Ultralytics does. Returns them, and the positions whose output is needed later."""
     for position, layer in enumerate(layers):
         sources = [-1 if one.i == position - 1 else one.i for one in inputs.get(layer, [])] or [-1]
-        layer.i, layer.f = position, sources if len(sources) > 1 else sources[0]
-        layer.type, layer.np = type(layer).__name__, sum(parameter.numel() for parameter in layer.parameters())
+        _describe(layer, position, sources if len(sources) > 1 else sources[0])
     return nn.Sequential(*layers), sorted({f for layer in layers for f in _listed(layer.f)} - {-1})
+
+
+def _describe(layer: nn.Module, position: int, sources: int | list[int]) -> None:
+    """What Ultralytics notes on each layer. Nothing is copied from a checkpoint's: older ones lack `np`."""
+    count = sum(parameter.numel() for parameter in layer.parameters())
+    vars(layer).update(i=position, f=sources, type=type(layer).__name__, np=count)
 
 
 def new_upscaler(width: int = 16) -> nn.Module:
@@ -163,7 +168,7 @@ def put_first(model: DetectionModel, upscaler: nn.Module) -> None:
     """As part of the first layer, the upscaler runs on every engine and in every export."""
     first = model.model[0]
     model.model[0] = joined = nn.Sequential(upscaler, first)
-    vars(joined).update(i=first.i, f=first.f, type=first.type, np=first.np)
+    _describe(joined, first.i, first.f)
 
 
 def upscaler_of(model: DetectionModel) -> nn.Module | None:

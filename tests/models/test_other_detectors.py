@@ -46,6 +46,8 @@ def random_yolo(name, folder):
     for branch in model.model[-1].cv3:
         torch.nn.init.zeros_(branch[-1].bias)
     settled(model, PIXELS)
+    for layer in model.model:
+        del layer.np  # The publisher's older files lack it.
     torch.save({"model": model}, folder / f"{name}.pt")
 
 
