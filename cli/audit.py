@@ -38,6 +38,8 @@ def run(options: Namespace) -> int:
         problems = [*found.problems, *(printable(str(problem)) for problem in done.problems)]
         for problem in problems:
             print(problem, file=sys.stderr)
+        for line in summary.earlier_labels(done):
+            print(line)
         job = follow(store, running.start_model(store, done.collection_id, models, options.detail), worker_broken)
     with task_bar() as report:
         running.finish(store, job, report)

@@ -6,7 +6,7 @@ from cli.bar import task_bar
 from cli.status import DONE
 from storage.filters import Filter
 from storage.store import Store
-from workflows import library
+from workflows import backlog, library
 from workflows.errors import BadRequest
 from workflows.exchange import exporting
 from workflows.names import checked_name
@@ -18,7 +18,8 @@ _AS_GIVEN = (
 
 
 def run(options: Namespace) -> int:
-    store = Store()
+    store = Store(only_to_read=True)
+    backlog.finish(store)
     collection = _id_of("collection", options.collection, library.collections(store))
     wanted = Filter(
         collection=collection,
@@ -28,7 +29,13 @@ def run(options: Namespace) -> int:
         **{name: getattr(options, name) for name in _AS_GIVEN},
     )
     export = exporting.Export(
-        options.format, wanted, options.corrected, options.split, options.overwrite, options.ground_offset
+        options.format,
+        wanted,
+        options.corrected,
+        options.split,
+        options.overwrite,
+        options.ground_offset,
+        options.keep_gps,
     )
     with task_bar() as report:
         lines = exporting.write(store, export, options.out, report)

@@ -13,7 +13,7 @@ NO_ADMIN = "No account is an admin. To make one: tinyspot user role NAME admin"
 
 
 def run(options: Namespace) -> int:
-    store = Store()
+    store = Store(only_to_read=options.action in (None, "list"))
     if options.action == "add":
         role = "admin" if options.admin else "reviewer"
         accounts.require_free(store, options.name)

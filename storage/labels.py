@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, select, update
 
 from storage import tracks as stored_tracks
-from storage.schema import boxes, one_of, runs, tracks, verdicts
+from storage.schema import boxes, frames, one_of, runs, sources, tracks, verdicts
 from storage.schema.labels import label_sets, labelled_pictures
 
 
@@ -26,6 +26,14 @@ def put_picture(db: Connection, set_id: int, frame_id: int, name: str, **values:
     key = {"set_id": set_id, "frame_id": frame_id, "name": name}
     db.execute(delete(labelled_pictures).filter_by(**key))
     db.execute(labelled_pictures.insert().values(**key, **values))
+
+
+def stored_sizes(db: Connection) -> set[tuple[int, int]]:
+    return {(width, height) for width, height in db.execute(select(sources.c.width, sources.c.height).distinct())}
+
+
+def frame_by_hash(db: Connection, sha256: str, number: int) -> int | None:
+    return db.scalar(select(frames.c.id).join(sources).where(sources.c.sha256 == sha256, frames.c.number == number))
 
 
 def new_track(db: Connection, number: int) -> int:

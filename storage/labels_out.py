@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, case, exists, func, select, true
 
 from storage.filters import Condition, Filter
-from storage.schema import boxes, captures, frames, runs, sources, tracks
+from storage.schema import boxes, captures, frames, recordings, runs, sources, tracks
 from storage.schema.labels import label_sets, labelled_pictures
 from storage.sources import members, select_frames
 
@@ -48,6 +48,7 @@ def _select(picture: Condition) -> Select[Any]:
     capture = func.coalesce(func.nullif(row.capture, ""), captures.c.name).label("capture")
     own = row.id.label("picture_id"), row.name.label("picture_name"), row.split, row.frame_index
     query = select_frames().add_columns(capture, *own, row.complete.label("whole"), _FINISHED.label("finished"))
+    query = query.add_columns(recordings.c.stated_by).outerjoin(recordings, recordings.c.source_id == sources.c.id)
     query = query.join(captures).outerjoin(labelled_pictures, (row.frame_id == frames.c.id) & picture)
     in_sequence = case((sources.c.kind == "photo", func.coalesce(row.frame_index, 0)), else_=0)
     return query.order_by(capture, in_sequence, sources.c.name, sources.c.id, frames.c.number, row.name)

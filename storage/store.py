@@ -8,8 +8,9 @@ import platformdirs
 from sqlalchemy import delete, select
 from sqlalchemy.exc import DatabaseError
 
+from storage.as_found import upgraded_copy
 from storage.cache import Cache
-from storage.database import Database
+from storage.database import Database, sqlite_engine
 from storage.errors import StorageError
 from storage.media import MediaStore
 from storage.privacy import make_private
@@ -50,12 +51,26 @@ def _open_database(folder: Path) -> "Database | SharedDatabase":
     return SharedDatabase(url, pairing_file, os.environ.get(WORKER_VARIABLE))
 
 
+def _copy_if_outdated(folder: Path) -> tuple[Database, Path] | None:
+    url, own_file = os.environ.get(URL_VARIABLE), folder / DATABASE
+    if own_file.exists():
+        return None if url else upgraded_copy(sqlite_engine(own_file), str(own_file))
+    if not url:
+        return None
+    from storage.postgres_engine import checked_url, name_of, store_engine
+
+    return upgraded_copy(store_engine(checked_url(url), "tinyspot"), name_of(checked_url(url)))
+
+
 class Store:
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, *, only_to_read: bool = False) -> None:
+        """With `only_to_read`, a database of an earlier format is not upgraded, and whatever is written may be lost."""
         self.folder = (folder or default_folder()).expanduser().resolve()
         try:
             make_private(self.folder)
-            self.db = _open_database(self.folder)
+            copy = _copy_if_outdated(self.folder) if only_to_read else None
+            self.db: Database | SharedDatabase
+            self.db, cache_home = copy or (_open_database(self.folder), self.folder)
             self.media = MediaStore(self.folder)
         except OSError as error:
             raise StorageError(f"The data folder {self.folder} cannot be used: {error.strerror}.") from error
@@ -63,11 +78,11 @@ class Store:
             raise StorageError(f"The database in {self.folder} cannot be opened: {error.orig}.") from error
         # Caches, job records and browsers hold row ids, which mean nothing in another database.
         self.id = self.setting("id", "")
-        self.cache = self._open_cache()
+        self.cache = self._open_cache(cache_home)
 
-    def _open_cache(self) -> "Cache | SharedCache":
+    def _open_cache(self, home: Path) -> "Cache | SharedCache":
         if isinstance(self.db, Database):
-            return Cache(self.folder / "cache" / f"{self.id}.sqlite")
+            return Cache(home / "cache" / f"{self.id}.sqlite")
         from storage.shared_cache import SharedCache
 
         return SharedCache(self.db, self.id)

@@ -10,6 +10,7 @@ from typing import Any
 import tzlocal
 from sqlalchemy import Connection, Row
 
+from detector.gps_stripping import named_original, same_picture
 from detector.photos import Photo, read_photo
 from detector.video import VideoInfo, probe
 from storage import clock, recordings, sources
@@ -35,14 +36,24 @@ def keep_photo(
 ) -> Row[Any]:
     """Returns the photo's frame. `photo` saves decoding it under the write lock, which is needed only if it is new."""
     name = base_name(to.name)
-    if not (source_id := sources.source_by_hash(db, staged.sha256)):
+    original = original_of(store, db, staged.path)
+    if not (source_id := sources.source_by_hash(db, original or staged.sha256)):
         photo = photo or read_photo(staged.path)
         height, width = photo.rgb.shape[:2]
         taken_at, capture = photo.taken_at or datetime.now(), capture or _capture_name(photo, to)
         source_id = sources.add_photo(db, staged, name, photo.format, (width, height), taken_at, capture)
-    store.media.keep(staged)
+    if not original:
+        store.media.keep(staged)
     sources.join_collection(db, source_id, to.collection_id, name)
     return sources.frame_of(db, source_id)
+
+
+def original_of(store: Store, db: Connection, path: Path) -> str | None:
+    """The hash of the stored photo that this file is an export of, with its position taken out."""
+    named = named_original(path)
+    if not (named and sources.source_by_hash(db, named)) or sources.source_by_hash(db, hashed(path).sha256):
+        return None
+    return named if same_picture(path, store.media.path(named)) else None
 
 
 def _capture_name(photo: Photo, to: Destination) -> str:

@@ -31,6 +31,7 @@ def add(commands: Any) -> None:
     command.add_argument("--corrected", action="store_true", help="all of an imported set, with the fixes so far")
     command.add_argument("--split", action="store_true", help="into train, val and test, 70/15/15, by capture")
     command.add_argument("--one-per-track", action="store_true", help="in csv and crops, one box of each track")
+    command.add_argument("--keep-gps", action="store_true", help="leave the position and other metadata in pictures")
     command.add_argument("--overwrite", action="store_true", help="replace an earlier export")
     command.add_argument(
         "--ground-offset",

@@ -15,5 +15,10 @@ def add(commands: Any) -> None:
     )
     command.add_argument("--collection", metavar="NAME", help="where to file it (default: the data set's name)")
     command.add_argument("--format", choices=FORMATS, help="which to read, where the folder holds several")
+    command.add_argument(
+        "--replace-confirmed",
+        action="store_true",
+        help="remove or change what earlier imports verified on the same pictures, in every collection",
+    )
     command.add_argument("--dry-run", action="store_true", help="show what is there, and store nothing")
     command.set_defaults(module="cli.import_labels")

@@ -1,6 +1,5 @@
 """What every writer shares: class numbers, file names and the pictures themselves."""
 
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from pathvalidate import sanitize_filename
 
 from detector import crops
 from detector.crops import Pixels
+from detector.gps_stripping import without_position
 from detector.photo_header import read_header
 from detector.photos import RefusedFile
 from training.datasets.folder import folded
@@ -31,6 +31,8 @@ class Plan:
     outlines: bool = False
     last_track: int = 0  # No label has a higher one.
     columns: Sequence[str] = ()  # Of labels and pictures, to add to the list of people or of frames.
+    last_columns: Sequence[str] = ()  # The same, for the list of people, after the crop's name.
+    keep_gps: bool = False
 
 
 @dataclass
@@ -101,7 +103,7 @@ class Output:
         """Write a picture, or `rgb` in its place, without loss. Returns its path within the export."""
         if rgb is None and (suffix := copyable_suffix(picture)):
             target = self.path(folder, stem + suffix)
-            shutil.copyfile(picture.path, target)
+            target.write_bytes(picture.path.read_bytes() if self.plan.keep_gps else without_position(picture.path))
         else:
             target = self.path(folder, f"{stem}.png")
             target.write_bytes(crops.png(self.pixels(picture) if rgb is None else rgb))

@@ -16,12 +16,16 @@ _HEADER = ("number", "file_name", "capture", "frame_index", "time_s", "track_id"
 def write_list(pictures: Iterable[Picture], output: Output) -> None:
     with output.open(LIST_NAME) as file:
         rows = (_row(place, picture, label, output) for place, (picture, label) in enumerate(_people(pictures), 1))
-        write_rows(file, (*_HEADER, *output.plan.columns), rows)
+        write_rows(file, _header(output), rows)
 
 
 def write_crops(pictures: Iterable[Picture], output: Output) -> None:
     with output.open(LIST_NAME) as file:
-        write_rows(file, (*_HEADER, *output.plan.columns, "crop"), _cropped(pictures, output))
+        write_rows(file, _header(output, "crop"), _cropped(pictures, output))
+
+
+def _header(output: Output, *crop: str) -> list[str]:
+    return [*_HEADER, *output.plan.columns, *crop, *output.plan.last_columns]
 
 
 def _people(pictures: Iterable[Picture]) -> Iterator[tuple[Picture, Label]]:
@@ -36,10 +40,11 @@ def _cropped(pictures: Iterable[Picture], output: Output) -> Iterator[list[objec
         x1, y1, x2, y2 = label.xyxy
         name = f"crops/{stem}_{place}.png"
         output.path(name).write_bytes(crops.png(rgb[int(y1) : math.ceil(y2), int(x1) : math.ceil(x2)]))
-        yield [*_row(place, picture, label, output), name]
+        yield _row(place, picture, label, output, name)
 
 
-def _row(place: int, picture: Picture, label: Label, output: Output) -> list[object]:
+def _row(place: int, picture: Picture, label: Label, output: Output, *crop: str) -> list[object]:
     columns = picture.columns | label.columns
     where = [place, picture.name, picture.capture, picture.frame_index, picture.time_s, label.track]
-    return [*where, *map(short, label.xyxy), label.name, *(columns.get(name) for name in output.plan.columns)]
+    more = [*map(columns.get, output.plan.columns), *crop, *map(columns.get, output.plan.last_columns)]
+    return [*where, *map(short, label.xyxy), label.name, *more]

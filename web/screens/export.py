@@ -38,7 +38,12 @@ def _options(format_name: str, wanted: Filter) -> Export:
         if exporting.has_imports(store(), wanted.collection):
             contents = st.radio("Contents", list(CONTENTS), captions=list(CONTENTS.values()), horizontal=True)
         split = st.checkbox("Split 70/15/15 into train, val and test", help="Each capture stays in one part.")
-        return Export(format_name, wanted, contents == "Corrected labels", split)
+        keep_gps = st.checkbox(
+            "Keep the GPS position in pictures",
+            key=f"keep gps {wanted.collection}",
+            help="Whoever gets the export can then tell where each photo was taken.",
+        )
+        return Export(format_name, wanted, contents == "Corrected labels", split, keep_gps=keep_gps)
     if format_name in ("csv", "crops"):
         wanted = replace(wanted, leads=st.checkbox("One box for each track", help="Otherwise every frame of a track."))
     return Export(format_name, wanted)
@@ -71,8 +76,11 @@ def form(wanted: Filter) -> None:
             if outlook.notes or not outlook.count:
                 chosen = {"collection": collection} if collection else None
                 st.page_link("pages/review.py", label="Go on reviewing", icon=":material/rule:", query_params=chosen)
-        typed = st.text_input("Save to", placeholder="The full path of a new folder or file") if to_disk else None
-        export = replace(export, overwrite=to_disk and st.checkbox("Overwrite an earlier export there"))
+        typed = None
+        if to_disk:
+            hint, own = "The full path of a new folder or file", wanted.collection
+            typed = st.text_input("Save to", placeholder=hint, key=f"save to {own}")
+            export = replace(export, overwrite=st.checkbox("Overwrite an earlier export there", key=f"overwrite {own}"))
         if pressed:
             name = f"{collection or 'All collections'}, {'corrected ' * export.corrected}{title}"
             export_task.start(store(), export, name, typed)

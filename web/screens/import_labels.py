@@ -9,8 +9,9 @@ from web.components import mount
 from web.context import store
 from web.widgets import machine, problem, problems_shown
 from workflows.exchange import import_task
+from workflows.exchange.overlap import Stake
 from workflows.exchange.summary import Found, classes
-from workflows.names import MAX_NAME
+from workflows.names import MAX_NAME, counted
 
 TRUST = {
     "Proposals to check": "Each label waits for a verdict in Review or Audit.",
@@ -39,7 +40,7 @@ def _folder() -> None:
 def result(task_id: int, result: dict[str, Any]) -> None:
     if "found" in result:
         if result.get("uploaded") or who.admins_only("import from the server's folders"):
-            _preview(task_id, Found(**result["found"]))
+            _preview(task_id, result)
         return
     st.text("\n".join(result["lines"]))
     _problems(result["problems"])
@@ -54,7 +55,21 @@ def _problems(problems: list[str]) -> None:
         problem("\n".join(["These could not be read, and are left out:", *problems]))
 
 
-def _preview(task_id: int, found: Found) -> None:
+def _may_replace(task_id: int, stake: Stake) -> int | None:
+    if not stake.confirmed:
+        return None
+    st.text(stake.conflict())
+    if not who.admins_only("replace confirmed labels. They are kept"):
+        return None
+    choices = ["Keep them", f"Replace {counted(stake.confirmed, 'confirmed label')}"]
+    captions = ["The new labels join them.", "In every collection named. Reviewers' own verdicts stay."]
+    # A choice made for another number does not carry over.
+    chosen = st.radio("Confirmed labels", choices, captions=captions, key=f"replace-{task_id}-{stake.confirmed}")
+    return None if chosen == choices[0] else stake.confirmed
+
+
+def _preview(task_id: int, result: dict[str, Any]) -> None:
+    found = Found(**result["found"])
     st.text("\n".join([found.headline, *found.notes]))
     _problems(found.problems)
     left, right = st.columns([3, 2], gap="large")
@@ -69,7 +84,11 @@ def _preview(task_id: int, found: Found) -> None:
         left.text(line)
     collection = left.text_input("Collection", found.name, MAX_NAME, key=f"into-{task_id}")
     trust = right.radio("Bring the labels in as", list(TRUST), captions=list(TRUST.values()), key=f"trust-{task_id}")
-    if right.button("Import", f"accept-{task_id}", type="primary", disabled=bool(found.counts) and not people):
+    stake, verified = import_task.stake_of(result, people), trust == "Verified"
+    for note in stake.notes(verified):
+        st.text(note)
+    may_replace = _may_replace(task_id, stake)
+    if st.button("Import", f"accept-{task_id}", type="primary", disabled=bool(found.counts) and not people):
         with problems_shown():
-            import_task.accept(store(), task_id, collection, people, trust == "Verified", who.name())
+            import_task.accept(store(), task_id, collection, people, verified, who.name(), may_replace)
             st.rerun(scope="fragment")

@@ -52,7 +52,7 @@ def existing_store() -> Store:
     folder = default_folder().expanduser()
     if not any(path.is_file() and path.stat().st_size for path in (folder / DATABASE, folder / PAIRING)):
         raise BadRequest(f"There is no database in {folder}. TINYSPOT_DATA names the data folder.")
-    return Store()
+    return Store(only_to_read=True)
 
 
 def listed(store: Store, db: Connection, linked: bool = True) -> list[Item]:

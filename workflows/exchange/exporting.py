@@ -39,6 +39,7 @@ class Export:
     split: bool = False
     overwrite: bool = False
     ground_offset_m: float | None = None
+    keep_gps: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ def write(store: Store, export: Export, out: Path, report: Report) -> list[str]:
     """Returns lines for the user. Nothing appears at `out` until all of it is written."""
     if (export.corrected or export.split) and export.format not in LABEL_FORMATS:
         raise BadRequest(f"Corrected labels and splits need a label format: {', '.join(LABEL_FORMATS)}.")
+    if export.keep_gps and export.format not in LABEL_FORMATS:
+        raise BadRequest(f"Only a label format copies pictures with their GPS position: {', '.join(LABEL_FORMATS)}.")
     try:
         if export.format in ground.FORMATS:
             name = f"people{SUFFIXES[export.format]}"
@@ -137,6 +140,7 @@ def _pictures(
         picture = gatherer.picture(frame, only)
         if only and _is_dated(store, frame):
             picture.columns["taken_at"] = f"{frame.taken_at:%Y-%m-%d %H:%M:%S}"
+            picture.columns["clock"] = "guessed" if frame.stated_by == "guess" else None
         yield replace(picture, path=_sound_file(store, frame)) if needs_pixels else picture
 
 
@@ -163,7 +167,7 @@ def _write_labels(store: Store, db: Connection, export: Export, out: Path, repor
     gatherer, parts = Gatherer(db, export.wanted.collection, export.corrected), _parts(export, frames)
     pictures = _pictures(store, gatherer, frames, report)
     pictures = (replace(each, split=part) for each, part in zip(pictures, parts, strict=True))
-    plan = replace(gatherer.plan, columns=["fixes"] if export.corrected else [])
+    plan = replace(gatherer.plan, columns=["fixes"] if export.corrected else [], keep_gps=export.keep_gps)
     written = write_dataset(pictures, out, export.format, plan, overwrite=export.overwrite)
     regions = f" and {counted(written.regions, 'ignore region')}" if written.regions else ""
     lines = [f"Wrote {counted(written.pictures, 'frame')} with {counted(written.labels, 'label')}{regions}."]
@@ -172,6 +176,8 @@ def _write_labels(store: Store, db: Connection, export: Export, out: Path, repor
         lines.append("Frames in each part: " + ", ".join(f"{part} {sizes[part]:,}" for part in SHARES) + ".")
         if export.split and len(sizes) < len(SHARES):
             lines.append("A capture is never cut, and it takes three to fill every part.")
+    if export.keep_gps:
+        lines.append("Pictures that were copied keep their GPS position.")
     if gatherer.has_other_classes and (own := sum(not frame.picture_id for frame in frames)):
         lines.append(f"{counted(own, 'frame')} came with no imported labels, so only people are labelled there.")
     return lines + notes + written.notes
@@ -184,7 +190,7 @@ def _write_people(store: Store, db: Connection, export: Export, out: Path, repor
     gatherer = Gatherer(db, wanted.collection, corrected=False)
     frames = labels_out.frames_with_confirmed(db, wanted)
     pictures = _pictures(store, gatherer, frames, report, only, needs_pixels=export.format != "csv")
-    plan = replace(gatherer.plan, columns=PEOPLE_COLUMNS)
+    plan = replace(gatherer.plan, columns=PEOPLE_COLUMNS, last_columns=["clock"])
     written = write_dataset(pictures, out, export.format, plan, overwrite=export.overwrite)
     boxes = counted(written.labels, "box", "boxes")
     return [f"Wrote {boxes} of confirmed people, from {counted(written.pictures, 'frame')}."]

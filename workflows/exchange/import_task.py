@@ -6,6 +6,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from storage import tasks as stored_tasks
 from storage.errors import NotFound, Unreachable
 from storage.store import Store
@@ -13,11 +15,12 @@ from training.datasets.archive import parts_inside
 from training.datasets.model import DatasetError
 from workflows import tasks
 from workflows.errors import BadRequest
-from workflows.exchange import importing, summary
+from workflows.exchange import importing, overlap, summary
 from workflows.names import checked_name, printable
 from workflows.typed_paths import require_under_roots, typed_path
 
 MAX_PROBLEMS_KEPT = 500
+_OVERLAP = TypeAdapter(overlap.Overlap)
 
 
 def open_upload(store: Store, size: int) -> str:
@@ -63,15 +66,32 @@ def read_path(store: Store, typed: str) -> int:
     return tasks.start(store, "import", name, None, {"path": str(path), "name": name, "scratch": None})
 
 
+def stake_of(result: dict[str, Any], people: list[str]) -> overlap.Stake:
+    """As it was when the task read the set."""
+    return overlap.Stake(_OVERLAP.validate_python(result.get("overlap", [])), people)
+
+
 def accept(
-    store: Store, task_id: int, collection: str, people: list[str], verified: bool, by: str | None = None
+    store: Store,
+    task_id: int,
+    collection: str,
+    people: list[str],
+    verified: bool,
+    by: str | None = None,
+    may_replace: int | None = None,
 ) -> int:
-    """Store what a finished task has read, in a task that takes its place."""
+    """Store what a finished task has read, in a task that takes its place. See `importing.store_dataset`."""
     with store.db.read() as db:
         read = stored_tasks.get(db, task_id)
     if read.result["found"]["counts"] and not people:
         raise BadRequest("Choose the classes that are people.")
-    choice = {"collection": checked_name(collection), "people": people, "verified": verified, "by": by}
+    choice: dict[str, object] = {
+        "collection": checked_name(collection),
+        "people": people,
+        "verified": verified,
+        "by": by,
+    }
+    choice["may_replace"] = may_replace
     path, own, scratch = Path(read.result["path"]), Path(read.result["folder"]), store.media.scratch_path()
     if path.is_relative_to(own):
         own.rename(scratch)
@@ -88,7 +108,7 @@ def accept(
 def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
     task.report(0, "Reading the labels")
     try:
-        result = _store(store, asked, task) if "choice" in asked else _read(asked, task)
+        result = _store(store, asked, task) if "choice" in asked else _read(store, asked, task)
     except Unreachable:
         raise  # The task is run again, and needs its upload.
     except Exception:  # Not on the worker's way out, when the task will be run again.
@@ -103,14 +123,16 @@ def _clear(asked: dict[str, Any]) -> None:
         shutil.rmtree(asked["scratch"], ignore_errors=True)
 
 
-def _read(asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
+def _read(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
     """What was uploaded or unpacked ends up in the task's folder, so that removing the task deletes it."""
     dataset, path = importing.read(Path(asked["path"]), task.folder, name=asked["name"])
+    met = overlap.survey(store, dataset, task.report)
     if asked["scratch"] and path.is_relative_to(asked["scratch"]):
         path = path.rename(task.folder / path.name)
     found = summary.found_in(dataset)
     shown = replace(found, problems=_first(found.problems))
-    return {"found": asdict(shown), "path": str(path), "folder": str(task.folder), "uploaded": bool(asked["scratch"])}
+    where = {"path": str(path), "folder": str(task.folder), "uploaded": bool(asked["scratch"])}
+    return {"found": asdict(shown), "overlap": met, **where}
 
 
 def _store(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:

@@ -23,9 +23,10 @@ from training.datasets.folder import split_named
 from training.datasets.model import Dataset, DatasetError, Label, Picture, Problem
 from training.datasets.pixels import PixelReader
 from training.datasets.reading import read_dataset
-from workflows import ingest, pictures
+from workflows import backlog, ingest, pictures
 from workflows.errors import BadRequest
 from workflows.exchange.merging import show_labels
+from workflows.exchange.overlap import Stake, survey
 from workflows.names import MAX_NAME, checked_name, printable
 from workflows.tasks import Report
 
@@ -34,11 +35,14 @@ from workflows.tasks import Report
 class Imported:
     """`frames` has each photo's frame id by its name, and `frame_ids` every picture's by its place in the data set.
 
-    `problems` are those met while storing, beyond the data set's own.
+    `problems` are those met while storing, beyond the data set's own. `stake` is as it was before the import.
     """
 
     collection_id: int
     run_id: int
+    stake: Stake
+    verified: bool
+    replaced: bool
     frames: dict[str, int] = field(default_factory=dict)
     frame_ids: dict[int, int] = field(default_factory=dict)
     people: int = 0
@@ -97,16 +101,20 @@ def store_dataset(
     verified: bool,
     report: Report,
     by: str | None = None,
+    may_replace: float | None = None,
 ) -> Imported:
     """`verified` confirms the labels and completes the frames, except where `Picture.complete` is false.
 
-    `by` is who is signed in.
+    `by` is who is signed in. `may_replace` is how many confirmed labels the user has agreed to remove or change: with
+    none, or if more are at stake by now, all are kept.
     """
     check_people(dataset, people)
     collection = checked_name(collection)
     sizes = {path: path.stat().st_size for path in {picture.path for picture in dataset.pictures}}
     store.media.require_space(sum(sizes[picture.path] for picture in dataset.pictures if picture.time_s is None))
-    importer = _Importer(store, dataset, collection, people, verified, by)
+    stake = Stake(survey(store, dataset, report), people)
+    replaces = may_replace is not None and stake.confirmed <= may_replace
+    importer = _Importer(store, dataset, collection, people, by, stake, verified, replaces)
     with closing(importer.read_pixels):
         for place, picture in enumerate(_reconciled(dataset.pictures, sizes, importer.done.problems)):
             report(place / len(dataset.pictures), f"Storing picture {place + 1:,} of {len(dataset.pictures):,}")
@@ -116,6 +124,7 @@ def store_dataset(
                 importer.done.problems.append(Problem(picture.name, str(error)))
             else:
                 importer.done.frame_ids[place] = importer.done.frames[picture.name] = frame_id
+    backlog.finish(store)  # A new video can move its camera's other files in time.
     if not importer.done.frame_ids:
         raise BadRequest(f"No picture could be stored. {importer.done.problems[0]}")
     return importer.done
@@ -146,9 +155,17 @@ def _drawn(picture: Picture) -> list[tuple[object, ...]]:
 
 class _Importer:
     def __init__(
-        self, store: Store, dataset: Dataset, collection: str, people: Collection[str], verified: bool, by: str | None
+        self,
+        store: Store,
+        dataset: Dataset,
+        collection: str,
+        people: Collection[str],
+        by: str | None,
+        stake: Stake,
+        verified: bool,
+        replaces: bool,
     ) -> None:
-        self._store, self._collection, self._people, self._verified = store, collection, people, verified
+        self._store, self._collection, self._people = store, collection, people
         self._videos: dict[Path, int] = {}
         self._tracks: dict[tuple[str, int], int] = {}
         # Some tools give every box the same track, and one verdict on that would cover them all.
@@ -171,7 +188,7 @@ class _Importer:
                 db, f"{name} labels", digest.hexdigest(), {"people": sorted(people)}, "labels"
             )
             self._set_id = labels.ensure_set(db, collection_id, run_id, dataset.format, _details(dataset, people))
-        self.done = Imported(collection_id, run_id)
+        self.done = Imported(collection_id, run_id, stake, verified, replaces)
 
     def _destination(self, picture: Picture) -> ingest.Destination:
         return ingest.Destination(self.done.collection_id, self._collection, picture.name)
@@ -230,7 +247,8 @@ class _Importer:
         for label, proposal in zip(own, stored, strict=True):
             if label.track is not None:  # So that an import which is resumed carries on the same tracks.
                 self._tracks.setdefault((picture.capture, label.track), proposal.track)
-        twins = show_labels(db, frame_id, run_id, self._reviewer, self._verified and picture.complete)
+        verified = self.done.verified and picture.complete
+        twins = show_labels(db, frame_id, run_id, self._reviewer, verified, self.done.replaced)
         box_ids = (twins.get(proposal.id, proposal.id) for proposal in stored)
         listed = [(next(box_ids) if label.concerns(self._people) else None, asdict(label)) for label in picture.labels]
         facts = {name: getattr(picture, name) for name in ("split", "frame_index", "complete", "extra")}

@@ -1,4 +1,4 @@
-"""Put a frame's imported labels on show. They replace earlier labels, and give way to a person's verdicts."""
+"""Put a frame's imported labels on show. They replace unjudged labels, and give way to whatever was judged."""
 
 import uuid
 from collections.abc import Sequence
@@ -6,53 +6,80 @@ from typing import Any
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 from sqlalchemy import Connection, Row
 
 from detector.boxes import iou
 from storage import labels, replay, sources, verdicts
-from storage.schema import corners_of
+from storage.schema import Corners, corners_of
 from storage.verdicts import Entry
 from workflows import repeats
 
 # No browser's action id has a colon, so this tells an import's entries from a person's.
 ACTION_PREFIX = "import:"
+SAME_PLACE_PX = 0.51  # Label formats round their corners.
 
 
 def by_a_person(entry: Row[Any]) -> bool:
     return not entry.action_id.startswith(ACTION_PREFIX)
 
 
-def show_labels(db: Connection, frame_id: int, run_id: int, reviewer: str, verified: bool) -> dict[int, int]:
-    """Returns, for each label that repeats a box which a person has judged, that box. Such a label is not shown."""
-    history = labels.verdicts_of(db, frame_id)
-    marks = replay.standing([entry for entry in history if entry.box_id is None])
-    persons_marks = [entry.kind for entry in marks if by_a_person(entry)]
-    boxes = labels.boxes_of(db, frame_id)
-    theirs = {entry.box_id for entry in history if by_a_person(entry)}
-    if persons_marks[-1:] == ["complete"]:  # They vouched for every box that was judged, by whomever.
-        theirs |= {box.id for box in boxes if box.shown and box.state != "waiting"}
+class Standing:
+    """A frame before an import. `theirs` are the boxes that a person answers for, and `imported` the other labels."""
 
-    own_prefix = f"{ACTION_PREFIX}{run_id}:"
+    def __init__(self, db: Connection, frame_id: int) -> None:
+        self.history, self.boxes = labels.verdicts_of(db, frame_id), labels.boxes_of(db, frame_id)
+        self.marks = replay.standing([entry for entry in self.history if entry.box_id is None])
+        self.is_complete = [entry.kind for entry in self.marks[-1:]] == ["complete"]
+        self.persons_marks = [entry.kind for entry in self.marks if by_a_person(entry)]
+        self.theirs = {entry.box_id for entry in self.history if by_a_person(entry)}
+        if self.persons_marks[-1:] == ["complete"]:  # They vouched for every box that was judged, by whomever.
+            self.theirs |= {box.id for box in self.boxes if box.shown and box.state != "waiting"}
+        self.imported = [box for box in self.boxes if box.shown and box.kind == "labels" and box.id not in self.theirs]
+
+    def is_verified(self, box: Row[Any]) -> bool:
+        """Without its ignore regions, a complete frame would teach that nobody is there."""
+        return bool(box.state == "confirmed" or (box.state == "unsure" and self.is_complete))
+
+
+def show_labels(
+    db: Connection, frame_id: int, run_id: int, reviewer: str, verified: bool, replace_confirmed: bool
+) -> dict[int, int]:
+    """Returns, for each label that repeats a judged box which stays, that box. Such a label is not shown.
+
+    `replace_confirmed` is about what earlier imports verified. A person's verdict always stays.
+    """
+    before, own_prefix = Standing(db, frame_id), f"{ACTION_PREFIX}{run_id}:"
+    # Where a person has completed or reopened the frame, a label that they have not seen is theirs to judge.
+    verifies = verified and not before.persons_marks
 
     def record(entries: list[Entry]) -> None:
         verdicts.record(db, own_prefix + uuid.uuid4().hex, reviewer, entries)
 
-    fresh = [box for box in boxes if box.run_id == run_id and box.id not in theirs]
-    others = [box for box in boxes if box.run_id != run_id and box.shown]
-    replaced = {box.id for box in others if box.kind == "labels" and box.id not in theirs}
-    withdrawn = [entry for entry in history if entry.box_id in replaced and entry.kind == "confirm"]
-    withdrawn += [entry for entry in marks if not by_a_person(entry) and not entry.action_id.startswith(own_prefix)]
+    own = [box for box in before.boxes if box.run_id == run_id]
+
+    def stays(box: Row[Any]) -> bool:
+        if box.run_id == run_id or not replace_confirmed:
+            return True
+        return not verifies and any(is_same_place(box, corners_of(new)) for new in own)
+
+    kept = before.theirs | {box.id for box in before.imported if before.is_verified(box) and stays(box)}
+    fresh = [box for box in own if box.id not in kept]
+    judged = [box for box in before.boxes if box.run_id != run_id and box.shown and box.id in kept]
+    replaced = {box.id for box in before.imported if box.run_id != run_id and box.id not in kept}
+    withdrawn = [entry for entry in before.history if entry.box_id in replaced and entry.kind == "confirm"]
+    if replace_confirmed and any(box.id in replaced and before.is_verified(box) for box in before.imported):
+        withdrawn += [mark for mark in before.marks if not (by_a_person(mark) or mark.action_id.startswith(own_prefix))]
     record([Entry("undo", frame_id, entry.box_id, value=entry.action_id) for entry in withdrawn])
 
-    twins = _twins(fresh, [box for box in others if box.id in theirs])
+    twins = _twins(fresh, judged)
     labels.set_shown(db, frame_id, replaced | set(twins), False)
     labels.set_shown(db, frame_id, {box.id for box in fresh} - set(twins), True)
     frame = sources.frame(db, frame_id)
-    # Where a person has completed or reopened the frame, a label that they have not seen is theirs to judge.
-    if verified and not persons_marks:
+    if verifies:
         waiting = [box.id for box in fresh if box.state == "waiting" and box.id not in twins]
         # A box that someone moved but did not judge stands for a label, and would be left out of a complete frame.
-        undecided = any(box.state == "waiting" and box.id in twins.values() for box in others)
+        undecided = any(box.state == "waiting" and box.id in twins.values() for box in judged)
         completion = [] if frame.state == "complete" or undecided else [Entry("complete", frame_id)]
         record([Entry("confirm", frame_id, box_id) for box_id in waiting] + completion)
     if frame.run_id:
@@ -60,13 +87,25 @@ def show_labels(db: Connection, frame_id: int, run_id: int, reviewer: str, verif
     return twins
 
 
+def is_same_place(box: Row[Any], xyxy: Corners) -> bool:
+    return all(abs(old - new) <= SAME_PLACE_PX for old, new in zip(corners_of(box), xyxy, strict=True))
+
+
+def pairs(
+    these: Sequence[Corners], those: Sequence[Corners], min_iou: ArrayLike = repeats.SAME_PERSON_IOU
+) -> list[tuple[int, int]]:
+    """Places in the two lists. One to one, so that a judged person cannot hide the neighbour beside them."""
+    if not (these and those):
+        return []
+    overlap = iou(np.array(these), np.array(those))
+    overlap[overlap < np.asarray(min_iou)] = 0
+    best = zip(*scipy.optimize.linear_sum_assignment(overlap, maximize=True), strict=True)
+    return [(row, column) for row, column in best if overlap[row, column]]
+
+
 def _twins(fresh: Sequence[Row[Any]], judged: Sequence[Row[Any]]) -> dict[int, int]:
-    """One to one, so that a judged person cannot hide the label of the neighbour beside them."""
-    if not (fresh and judged):
-        return {}
-    overlap = iou(np.array([corners_of(box) for box in fresh]), np.array([corners_of(box) for box in judged]))
     # Only a close copy of an ignore region, or of a rejected box, is the same box.
-    strict = np.array([box.state == "unsure" for box in fresh])[:, None] | [box.state == "rejected" for box in judged]
-    overlap[overlap < np.where(strict, repeats.SAME_MISTAKE_IOU, repeats.SAME_PERSON_IOU)] = 0
-    pairs = zip(*scipy.optimize.linear_sum_assignment(overlap, maximize=True), strict=True)
-    return {fresh[row].id: judged[column].id for row, column in pairs if overlap[row, column]}
+    strict = np.logical_or.outer([box.state == "unsure" for box in fresh], [box.state == "rejected" for box in judged])
+    needed = np.where(strict, repeats.SAME_MISTAKE_IOU, repeats.SAME_PERSON_IOU)
+    found = pairs(list(map(corners_of, fresh)), list(map(corners_of, judged)), needed)
+    return {fresh[row].id: judged[column].id for row, column in found}

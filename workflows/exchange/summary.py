@@ -49,4 +49,10 @@ def stored(done: Imported) -> list[str]:
     ]
     if done.already_judged:
         lines.append(f"{counted(done.already_judged, 'label')} matched boxes judged before. Those verdicts stand.")
-    return lines
+    return lines + earlier_labels(done)
+
+
+def earlier_labels(done: Imported) -> list[str]:
+    stake, labels = done.stake, counted(done.stake.confirmed, "confirmed label")
+    outcome = f"Replaced {labels}." if done.replaced else f"Kept {labels} that it would have removed or changed."
+    return [f"{stake.conflict()} {outcome}"] * bool(stake.confirmed) + stake.notes(done.verified)

@@ -10,12 +10,14 @@ from PIL import Image
 from cli.main import main, parser
 from cli.options import export as export_options
 from cli.options import import_labels as import_options
+from detector.ground.photo_tags import read_tags
 from detector.people import FACINGS, POSTURES
 from detector.video import read_frames
 from storage import labels, sources
 from storage.errors import Unreachable
 from storage.filters import Filter
 from tests.fixtures import act, propose, seed
+from tests.workflows.ground.flights import box_at, drone_photo
 from training.datasets.reading import READERS, read_dataset
 from training.datasets.writing import WRITERS
 from workflows import tasks
@@ -129,16 +131,55 @@ def test_a_bad_row_keeps_its_picture_from_being_verified(run, exported, make):
     assert exported() == {"b.jpg": []}
 
 
-def test_a_new_version_replaces_labels_but_no_verdict(run, exported, make, store):
+def test_a_new_version_replaces_labels_when_asked_but_no_verdict(run, exported, make, store):
     first, moved = make(coco((7, ANN), (7, BOB), (7, CAR))), [11, 10, 10, 20]
     second = make(coco((7, moved), (7, BOB), (7, CROWD)), "second")
     run("import", first, "--verified")
     act(store, "reject", 1, shown(store)[1].id)
-    assert "1 label matched" in run("import", second, "--verified", "--collection", "set")[1]
+    assert "1 label matched" in run("import", second, "--verified", "--collection", "set", "--replace-confirmed")[1]
     assert exported() == exported("--corrected") == {"a.jpg": [(7, moved, 0), (7, CROWD, 0)]}
-    run("import", first)
+    run("import", first, "--replace-confirmed")
     assert state(store) == "partial"
     assert exported("--corrected") == {"a.jpg": [(7, ANN, 0), (7, CAR, 0)]}
+
+
+@pytest.mark.parametrize("trust", [["--verified"], []])
+def test_an_import_elsewhere_keeps_what_was_verified_and_says_so(run, exported, make, store, trust):
+    run("import", make(MIXED), "--verified")
+    whole, fewer = exported("--collection", "set"), make(coco((7, [11, 10, 10, 20])), "fewer")
+    conflict = "This set lacks 1 and changes 1 of the confirmed labels that its pictures have in: "
+    said = run("import", fewer, "--dry-run", *trust)[1]
+    assert f"{conflict}set (2). They would be kept." in said
+    for _ in range(2):
+        status, said, _ = run("import", fewer, *trust)
+        assert (status, conflict in said, "Kept 2 confirmed" in said, "--replace-confirmed" in said) == (0, 1, 1, 1)
+        assert exported("--collection", "set") == whole
+    said = run("import", fewer, "--replace-confirmed", *trust)[1]
+    assert f"{conflict}fewer (2), set (2). Replaced 2 confirmed labels." in said
+    assert [(box.x1, box.state) for box in shown(store)] == [(11, "confirmed" if trust else "waiting")]
+
+
+def test_replacing_unconfirms_no_label_that_stays_the_same(run, make, store):
+    run("import", make(coco((7, ANN), (7, BOB))), "--verified")
+    said = run("import", make(coco((7, ANN), (7, CAR)), "second"), "--replace-confirmed")[1]
+    assert ("Replaced 1 confirmed label." in said, "adds 1 label to complete pictures in: set (1)" in said) == (1, 1)
+    assert [(box.x1, box.state) for box in shown(store)] == [(10, "confirmed"), (100, "waiting")]
+
+
+def test_importing_again_hides_no_label_behind_a_neighbour_drawn_since(run, make, store):
+    run("import", folder := make(coco((7, ANN))), "--verified")
+    act(store, "add", 1, -1, xyxy=(14, 10, 24, 30))
+    run("import", folder, "--verified")
+    assert [(box.x1, box.state) for box in shown(store)] == [(14, "confirmed"), (10, "confirmed")]
+
+
+def test_no_more_is_replaced_than_the_preview_said(run, make, store):
+    run("import", make(coco((7, ANN))), "--verified")
+    read = import_task.read_path(store, str(make(coco((7, CAR)), "second")))
+    agreed = import_task.stake_of(finished(store, read, "import"), ["swimmer"]).confirmed
+    run("import", make(coco((7, ANN), (7, BOB)), "third"), "--verified")
+    result = finished(store, import_task.accept(store, read, "B", ["swimmer"], True, None, agreed), "import")
+    assert (agreed, "Kept 2 confirmed labels" in " ".join(result["lines"]), len(shown(store))) == (1, True, 3)
 
 
 def test_a_frame_that_a_person_completed_stays_as_they_left_it(run, exported, make, store):
@@ -215,6 +256,40 @@ def test_the_frame_exported_is_the_frame_analysed(run, make, shared, tmp_path):
         assert [(label.xyxy[0], label.track) for label in picture.labels] == [(number + 1, 41)]
     run("export", tmp_path / "once.csv", "--format", "csv", "--one-per-track")
     assert len(table(tmp_path / "once.csv")) == 1
+
+
+def test_a_guessed_time_is_marked_in_every_list_of_people(run, make, shared, store, tmp_path):
+    video = (shared / "files/numbered-variable-rate.mp4").read_bytes()
+    run("import", make({"v.mp4": video, "v.gt.txt": "1,1,5,50,10,20\n"}), "--verified")
+    run("import", make(coco((7, ANN)), "undated"), "--verified")
+    drone_photo(store, "dated.jpg", 0, [box_at(9, 9)])
+    for format_name in ("csv", "crops", "geojson", "report"):
+        assert run("export", tmp_path / format_name, "--format", format_name)[0] == 0
+    for rows in map(table, (tmp_path / "csv", tmp_path / "crops/people.csv")):
+        marks = {row["file_name"]: (bool(row["taken_at"]), row["clock"]) for row in rows}
+        assert marks == {"v.mp4": (True, "guessed"), "a.jpg": (False, ""), "dated.jpg": (True, "")}
+    assert list(rows[0])[-3:] == ["found_by", "crop", "clock"]
+    people = [each["properties"] for each in json.loads((tmp_path / "geojson").read_text())["features"]]
+    clocks = {one["file_name"]: one["clock"] for one in people}
+    assert clocks == {"v.mp4": "guessed from the file's date", "a.jpg": None, "dated.jpg": "camera's clock"}
+    report = (tmp_path / "report").read_text()
+    assert (report.count(", guessed from"), report.count("<dt>Time</dt><dd>Not recorded")) == (1, 1)
+
+
+def test_an_export_has_no_position_unless_asked_and_comes_back_as_the_same_picture(run, make, shared, store, tmp_path):
+    original = (shared / "files/drone/DJI_0018.JPG").read_bytes()
+    run("import", make({"a.JPG": original, "a.txt": "0 .5 .5 .1 .2", "classes.txt": "person"}), "--verified")
+    for format_name in exporting.LABEL_FORMATS:
+        assert run("export", tmp_path / format_name, "--format", format_name)[0] == 0
+        (copy,) = (tmp_path / format_name).rglob("*.JPG")
+        assert (read_tags(copy).gps, read_tags(copy).xmp, b"Gps" in copy.read_bytes()) == ({}, {}, False)
+    run("export", tmp_path / "kept", "--format", "coco", "--keep-gps")
+    assert (tmp_path / "kept/images/a.JPG").read_bytes() == original
+    (tmp_path / "yolo/labels/a.txt").write_text("")
+    assert "lacks 1 of the confirmed labels" in run("import", tmp_path / "yolo", "--verified")[1]
+    with store.db.read() as db:
+        (source,) = sources.list_sources(db, None)
+    assert (store.media.path(source.sha256).read_bytes(), len(shown(store))) == (original, 1)
 
 
 def finished(store, task_id, kind):
