@@ -4,10 +4,10 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, select, true, update
+from sqlalchemy import Connection, Row, Select, exists, func, select, true, update
 
 from storage import tracks
-from storage.schema import CORNERS, analyses, boxes, frames, proposals, runs, verdicts
+from storage.schema import CORNERS, analyses, boxes, frames, one_of, proposals, runs, verdicts
 from storage.sources import select_frames
 
 _LABEL_RUNS = select(runs.c.id).filter_by(kind="labels")
@@ -72,32 +72,37 @@ def of_run(db: Connection, frame_id: int, run_id: int) -> Sequence[Row[Any]]:
     return db.execute(select(proposals).filter_by(frame_id=frame_id, run_id=run_id).order_by(proposals.c.id)).all()
 
 
-def _touched(frame_id: int) -> Select[Any]:
-    return select(verdicts.c.box_id).where(verdicts.c.frame_id == frame_id, verdicts.c.box_id.is_not(None))
+def select_with_origin() -> Select[Any]:
+    """Boxes, each with `is_label`, its frame's `frame_run_id`, and as `touched` the id of its last verdict, if any."""
+    touched = select(func.max(verdicts.c.id)).where(verdicts.c.box_id == boxes.c.id).scalar_subquery()
+    more = boxes.c.run_id.in_(_LABEL_RUNS).label("is_label"), frames.c.run_id.label("frame_run_id")
+    return select(boxes, *more, touched.label("touched")).join_from(frames, boxes)
 
 
-def untouched_of_run(db: Connection, frame_id: int, run_id: int) -> Sequence[Row[Any]]:
-    query = select(proposals).filter_by(frame_id=frame_id, run_id=run_id)
-    return db.execute(query.where(proposals.c.id.not_in(_touched(frame_id))).order_by(proposals.c.id)).all()
+def of_frames(db: Connection, frame_ids: Collection[int]) -> Sequence[Row[Any]]:
+    """Rows of `select_with_origin`, shown or not, frame by frame."""
+    return db.execute(
+        select_with_origin().where(one_of(frames.c.id, frame_ids)).order_by(frames.c.id, boxes.c.id)
+    ).all()
 
 
-def settled_elsewhere(db: Connection, frame_id: int, run_id: int) -> Sequence[Row[Any]]:
-    """The frame's boxes that stay on show beside this run's: imported labels, and judged ones not of this run."""
-    staying = (boxes.c.state != "waiting") | boxes.c.run_id.in_(_LABEL_RUNS)
-    others = boxes.c.frame_id == frame_id, boxes.c.shown == true(), boxes.c.run_id.is_distinct_from(run_id)
-    return db.execute(select(boxes).where(*others, staying).order_by(boxes.c.id)).all()
+def frames_with_rivals(db: Connection, box_ids: Collection[int]) -> Sequence[int]:
+    """The frames where one of these boxes is not of the run on show, and that run has boxes."""
+    rival = boxes.alias()
+    contested = exists().where(rival.c.frame_id == frames.c.id, rival.c.run_id == frames.c.run_id)
+    query = select(frames.c.id).join_from(boxes, frames).where(one_of(boxes.c.id, box_ids))
+    return db.scalars(query.where(boxes.c.run_id.is_distinct_from(frames.c.run_id), contested)).all()
 
 
-def show_run(db: Connection, frame_id: int, run_id: int, repeats: Collection[int]) -> None:
-    """Show this model run's proposals in place of earlier ones, except `repeats` of settled boxes.
-
-    An imported label, and a box that someone has touched, stay as they are.
-    """
-    shown = (boxes.c.run_id == run_id) & boxes.c.id.not_in(repeats)
-    free = boxes.c.id.not_in(_touched(frame_id)), boxes.c.run_id.not_in(_LABEL_RUNS)
-    change = update(boxes).where(boxes.c.frame_id == frame_id, *free, boxes.c.shown != shown).values(shown=shown)
-    if db.execute(change).rowcount:
+def flip_shown(db: Connection, changed: Sequence[Row[Any]]) -> None:
+    if changed:
+        flipped = boxes.c.shown != true()
+        db.execute(update(boxes).where(one_of(boxes.c.id, [box.id for box in changed])).values(shown=flipped))
+    for frame_id in {box.frame_id for box in changed if box.track}:
         tracks.update_leads(db, frame_id)
+
+
+def set_run(db: Connection, frame_id: int, run_id: int) -> None:
     db.execute(update(frames).where(frames.c.id == frame_id).values(run_id=run_id))
 
 

@@ -5,12 +5,14 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, exists, false, func, select, true, update
 
-from storage.schema import CORNERS, boxes, frames, one_of, sources, tracks
+from storage.schema import CORNERS, boxes, frames, one_of, proposals, sources, tracks
 
 # An unjudged box in a zone that is left out gets no card.
 _MAY_LEAD = (boxes.c.shown == true()) & ((boxes.c.state != "waiting") | (boxes.c.left_out == false()))
 # As the partial index words it.
 _LEADS = boxes.c.track.is_not(None) & (boxes.c.lead == true())
+# A proposal's track before any split or join.
+FIRST_TRACK = func.coalesce(boxes.c.carried_track, proposals.c.track)
 
 
 def new_id(db: Connection) -> int:

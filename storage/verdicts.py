@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from sqlalchemy import Column, Connection, Row, bindparam, case, exists, func, select, update
@@ -11,7 +12,7 @@ from storage import replay, tracks
 from storage.errors import NotFound
 from storage.filters import Condition, Filter
 from storage.proposals import first_state, longer_side
-from storage.schema import CORNERS, Corners, boxes, frames, one_of, proposals, verdicts
+from storage.schema import CORNERS, Corners, boxes, corners_of, frames, one_of, proposals, verdicts
 from storage.schema import tracks as tracks_table
 
 OPINIONS = ("confirm", "reject", "unsure")
@@ -63,6 +64,47 @@ def frames_of(db: Connection, box_ids: Collection[int]) -> dict[int, int]:
     return dict(db.execute(select(boxes.c.id, boxes.c.frame_id).where(one_of(boxes.c.id, box_ids))).all())
 
 
+def hidden_among(db: Connection, box_ids: Collection[int]) -> dict[int, int]:
+    """The frame of each that is not on show."""
+    query = select(*boxes.c["id", "frame_id", "shown"]).where(one_of(boxes.c.id, box_ids))
+    return {box_id: frame_id for box_id, frame_id, shown in db.execute(query) if not shown}
+
+
+def histories(db: Connection, box_ids: Collection[int]) -> dict[int, list[Row[Any]]]:
+    return _grouped(db, verdicts.c.box_id, box_ids)
+
+
+def redone(db: Connection, undo: Entry) -> list[Entry]:
+    """What an undo would bring back, as entries that fit another box of the same person."""
+    past = history(db, undo.box_id or 0)
+    standing = {row.id for row in replay.standing(past)}
+    return [
+        Entry("confirm", row.frame_id)
+        if row.kind == "add"
+        else Entry(row.kind, row.frame_id, None, None if row.x1 is None else corners_of(row), row.value, row.track)
+        for row in replay.standing([row for row in past if row.action_id != undo.value])
+        if row.id not in standing
+    ]
+
+
+def copy(db: Connection, copies: Sequence[tuple[Row[Any], Row[Any]]]) -> None:
+    """Repeat each entry on a box, within the entry's own action, so that one undo takes back both."""
+    if not copies:
+        return
+    last = select(func.max(verdicts.c.position))
+    actions = {entry.action_id for entry, _ in copies}
+    positions = {action: count(db.execute(last.filter_by(action_id=action)).scalar_one() + 1) for action in actions}
+    rows = [
+        {"action_id": entry.action_id, "position": next(positions[entry.action_id]), "reviewer": entry.reviewer}
+        | {"kind": "confirm" if entry.kind == "add" else entry.kind, "track": entry.track}
+        | {"value": entry.value if entry.kind == "undo" else None, "frame_id": box.frame_id, "box_id": box.id}
+        for entry, box in copies
+    ]
+    db.execute(verdicts.insert(), rows)
+    refresh_boxes(db, {box.id for _, box in copies})
+    _refresh_frames(db, {box.frame_id for _, box in copies})
+
+
 def _grouped(db: Connection, column: Column[int], ids: Collection[int], *more: Condition) -> dict[int, list[Row[Any]]]:
     grouped = defaultdict(list)
     for entry in db.execute(select(verdicts).where(one_of(column, ids), *more).order_by(verdicts.c.id)):
@@ -71,15 +113,16 @@ def _grouped(db: Connection, column: Column[int], ids: Collection[int], *more: C
 
 
 def refresh_boxes(db: Connection, box_ids: Collection[int]) -> None:
-    histories = _grouped(db, verdicts.c.box_id, box_ids)
+    past = histories(db, box_ids)
     starts = select(
         *boxes.c["id", "read_posture", "read_facing"],
-        *proposals.c[*CORNERS, "track", "ignore"],
+        *proposals.c[*CORNERS, "ignore"],
+        tracks.FIRST_TRACK.label("track"),
         boxes.c.track.label("track_now"),
     ).outerjoin_from(boxes, proposals, boxes.c.id == proposals.c.id)
     changes, touched_tracks = [], set()
     for row in db.execute(starts.where(one_of(boxes.c.id, box_ids))).all():
-        history, drawn = histories[row.id], row.id < 0
+        history, drawn = past[row.id], row.id < 0
         first = history[0] if drawn else row
         start = {name: getattr(first, name) for name in (*CORNERS, "track")} | {"state": first_state(row.ignore)}
         start |= {"posture": row.read_posture or "unknown", "facing": row.read_facing or "unknown"}

@@ -37,9 +37,18 @@ class Sighting:
 
 
 def store_frame(
-    store: Store, db: Connection, stretch: Row[Any], engine: str, seen: Sighting, kept: bool = False
+    store: Store,
+    db: Connection,
+    stretch: Row[Any],
+    engine: str,
+    seen: Sighting,
+    kept: bool = False,
+    extend: bool = True,
 ) -> tuple[int, list[int]]:
-    """Returns the frame's id and each person's track. `kept` says that the caller has stored the frame's picture."""
+    """Returns the frame's id and each person's track. `kept` says that the caller has stored the frame's picture.
+
+    With `extend`, a box takes the verdict that was given on its whole track.
+    """
     recording = recordings.get(db, stretch.source_id)
     frame_id = recordings.ensure_frame(db, recording, seen.number, seen.time_s, kept)
     track_ids = tracks.ids_for(db, stretch.id, seen.numbers)
@@ -52,7 +61,8 @@ def store_frame(
     if box_ids:
         boxes = stored_zones.boxes_of(db, recording.id, frame_id)
         zones.apply(db, recording, boxes)
-        verdicts.extend_to(db, frame_id, {box.track: box.id for box in boxes if box.shown and box.id >= box_ids[0]})
+        if extend:
+            verdicts.extend_to(db, frame_id, {box.track: box.id for box in boxes if box.shown and box.id >= box_ids[0]})
         cached = pictures.crop_entries(frame_id, seen.rgb, seen.people.xyxy.tolist())
         store.cache.put(frame_id, cached | feature_entries(box_ids, seen.people.features))
     return frame_id, track_ids

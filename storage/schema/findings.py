@@ -93,6 +93,8 @@ boxes = Table(
     Column("disputed", Boolean, nullable=False, default=False),
     Column("shown", Boolean, nullable=False, default=True),
     Column("track", Id),
+    # Stands in for the proposal's track, where another run had the same person.
+    Column("carried_track", Id),
     # The one box that stands for those of its track in the same state. A box with no track stands for itself.
     Column("lead", Boolean, nullable=False, default=True),
     # In a zone that is left out.

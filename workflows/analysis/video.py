@@ -12,10 +12,11 @@ from detector.detail import VIDEO_FLOOR
 from detector.photos import RefusedFile
 from detector.video import BrokeOff, VideoFrame, read_frames
 from storage import jobs, recordings, stretches
-from workflows import ingest, keeping, pixels, repeats
+from workflows import ingest, keeping, pixels
+from workflows.analysis.rerun import Rerun
 from workflows.analysis.work import Run, Work
 from workflows.inputs import stem_of
-from workflows.sightings import Sighting, store_frame
+from workflows.sightings import Sighting
 
 COMMIT_EVERY_S = 1.0
 COMMIT_BYTES = 50 * 10**6
@@ -37,8 +38,9 @@ def analyse(work: Work) -> None:
             if job.start_s >= recording.duration_s:
                 raise RefusedFile(f"it is {recording.duration_s:.1f} s long, and ends before the time range starts")
             stretch = stretches.ensure(db, source_id, run.id, job.start_s, job.end_s)
-            repeats.show_run_again(db, source_id, run.id)
-        if not stretch.finished and not _go_through(work, run, recording, stretch):
+        rerun = Rerun(store, stretch)
+        rerun.show_again()
+        if not stretch.finished and not _go_through(work, run, recording, rerun):
             return
     with store.db.write() as db:
         broke_off_s = stretches.ensure(db, source_id, run.id, job.start_s, job.end_s).broke_off_s
@@ -60,15 +62,15 @@ def _keep(work: Work) -> int | None:
     return source_id
 
 
-def _go_through(work: Work, run: Run, recording: Row[Any], stretch: Row[Any]) -> bool:
+def _go_through(work: Work, run: Run, recording: Row[Any], rerun: Rerun) -> bool:
     """False if the job was cancelled on the way."""
     # Imported here: it takes a second, which a job of photos should not pay.
     from detector.tracking import Tracker
 
-    job = work.job
+    job, stretch = work.job, rerun.stretch
     tracker = Tracker.resume(stretch.tracker) if stretch.tracker else Tracker()
     finder = work.networks.finder(run.detector, work.note)
-    ledger = _Ledger(work, stretch, finder.engine_name, min(recording.duration_s, job.end_s or recording.duration_s))
+    ledger = _Ledger(work, rerun, finder.engine_name, min(recording.duration_s, job.end_s or recording.duration_s))
     sampled = read_frames(
         pixels.video_path(work.store, recording), job.rate, job.start_s, job.end_s, stretch.last_number
     )
@@ -102,8 +104,8 @@ def _one_ahead(items: Iterator[_Item]) -> Generator[_Item, None, None]:
 class _Ledger:
     """The frames analysed since the last commit."""
 
-    def __init__(self, work: Work, stretch: Row[Any], engine: str, end_s: float) -> None:
-        self._work, self._stretch, self._engine, self._end_s = work, stretch, engine, end_s
+    def __init__(self, work: Work, rerun: Rerun, engine: str, end_s: float) -> None:
+        self._work, self._rerun, self._stretch, self._engine, self._end_s = work, rerun, rerun.stretch, engine, end_s
         self._began = self._committed = time.monotonic()
         self._broke_off_s: float | None = None
         self.unsaved: list[Sighting] = []
@@ -124,8 +126,7 @@ class _Ledger:
         with work.store.db.write() as db:
             if not jobs.is_waiting(db, work.file.id):
                 return False
-            for seen in self.unsaved:
-                store_frame(work.store, db, stretch, self._engine, seen)
+            self._rerun.store_frames(db, self._engine, self.unsaved, last=tracker is None)
             jobs.change(db, work.job.id, engine=self._engine, note=None)
             if tracker is None:
                 ending = {"reached_s": self._broke_off_s or self._end_s, "broke_off_s": self._broke_off_s}
