@@ -8,25 +8,25 @@ from sqlalchemy import Connection, Row, delete, select
 
 from storage import replay
 from storage.filters import Filter
-from storage.schema import boxes, collections, frames, memberships, one_of, recordings, runs, sources, verdicts
+from storage.schema import boxes, collections, frames, memberships, now, one_of, recordings, runs, sources, verdicts
 from storage.schema.ground import ground_offsets
 from storage.sources import select_frames
 
 
-def offset(db: Connection, collection_id: int) -> float:
-    return db.scalar(select(ground_offsets.c.metres).filter_by(collection_id=collection_id)) or 0.0
+def offset(db: Connection, collection_id: int) -> Row[Any] | None:
+    return db.execute(select(ground_offsets).filter_by(collection_id=collection_id)).first()
 
 
-def set_offset(db: Connection, collection_id: int, metres: float) -> None:
+def set_offset(db: Connection, collection_id: int, metres: float, by: str) -> None:
     db.execute(delete(ground_offsets).filter_by(collection_id=collection_id))
-    if metres and db.scalar(select(collections.c.id).filter_by(id=collection_id)):
-        db.execute(ground_offsets.insert().values(collection_id=collection_id, metres=metres))
+    if db.scalar(select(collections.c.id).filter_by(id=collection_id)):
+        db.execute(ground_offsets.insert().values(collection_id=collection_id, metres=metres, set_by=by, set_at=now()))
 
 
 def offsets_by_source(db: Connection, collection_id: int | None) -> dict[int, float]:
     """Without a collection, each source has the offset of the newest collection that holds it and has one."""
     query = select(memberships.c.source_id, ground_offsets.c.metres).join_from(memberships, collections)
-    query = query.join(ground_offsets).order_by(collections.c.id)
+    query = query.join(ground_offsets).where(ground_offsets.c.metres != 0).order_by(collections.c.id)
     return dict(db.execute(query.where(collections.c.id == collection_id) if collection_id else query).all())
 
 

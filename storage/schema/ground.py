@@ -1,6 +1,6 @@
 """What the user says about the ground."""
 
-from sqlalchemy import Column, Float, Table
+from sqlalchemy import Column, DateTime, Float, String, Table
 
 from storage.schema.base import metadata, owner
 
@@ -10,4 +10,7 @@ ground_offsets = Table(
     metadata,
     owner("collection_id", "collections", primary_key=True),
     Column("metres", Float, nullable=False),
+    # Null for one that 0.2.0 saved.
+    Column("set_by", String),
+    Column("set_at", DateTime),
 )

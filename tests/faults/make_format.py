@@ -48,7 +48,7 @@ def add_photos(store):
     spot_check.start(store, photo.collection)
     spot_check.mark_checked(store, spot_check.state(store, photo.collection)["cell"]["id"])
     with store.db.write() as db:
-        ground.set_offset(db, photo.collection, 2.5)
+        ground.set_offset(db, photo.collection, 2.5, "ann")
         job = jobs.create(db, collection_id=photo.collection, model_name="made-up", model_path="", detail="auto")
         jobs.add_refusals(db, job, [("notes.jpg", "not a photo or a video")])
         jobs.add_sidecar(db, job, "gate", b"1\n")

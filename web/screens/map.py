@@ -4,9 +4,9 @@ from typing import Any
 
 import streamlit as st
 
+from web import who
 from web.context import store
 from web.screens.filters import confidence_slider
-from web.who import admins_only
 from workflows import library
 from workflows.ground import base_map, placing
 
@@ -16,7 +16,7 @@ def controls(collection_id: int) -> dict[str, Any]:
     name = library.collections(store()).get(collection_id, "")
     with st.sidebar:
         asked = {"collection": collection_id, "min_score": _confidence(collection_id)}
-        props = {"asked": asked, "name": name, "offset_m": _ground_offset(collection_id), "base_map": _base_map()}
+        props = {"asked": asked, "name": name, "offset_m": _ground_offset(collection_id), "base_map": _base_map(collection_id)}
         export = {"in": name, "format": "GeoJSON"}
         st.page_link("pages/export.py", label="Export positions", icon=":material/download:", query_params=export)
     return props
@@ -29,25 +29,33 @@ def _confidence(collection_id: int) -> float | None:
 
 
 def _ground_offset(collection_id: int) -> float:
-    key = f"ground-offset-{collection_id}"
-    st.session_state[key] = placing.offset(store(), collection_id)
-    return st.number_input(
+    saved = placing.offset(store(), collection_id)
+    # A change is told from what this tab last showed, so that a second tab cannot put the old value back.
+    key, shown = f"ground-offset-{collection_id}", f"ground-offset-shown-{collection_id}"
+    if who.is_admin() and (typed := st.session_state.get(key)) not in (None, st.session_state.get(shown)):
+        placing.set_offset(store(), collection_id, saved := typed, who.name())
+    st.session_state[key] = st.session_state[shown] = saved
+    st.number_input(
         "Ground above take-off, m",
         -placing.MAX_OFFSET_M,
         placing.MAX_OFFSET_M,
         step=1.0,
         format="%.1f",
         key=key,
-        on_change=lambda: placing.set_offset(store(), collection_id, st.session_state[key]),
+        disabled=not who.is_admin(),
         help="A drone counts its height from where it took off. After a take-off from a 30 m cliff to search the "
         "beach, enter -30. It is saved with the collection, and exports use it.",
     )
+    if origin := placing.offset_origin(store(), collection_id):
+        st.text(origin)
+    who.admins_only("change the ground offset")
+    return saved
 
 
-def _base_map() -> str | None:
+def _base_map(collection_id: int) -> str | None:
     """Not in the URL and not saved, so that neither a link nor an earlier visit can turn it on."""
-    if not admins_only("load a base map"):
+    if not who.admins_only("load a base map"):
         return None
-    chosen = st.toggle("Load a base map")
+    chosen = st.toggle("Load a base map", key=f"base-map-{collection_id}")
     st.caption(f"Turning it on tells `{base_map.host()}` which area you are looking at.")
     return base_map.credit() if chosen else None

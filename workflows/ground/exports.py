@@ -23,7 +23,7 @@ from storage.store import Store
 from workflows import pixels
 from workflows.errors import BadRequest
 from workflows.ground import summary
-from workflows.ground.placing import Placer
+from workflows.ground.placing import Placer, offset_origin
 from workflows.tasks import Report
 
 FORMATS = {"geojson": ".geojson", "kml": ".kml", "gpx": ".gpx", "report": ".html"}
@@ -52,6 +52,8 @@ def write(
     if offsets := sorted({placer.offset_m(row) for row, spot in zip(people, spots, strict=True) if spot}):
         metres = " or ".join(f"{each:+g} m" for each in offsets)
         lines.append(f"The ground is taken as level, at {metres} from the take-off point.")
+        if ground_offset_m is None and wanted.collection and (origin := offset_origin(store, wanted.collection)):
+            lines.append(origin)
     title, facts, warning = summary.of_review(store, wanted, people)
     with target.open("w", encoding="utf-8", newline="\n") as file:
         if format == "report":

@@ -1,6 +1,8 @@
 """Stored boxes to positions. Nothing is kept, so a moved box or a new ground offset shows at once."""
 
+import getpass
 from collections.abc import Sequence
+from datetime import UTC
 from itertools import groupby
 from typing import Any
 
@@ -27,12 +29,22 @@ def checked_offset(metres: float) -> float:
 
 def offset(store: Store, collection_id: int) -> float:
     with store.db.read() as db:
-        return ground.offset(db, collection_id)
+        return saved.metres if (saved := ground.offset(db, collection_id)) else 0.0
 
 
-def set_offset(store: Store, collection_id: int, metres: float) -> None:
+def offset_origin(store: Store, collection_id: int) -> str | None:
+    """Who set it and when, as a sentence, if that is known."""
+    with store.db.read() as db:
+        saved = ground.offset(db, collection_id)
+    if not (saved and saved.set_at):
+        return None
+    return f"Set by {saved.set_by} on {saved.set_at.replace(tzinfo=UTC).astimezone():%Y-%m-%d at %H:%M %Z}."
+
+
+def set_offset(store: Store, collection_id: int, metres: float, by: str | None = None) -> None:
+    """`by` is who is signed in. With no sign-in, it is this machine's user."""
     with store.db.write() as db:
-        ground.set_offset(db, collection_id, checked_offset(metres))
+        ground.set_offset(db, collection_id, checked_offset(metres), by or getpass.getuser())
 
 
 class Placer:

@@ -17,6 +17,8 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
+    op.add_column("ground_offsets", sa.Column("set_by", sa.String()))
+    op.add_column("ground_offsets", sa.Column("set_at", sa.DateTime()))
     _add_backlog()
     _add_live_sightings()
     _mark_wall_clocks()
