@@ -32,7 +32,7 @@ REVIEWERS_ROUTES = """
 """
 ADMINS_WIDGETS = re.compile(
     "delete|remove|cancel|rename|roll back|adopt|^train|^start|^compare|accept"
-    "|checkpoint|folder|copy of|the server|base map",
+    "|checkpoint|folder|copy of|the server|base map|ground above",
     re.IGNORECASE,
 )
 # Streamlit reads every other field as Markdown or HTML, or might.
@@ -137,6 +137,7 @@ def test_no_page_gives_a_reviewer_an_admins_widget(app, store, reviewer, admin):
         "Compare",
         "Start from",
         "Load a base map",
+        "Ground above take-off, m",
     }
     assert offered(reviewer) == set()
 

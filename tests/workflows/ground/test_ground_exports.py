@@ -47,10 +47,11 @@ def test_confirmed_people_are_placed_and_grouped(store, export):
 def test_the_ground_offset_is_saved_and_can_be_overridden(store, export):
     photo = drone_photo(store, "a.jpg", 0, [box_at(520, 240)])
     drone_photo(store, "b.jpg", 0, [box_at(520, 240)], collection="Elsewhere")
-    placing.set_offset(store, photo.collection, -float(HEIGHT_M))
+    placing.set_offset(store, photo.collection, -float(HEIGHT_M), "ann")
     features, told = export()
     assert [metres(one)[0] for one in features] == pytest.approx([40, 20], abs=0.2)
     assert "-44.376 m or +0 m" in told
+    assert "Set by ann on 20" in export("report", collection=photo.collection)[0]
     assert metres(export(offset_m=0, collection=photo.collection)[0][0])[0] == pytest.approx(20, abs=0.2)
     with pytest.raises(BadRequest, match="offset"):
         export(offset_m=float("nan"))
