@@ -37,7 +37,7 @@ def _conditions(db: Connection, wanted: Filter) -> list[Condition]:
     if (ids := _few_marked(db, wanted)) is not None:
         return [boxes.c.id.in_(ids), unindexed(and_(*wanted.on_both()))]
     matching = select(frames.c.id).where(*wanted.on_frames())
-    if len(frame_ids := db.scalars(matching.limit(FEW_FRAMES + 1)).all()) > FEW_FRAMES or not wanted.on_frames():
+    if len(frame_ids := db.scalars(matching.limit(FEW_FRAMES + 1)).all()) > FEW_FRAMES:
         return wanted.on_both()
     if wanted.leads:
         frame_ids = [*frame_ids, *tracks.frames_of_leads(db, frame_ids)]

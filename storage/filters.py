@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, String, and_, cast, false, func, or_, select, true, tuple_
 
 from storage.schema import boxes, frames, runs, verdicts
-from storage.sources import members
+from storage.sources import DELETED, members
 
 # In alphabetical order the judged states come first, which the gallery and its index rely on.
 BOX_STATES = ("confirmed", "rejected", "unsure", "waiting")
@@ -15,6 +15,14 @@ FRAME_STATES = ("untouched", "partial", "complete")
 
 Verdict = Literal["confirmed", "rejected", "unsure", "waiting", "judged", "disputed", "loose"]
 Condition = ColumnElement[bool]
+
+# Scores and corners come as 32-bit floats, in which 0.01 is 0.00999999978. A box on a slider's value is inside it.
+SCORE_SLACK = 1e-6
+SIZE_SLACK = 0.01
+
+
+def reaches(score: ColumnElement[float], min_score: float) -> Condition:
+    return score >= min_score - SCORE_SLACK
 
 
 def unindexed(condition: Condition) -> Condition:
@@ -49,9 +57,10 @@ class Filter:
     leads: bool = False
 
     def on_frames(self) -> list[Condition]:
-        conditions: list[Condition] = []
-        if self.collection:
-            conditions.append(frames.c.source_id.in_(members(self.collection)))
+        source = frames.c.source_id
+        conditions: list[Condition] = [
+            source.in_(members(self.collection)) if self.collection else source.not_in(DELETED)
+        ]
         if self.source:
             conditions.append(frames.c.source_id == self.source)
         if self.frame_states:
@@ -94,11 +103,14 @@ class Filter:
         conditions = [boxes.c.shown == true(), lead, self._on_state()]
         # `+ 0` stops SQLite from choosing the size index, then sorting a million rows by score.
         size = boxes.c.size + 0
-        for value, low, high in ((boxes.c.score, self.min_score, self.max_score), (size, self.min_size, self.max_size)):
+        for value, low, high, slack in (
+            (boxes.c.score, self.min_score, self.max_score, SCORE_SLACK),
+            (size, self.min_size, self.max_size, SIZE_SLACK),
+        ):
             if low:
-                conditions.append(value >= low)
+                conditions.append(value >= low - slack)
             if high is not None:
-                conditions.append(value <= high)
+                conditions.append(value <= high + slack)
         if self.model:
             conditions.append(boxes.c.run_id.in_(select(runs.c.id).filter_by(model_name=self.model)))
         return conditions
@@ -114,13 +126,15 @@ class Filter:
 
     def _in_frames(self) -> list[Condition]:
         on_frames = self.on_frames()
-        return [(boxes.c.frame_id + 0).in_(select(frames.c.id).where(*on_frames))] if on_frames else []
+        narrowed = self.collection or len(on_frames) > 1
+        return [(boxes.c.frame_id + 0).in_(select(frames.c.id).where(*on_frames))] if narrowed else []
 
     def _by_best_index(self, on_boxes: list[Condition]) -> list[Condition]:
         """One source's boxes are best found by frame. More are best met while walking an index that is in order."""
         if self.source:
             return [boxes.c.frame_id.in_(select(frames.c.id).where(*self.on_frames())), unindexed(and_(*on_boxes))]
-        return [*on_boxes, *self._in_frames()]
+        undeleted = (boxes.c.frame_id + 0).not_in(select(frames.c.id).where(frames.c.source_id.in_(DELETED)))
+        return [*on_boxes, *(self._in_frames() or [undeleted])]
 
     def _on_state(self) -> Condition:
         if self.verdict in BOX_STATES:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, Integer, Row, case, cast, func, select, true
 
-from storage.filters import BOX_STATES, Filter
+from storage.filters import BOX_STATES, SCORE_SLACK, SIZE_SLACK, Filter
 from storage.schema import boxes, frames, runs
 
 _MODEL_RUNS = select(runs.c.id).filter_by(kind="model")
@@ -26,7 +26,8 @@ def judged_by(
     db: Connection, collection_id: int, column: Literal["score", "size"], edges: Sequence[float]
 ) -> list[tuple[int, int, int]]:
     """For each band between the edges: its index, the model's proposals confirmed or rejected, and those confirmed."""
-    band = case(*((boxes.c[column] < edge, index) for index, edge in enumerate(edges)), else_=len(edges)).label("band")
+    value = boxes.c[column] + (SCORE_SLACK if column == "score" else SIZE_SLACK)
+    band = case(*((value < edge, index) for index, edge in enumerate(edges)), else_=len(edges)).label("band")
     judged = *Filter(collection_id, verdict="judged", leads=True).on_both(), boxes.c.state != "unsure"
     query = select(band, func.count(), func.count().filter(boxes.c.state == "confirmed")).where(
         *judged, boxes.c.run_id.in_(_MODEL_RUNS)

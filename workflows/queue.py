@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from storage import browse
-from storage.filters import Filter
+from storage.filters import SCORE_SLACK, Filter
 from storage.store import Store
 from training.ranker import pick
 from training.surroundings import Floats
@@ -45,7 +45,7 @@ def next_page(store: Store, wanted: Filter, order: Order, skip: Collection[int] 
 
     weighed = weigh(store, replace(waiting, min_score=None), skip, np.positive)
     boxes, chance = weighed.boxes, weighed.chance
-    inside = boxes["score"] >= (wanted.min_score or 0)
+    inside = boxes["score"] >= (wanted.min_score or 0) - SCORE_SLACK
     # Before any verdict the slider holds, unless it would leave nothing to learn from.
     lifted = ~inside & (chance >= WORTH_A_LOOK) & (weighed.learned or not left)
     rows = pick(boxes, chance, inside | lifted, np.isin(boxes["id"], list(skip)), PAGE_SIZE)

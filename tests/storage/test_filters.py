@@ -1,10 +1,12 @@
 from datetime import UTC, date, datetime, time
 
+import numpy as np
 import pytest
 
 from storage import browse, verdicts
 from storage.filters import Filter
 from tests.fixtures import act, record, seed
+from workflows import queue
 
 
 def found(store, **fields):
@@ -64,3 +66,14 @@ def test_a_track_is_found_by_any_of_its_moments(store, monkeypatch, few_boxes):
     assert len(found(store, leads=True)) == 2
     assert found(store, leads=True, posture="lying") == lead
     assert found(store, leads=True, from_time=last.taken_at.time()) == lead
+
+
+def test_a_box_on_a_sliders_value_is_inside_it(store):
+    values = [step / 100 for step in range(1, 100)]
+    photo = seed(store, np.float32([(0, value, 4, value + 16, value) for value in values]).tolist())
+    for value, box in zip(values, photo.boxes, strict=True):
+        assert found(store, min_score=value, max_score=value) == {box}
+    assert found(store, min_size=16, max_size=16) == set(photo.boxes)
+    for order in ("learned", "doubt", "confidence"):
+        page = queue.next_page(store, Filter(min_score=0.01, max_score=0.01), order)
+        assert (page.box_ids, page.left) == (photo.boxes[:1], 1)

@@ -13,6 +13,9 @@ export const POSTURES = ["standing", "sitting", "squatting", "lying", "unknown"]
 export const FACINGS = ["front", "side", "back", "unknown"];
 
 export const sizeOf = ({ xyxy: [x1, y1, x2, y2] }) => Math.max(x2 - x1, y2 - y1);
+/** With the server's slack: as a 32-bit float, a score of 0.01 is a little less. */
+export const reaches = (score, slider) => score >= slider - 1e-6;
+export const fits = (size, smallest, largest) => size >= (smallest ?? 0) - 0.02 && size <= (largest ?? Infinity) + 0.02;
 export const centreOf = ([x1, y1, x2, y2]) => [(x1 + x2) / 2, (y1 + y2) / 2];
 export const holds = ([x1, y1, x2, y2], [x, y]) => x >= x1 && x < x2 && y >= y1 && y < y2;
 /** Only an imported label scores 1. */

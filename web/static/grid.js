@@ -1,6 +1,6 @@
 // The crop grid: mark the odd ones out, then settle the page with one key.
 import { Latest } from "./api.js";
-import { STATE_AFTER, describe, stepFor, summaryOf } from "./boxes.js";
+import { STATE_AFTER, describe, reaches, stepFor, summaryOf } from "./boxes.js";
 import { cropOf } from "./crop.js";
 import { button, counted, every, fill, h, notice } from "./dom.js";
 import { CODES, legendOf, plain } from "./keyboard.js";
@@ -231,7 +231,7 @@ export class Grid {
   #showBars() {
     if (!this.#cards.length) return [this.hint, this.footer].forEach((bar) => fill(bar));
     const left = `${this.#left.toLocaleString()}${this.#left >= COUNT_CAP ? "+" : ""} unjudged ${this.bench.order === "learned" ? "to look at" : "within the sliders"}`;
-    const below = this.#cards.filter(({ score }) => score < this.bench.filter.min_score).length;
+    const below = this.#cards.filter(({ score }) => !reaches(score, this.bench.filter.min_score)).length;
     fill(
       this.hint,
       h("span.grow", "Mark the odd ones out, by key or click. Then settle the page."),

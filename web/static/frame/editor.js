@@ -1,6 +1,6 @@
 // One frame's boxes: which are visible and selected, and what a reviewer does to them.
 import { Latest, call } from "../api.js";
-import { FACINGS, POSTURES, STATE_AFTER, STATES, centreOf, colourOf, holds, sizeOf, stepFor } from "../boxes.js";
+import { FACINGS, POSTURES, STATE_AFTER, STATES, centreOf, colourOf, fits, holds, reaches, sizeOf, stepFor } from "../boxes.js";
 import { button, counted, every, h } from "../dom.js";
 import { outbox } from "../outbox.js";
 import { Panel } from "./panel.js";
@@ -160,7 +160,7 @@ export class Editor {
   /** Apply the sliders. They never hide a confirmed or unsure person. */
   filter() {
     const { min_score, min_size, max_size } = this.bench.filter ?? {};
-    const within = (box) => (box.rank ?? 1) >= min_score && sizeOf(box) >= (min_size ?? 0) && sizeOf(box) <= (max_size ?? Infinity);
+    const within = (box) => reaches(box.rank ?? 1, min_score) && fits(sizeOf(box), min_size, max_size);
     const shown = (box) => ({ waiting: within(box), rejected: this.showRejected && within(box) })[box.state] ?? true;
     this.visible = [...this.#boxes.values()].filter((box) => !box.gone && (shown(box) || box.id === this.#linked));
     this.faint = [...this.#boxes.values()].filter((box) => box.state === "waiting" && !within(box));
