@@ -1,3 +1,4 @@
+import getpass
 import io
 import re
 import threading
@@ -54,6 +55,7 @@ def test_the_map(store, tiles_asked, app, page):
     page.keyboard.press("Enter")
     expect(page.get_by_test_id("summary")).to_contain_text("at 2 spots")
     assert placing.offset(store, first.collection) == -40
+    expect(page.get_by_text(f"Set by {getpass.getuser()} on 20")).to_be_visible()
     assert not tiles_asked
 
     page.get_by_text("Load a base map").click()
