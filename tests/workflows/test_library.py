@@ -1,10 +1,15 @@
+from types import SimpleNamespace
+
 import pytest
 
+from storage import jobs as stored_jobs
+from storage import recordings
+from storage import tasks as stored_tasks
 from storage.deletions import Loss
 from storage.errors import StorageError
 from storage.sources import ensure_collection, join_collection
 from tests.fixtures import act, count_verdicts, record, seed, states
-from workflows import keeping, library, tasks
+from workflows import jobs, keeping, library, tasks
 
 BOX = (10, 10, 16, 24, 0.5)
 
@@ -59,3 +64,58 @@ def test_folders_of_the_users_own_among_the_results_are_left_alone(either_store)
     tasks.folder_of(either_store, tasks.start(either_store, "export", "Pier", collection, {})).mkdir()
     library.delete(either_store, collection, None)
     assert set((either_store.folder / "results").iterdir()) == own
+
+
+def test_deleting_touches_only_the_tasks_that_may_hold_the_footage(either_store):
+    store = either_store
+
+    def task(kind, title, collection, state="done", **asked):
+        task_id = tasks.start(store, kind, title, collection, asked)
+        with store.db.write() as db:
+            stored_tasks.change_waiting(db, task_id, state=state)
+
+    def left():
+        return {each.title: each.state for kind in tasks.KINDS for each in tasks.of_kind(store, kind)}
+
+    task("export", "All, earlier", None)
+    gate, yard = (record(store, {}, count=2, name=name) for name in ("gate.mp4", "yard.mp4"))
+    pier = seed(store, [], collection="Pier")
+    with store.db.write() as db:
+        join_collection(db, pier.source, twin := ensure_collection(db, "Twin"), "b.png")
+    task("import", "Import", None, "waiting")
+    task("import", "Preview", None)
+    task("export", "All", None)
+    task("export", "All, running", None, "waiting")
+    task("export", "Pier", pier.collection)
+    task("audit", "Audit", gate.collection)
+    for name, video in (("Gate", gate), ("Yard", yard)):
+        task("clip", name, video.collection, recording=video.source)
+    before = left()
+    library.delete(store, twin, None)
+    assert left() == before
+
+    assert library.tasks_lost(store, gate.collection, gate.source) == [
+        "export: All, running",
+        "export: All",
+        "clip: Gate",
+    ]
+    library.delete(store, gate.collection, gate.source)
+    del before["All"], before["Gate"]
+    assert left() == before | {"All, running": "failed"}
+    library.delete(store, gate.collection, None)
+    assert set(left()) == {"All, earlier", "All, running", "Import", "Preview", "Pier"}
+    assert left()["Import"] == "waiting"
+
+
+def test_deleting_a_source_cancels_its_own_part_of_a_job_and_no_other_camera(store):
+    gone, _ = seed(store, []), seed(store, [], name="b.png")
+    video = record(store, {}, count=2)
+    with store.db.write() as db:
+        camera = recordings.camera_named(db, "About to go live")
+    made_up = SimpleNamespace(name="made-up", path=store.folder / "made-up.pt")
+    job = jobs.start_again(store, jobs.Request("Beach", SimpleNamespace(detector=made_up, pose=None), "640"))
+    for source in (gone.source, video.source):
+        library.delete(store, gone.collection, source)
+    with store.db.read() as db:
+        assert [file.name for file in stored_jobs.files(db, job, "waiting")] == ["b.png"]
+        assert recordings.has_camera(db, camera)
