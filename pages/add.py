@@ -10,6 +10,6 @@ top, collection = st.container(), add.collection()
 with st.container():
     models = model.models(collection)
 detail, sampling = add.detail(), add.sampling()
-if models and sampling:
+if models:
     add.inputs(top, Request(collection, models, detail, sampling))
 jobs.recent_jobs()

@@ -93,6 +93,11 @@ def test_add_footage_keeps_its_tab_and_takes_what_is_typed_without_enter(store, 
     page.get_by_role("tab", name="Folder on").click()
     page.get_by_label("Folder or file").fill(str(photo))
     lands_in("Folder", page.get_by_role("button", name="Find people").click)
+    page.get_by_role("textbox", name="From", exact=True).fill("soon")
+    page.get_by_role("button", name="Find people").click()
+    expect(page.get_by_text("Write a time into the video")).to_be_visible()
+    page.get_by_role("textbox", name="From", exact=True).fill("0:05")
+    assert lands_in("Ranged", page.get_by_role("button", name="Find people").click).start_s == 5
     page.get_by_role("tab", name="Upload").click()
     lands_in("Chosen", lambda: page.locator("input[type=file][multiple]:not([accept])").set_input_files(photo))
 

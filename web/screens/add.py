@@ -31,6 +31,8 @@ def collection() -> str:
         key="target",
         help="A name for this piece of work, such as “North beach, 3 May”. Use a name again to add to it.",
         width=420,
+        # Otherwise it is sent as the field is left, and that can cut short the run for the click that left it.
+        live="0ms",
         bind="query-params",
         persist_state="session",
     )
@@ -43,18 +45,25 @@ def detail() -> str:
     )
 
 
-def sampling() -> jobs.Sampling | None:
-    """None while what is typed makes no sense."""
-    with st.sidebar, problems_shown():
+def sampling() -> jobs.Sampling:
+    """Without its time range, which `_ranged` reads as work starts."""
+    with st.sidebar:
         rate = st.selectbox(
             "Video frames", RATES, list(RATES).index(DEFAULT_RATE), RATES.__getitem__, "rate", persist_state="session"
         )
-        start, end = (
-            column.text_input(label, key=f"range {label}", placeholder=hint, persist_state="session")
-            for column, label, hint in zip(st.columns(2), ("From", "To"), ("0:00", "the end"), strict=True)
-        )
-        return jobs.Sampling(rate or None).between(start, end)
-    return None
+        for column, label, hint in zip(st.columns(2), ("From", "To"), ("0:00", "the end"), strict=True):
+            column.text_input(
+                label, key=f"range {label}", placeholder=hint, on_change="ignore", persist_state="session"
+            )
+    return jobs.Sampling(rate or None)
+
+
+def _range() -> tuple[str, str]:
+    return st.session_state["range From"], st.session_state["range To"]
+
+
+def _ranged(request: jobs.Request) -> jobs.Request:
+    return replace(request, sampling=request.sampling.between(*_range()))
 
 
 def _welcome(request: jobs.Request) -> None:
@@ -79,14 +88,14 @@ def _folder(request: jobs.Request) -> None:
         typed = st.text_input("Folder or file", placeholder="The full path. Subfolders are included.")
         if st.form_submit_button("Find people", type="primary"):
             with problems_shown():
-                jobs.start_folder(store(), request, typed)
+                jobs.start_folder(store(), _ranged(request), typed)
 
 
 def _again(request: jobs.Request) -> None:
     st.write("Run the model and detail in the sidebar over this collection's footage. Every verdict is kept.")
     if st.button("Run again", type="primary"):
         with problems_shown():
-            jobs.start_again(store(), request)
+            jobs.start_again(store(), _ranged(request))
 
 
 def inputs(top: DeltaGenerator, request: jobs.Request) -> None:
@@ -100,7 +109,7 @@ def inputs(top: DeltaGenerator, request: jobs.Request) -> None:
     with upload:
         rules = {"suffixes": MEDIA_SUFFIXES, "clutter": CLUTTER, "maxBytes": MAX_FILE_BYTES, "tooLarge": TOO_LARGE}
         names = {"collection": request.collection, "unnamed": jobs.DEFAULT_COLLECTION}
-        mount("upload", detail=request.detail, sampling=request.sampling, **names, **rules)
+        mount("upload", detail=request.detail, sampling=request.sampling, range=_range(), **names, **rules)
     with folder:
         _folder(request)
     with again:

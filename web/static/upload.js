@@ -50,8 +50,8 @@ export function start(root, signal) {
     files.sort((a, b) => isTelemetry(b.name) - isTelemetry(a.name) || a.name.localeCompare(b.name));
     if (!unsent) fill(problems);
     if (!files.length) return fill(problems, `There are no photos or videos among those ${counted(offered.length, "file")}.`);
-    const range = [typed("range-From"), typed("range-To")];
-    const settings = { ...props, collection: typed("target")?.trim() ?? props.collection, range: range.includes(undefined) ? null : range };
+    const range = [typed("range-From") ?? props.range[0], typed("range-To") ?? props.range[1]];
+    const settings = { ...props, collection: typed("target")?.trim() ?? props.collection, range };
     settings.collection ||= props.unnamed;
     unsent++;
     // Uploads carry on when the user goes to another page of the app, so this outlives the component.
