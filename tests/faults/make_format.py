@@ -11,12 +11,13 @@ import zipfile
 from pathlib import Path
 from unittest.mock import patch
 
-from sqlalchemy import select, text
+from sqlalchemy import text
 
 from detector import crops
 from detector.people import People
-from storage import ground, jobs, live, proposals, recordings, schema, tracks
+from storage import backlog, deletions, ground, jobs, live, proposals, recordings, schema, tracks
 from storage.filters import Filter
+from storage.sources import select_frames
 from storage.store import Store
 from tests import audited, learning
 from tests.fixtures import act, painted, record, seed, undo
@@ -96,13 +97,19 @@ def fill(store):
     learning.brief_recipe(store, 5)
     model_choice.choose(store, learning.made_up_model(store, collections=[photo.collection]).name, photo.collection)
     tasks.perform(store, export_task.start(store, exporting.Export("csv", Filter()), "People", None))
+    # As a kill leaves them.
+    gone = seed(store, [(10, 20, 18, 40, 0.9)], collection="Deleted")
+    with store.db.write() as db:
+        deletions.begin(db, gone.collection, None)
+        store.media.path(deletions.next_sources(db)[0].sha256).unlink()
+        backlog.mark_stale(db, [recordings.listed(db, None)[0].id], "times")
     accounts.add(store, "Bjørn", PASSWORD, "admin")
 
 
 def described(store):
     """What users would see of it, as JSON holds it."""
     with store.db.read() as db:
-        frames = db.execute(select(schema.frames).order_by(schema.frames.c.id)).all()
+        frames = db.execute(select_frames().order_by(schema.frames.c.id)).all()
         videos = recordings.listed(db, None)
         drawn = {video.camera: [zone.model_dump() for zone in zones.of_camera(db, video.camera_id)] for video in videos}
     away = {video.id for video in videos if video.name == "yard.mp4"}
