@@ -4,4 +4,5 @@ from web.screens import filters, review
 link = review.linked_box()
 collection = filters.one_collection()
 status_bar(collection)
-mount("workbench", filter=filters.review_filter(collection), order=review.order(), link=link)
+wanted = filters.review_filter(collection)
+mount("workbench", filter=wanted, likely=review.likely(collection), order=review.order(), link=link)

@@ -9,7 +9,7 @@ from sqlalchemy import CompoundSelect, Connection, Row, Select, and_, exists, fu
 
 from storage import tracks
 from storage.filters import Condition, Filter, Verdict, unindexed
-from storage.schema import boxes, frames, one_of
+from storage.schema import boxes, frames, one_of, recordings
 from storage.schema.findings import MARKED
 from storage.sources import select_frames
 
@@ -76,6 +76,11 @@ def boxes_by_id(db: Connection, ids: Sequence[int]) -> list[Row[Any]]:
     """In the order given, each with its frame's time, and its source's name and size."""
     found = {row.id: row for row in db.execute(tracks.select_boxes().where(one_of(boxes.c.id, ids)))}
     return [found[box_id] for box_id in ids if box_id in found]
+
+
+def with_guessed_starts(db: Connection, source_ids: Collection[int]) -> set[int]:
+    query = select(recordings.c.source_id).filter_by(stated_by="guess")
+    return set(db.scalars(query.where(one_of(recordings.c.source_id, source_ids))))
 
 
 def boxes_in_frame(db: Connection, frame_id: int, verdict: Verdict | None = None) -> Sequence[Row[Any]]:

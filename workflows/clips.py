@@ -9,6 +9,7 @@ from storage.store import Store
 from workflows import playback, player, tasks
 from workflows.errors import BadRequest
 from workflows.player import Span
+from workflows.timelines import Part
 from workflows.views import Data
 
 LONGEST_PAUSE_S = 1.0  # Where nothing was recorded, the clip skips on. Its caption shows the jump.
@@ -22,13 +23,14 @@ def start(store: Store, span: Span) -> int:
     span = replace(span, from_s=max(span.from_s, 0), to_s=min(span.to_s, timeline.length_s))
     store.media.require_space(0)
     first, last = timeline.time_of_day(span.from_s), timeline.time_of_day(span.to_s)
-    title = f"{first:%Y-%m-%d %H:%M:%S} to {last:%H:%M:%S} · {timeline.recordings[0].camera}"
+    title = f"{first:%Y-%m-%d %H:%M:%S} to {last:%H:%M:%S}{_doubt(parts)} · {timeline.recordings[0].camera}"
     return tasks.start(store, "clip", title, span.collection or None, span)
 
 
 def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
     span = Span(**asked)
-    name = f"clip {player.parts(store, span)[0].time_of_day(span.from_s):%Y-%m-%d %H.%M.%S}.mp4"
+    timeline, parts = player.parts(store, span)
+    name = f"clip {timeline.time_of_day(span.from_s):%Y-%m-%d %H.%M.%S}{_doubt(parts)}.mp4"
     write_clip(task.folder / name, _frames(store, span, task.report))
     return {"file": name}
 
@@ -42,11 +44,14 @@ def _frames(store: Store, span: Span, report: tasks.Report) -> Iterator[ClipFram
             clip_s += 0 if last_s is None else min(max(place_s - last_s, 0.001), LONGEST_PAUSE_S)
             last_s = place_s
             report((place_s - span.from_s) / max(span.to_s - span.from_s, 1e-3), "Making the clip")
-            yield ClipFrame(
-                clip_s, shown.rgb, list(map(_drawn, shown.boxes)), f"{shown.time_of_day:%Y-%m-%d %H:%M:%S %Z}"
-            )
+            caption = f"{shown.time_of_day:%Y-%m-%d %H:%M:%S %Z}{_doubt([(recording, from_s, to_s)])}"
+            yield ClipFrame(clip_s, shown.rgb, list(map(_drawn, shown.boxes)), caption)
     if last_s is None:
         raise BadRequest("No picture was kept from that time.")
+
+
+def _doubt(parts: list[Part]) -> str:
+    return " guessed" if player.is_guessed(recording for recording, *_ in parts) else ""
 
 
 def _drawn(box: Data) -> tuple[Any, str, int]:

@@ -1,7 +1,7 @@
 """What the player asks of a timeline."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from storage import presence, recordings
 from storage.store import Store
 from workflows import pictures, playback, timelines
 from workflows.actions import MAX_STEPS
-from workflows.views import Data, box_of
+from workflows.views import Data, ranked
 
 PICTURES_A_SECOND = 15
 LONGEST_PX = 1920
@@ -37,6 +37,18 @@ def parts(store: Store, span: Span) -> tuple[timelines.Timeline, list[timelines.
     return timeline, list(timeline.parts(span.from_s - SLACK_S, span.to_s + SLACK_S))
 
 
+def is_guessed(shown: Iterable[Row[Any]]) -> bool:
+    """Whether the start of any of these recordings is a guess, and with it the time of day."""
+    return any(recording.stated_by == "guess" for recording in shown)
+
+
+def listed(store: Store, collection_id: int | None) -> list[Data]:
+    return [
+        {"id": each.id, "title": each.title.replace(" · ", " guessed · ", is_guessed(each.recordings))}
+        for each in timelines.listed(store, collection_id)
+    ]
+
+
 def stream(store: Store, span: Span, speed: float) -> Iterator[Data]:
     timeline, within = parts(store, span)
     for recording, from_s, to_s in within:
@@ -46,6 +58,7 @@ def stream(store: Store, span: Span, speed: float) -> Iterator[Data]:
             yield {
                 "place_s": timeline.offset_s(recording) + shown.time_s,
                 "clock": f"{shown.time_of_day:%Y-%m-%d %H:%M:%S}",
+                "guessed": is_guessed([recording]),
                 "picture": pictures.data_url(crops.jpeg(crops.shrunk(shown.rgb, LONGEST_PX))),
                 "boxes": shown.boxes,
             }
@@ -79,18 +92,15 @@ def first_frame(store: Store, collection_id: int | None, source_id: int | None) 
 def to_complete(store: Store, span: Span) -> Data:
     """A stretch's incomplete `frames`, a box of each `unjudged` track, and the boxes in zones that are `left_out`.
 
-    `cut` says that one action cannot hold it all, and this is the first part.
+    `cut` says that one action cannot hold it all, and this is the first part. `complete` has the frames to reopen.
     """
-    frames: list[int] = []
+    every: list[Row[Any]] = []
     boxes: list[Row[Any]] = []
     with store.db.read() as db:
         for recording, from_s, to_s in parts(store, span)[1]:
-            frames += [
-                each.id
-                for each in recordings.frames_between(db, recording.id, from_s, to_s)
-                if each.state != "complete"
-            ]
+            every += recordings.frames_between(db, recording.id, from_s, to_s)
             boxes += presence.unjudged(db, recording.id, from_s, to_s, span.min_score)
+    frames = [each.id for each in every if each.state != "complete"]
     count = len(frames)
     while True:
         inside = set(frames)
@@ -99,9 +109,12 @@ def to_complete(store: Store, span: Span) -> Data:
         if len(frames) + len(left_out) + len(unjudged) <= MAX_STEPS:
             break
         frames = frames[: len(frames) * 3 // 4]
+    with store.db.read() as db:
+        to_judge = ranked(db, [*reversed(unjudged.values())])
     return {
         "frames": frames,
-        "unjudged": [box_of(box) for box in reversed(unjudged.values())],
+        "complete": [each.id for each in every if each.state == "complete"][:MAX_STEPS],
+        "unjudged": to_judge,
         "left_out": [{"id": box.id, "frame": box.frame_id} for box in left_out],
         "cut": len(frames) < count,
     }

@@ -27,7 +27,7 @@ def expand(db: Connection, entry: Entry, other_id: int | None) -> list[Entry]:
         raise BadRequest("That box is in no track.")
     if entry.kind == "split":
         return _split(db, box)
-    if not other or other.id == box.id:
+    if not other or other.id == box.id or not (box.shown and other.shown):
         raise BadRequest("Mark a box of the same person in another frame first.")
     return _join(db, box, other) if entry.kind == "join" else _interpolate(db, box, other)
 

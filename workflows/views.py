@@ -5,9 +5,10 @@ from dataclasses import replace
 from datetime import UTC
 from typing import Any, Literal
 
-from sqlalchemy import Row
+from sqlalchemy import Connection, Row
 
 from detector.crops import context_window
+from detector.ground.photo_tags import read_tags
 from storage import browse, jobs, proposals, sources, tracks, verdicts
 from storage.filters import Filter
 from storage.schema import corners_of
@@ -35,9 +36,17 @@ def box_of(row: Row[Any]) -> Data:
     }
 
 
-def _clock(row: Row[Any]) -> str | None:
-    """The time of day, for a frame of a recording."""
-    return None if row.time_s is None else f"{row.taken_at:%Y-%m-%d %H:%M:%S}"
+def ranked(db: Connection, rows: Sequence[Row[Any]]) -> list[Data]:
+    """A box's `rank` is what the confidence slider goes by: a faint box of a clear track stays in view."""
+    best = tracks.best_scores(db, {box.track for box in rows if box.track})
+    return [box_of(box) | {"rank": max(box.score, best.get((box.track, box.state), 0))} for box in rows]
+
+
+def _clocks(db: Connection, rows: Sequence[Row[Any]]) -> list[Data]:
+    """For frames of recordings: the time of day, and whether it is guessed."""
+    guessed = browse.with_guessed_starts(db, {row.source_id for row in rows})
+    clocks = (None if row.time_s is None else f"{row.taken_at:%Y-%m-%d %H:%M:%S}" for row in rows)
+    return [{"clock": clock, "guessed": row.source_id in guessed} for row, clock in zip(rows, clocks, strict=True)]
 
 
 def cards(store: Store, box_ids: Sequence[int]) -> list[Data]:
@@ -45,9 +54,10 @@ def cards(store: Store, box_ids: Sequence[int]) -> list[Data]:
     listed: list[Data] = []
     crops: list[Data] = []
     with store.db.read() as db:
-        for row in browse.boxes_by_id(db, box_ids):
+        rows = browse.boxes_by_id(db, box_ids)
+        for row, clock in zip(rows, _clocks(db, rows), strict=True):
             size_wh = row.width, row.height
-            card: Data = box_of(row) | _crop_of(row, size_wh) | {"name": row.name, "clock": _clock(row)}
+            card: Data = box_of(row) | _crop_of(row, size_wh) | {"name": row.name} | clock
             if row.track:
                 loop = [_crop_of(box, size_wh) for box in loops.boxes_to_play(db, row)]
                 card |= {"count": tracks.count_alike(db, row), "loop": loop}
@@ -65,19 +75,16 @@ def _crop_of(box: Row[Any], size_wh: tuple[int, int]) -> Data:
 
 
 def _frame(row: Row[Any]) -> Data:
-    where = {"source": row.source_id, "time_s": row.time_s, "clock": _clock(row)}
+    where = {"source": row.source_id, "time_s": row.time_s}
     return {"id": row.id, "name": row.name, "width": row.width, "height": row.height, "state": row.state, **where}
 
 
 def frame(store: Store, frame_id: int) -> Data:
-    """A box's `rank` is what the confidence slider goes by: a faint box of a clear track stays in view."""
     with store.db.read() as db:
         row = sources.frame(db, frame_id)
         run = proposals.analysis(db, frame_id, row.run_id)
-        found = browse.boxes_in_frame(db, frame_id)
-        best = tracks.best_scores(db, {box.track for box in found if box.track})
-    boxes = [box_of(box) | {"rank": max(box.score, best.get((box.track, box.state), 0))} for box in found]
-    return _frame(row) | {"model": run and f"{run.model_name} on {run.engine}", "boxes": boxes}
+        boxes, (clock,) = ranked(db, browse.boxes_in_frame(db, frame_id)), _clocks(db, [row])
+    return _frame(row) | clock | {"model": run and f"{run.model_name} on {run.engine}", "boxes": boxes}
 
 
 def frame_list(store: Store, wanted: Filter, purpose: Literal["browse", "finish", "fix"]) -> list[int]:
@@ -135,11 +142,17 @@ def gallery_photos(store: Store, wanted: Filter, page: int) -> Data:
         rows, total = browse.frame_page(db, wanted, PHOTOS_PER_PAGE, offset)
         items = [
             _frame(row)
-            | {"taken": f"{row.taken_at:%Y-%m-%d %H:%M}"}
+            | clock
+            | {"taken": f"{row.taken_at:%Y-%m-%d %H:%M}", "guessed": clock["guessed"] or _is_undated(store, row)}
             | {"people": [corners_of(box) for box in browse.boxes_in_frame(db, row.id, "confirmed")]}
-            for row in rows
+            for row, clock in zip(rows, _clocks(db, rows), strict=True)
         ]
     return {"items": items, "first": offset, "total": total, "capped": False, "more": offset + len(rows) < total}
+
+
+def _is_undated(store: Store, frame: Row[Any]) -> bool:
+    """A photo with no time of its own is filed under the moment that it was added."""
+    return frame.kind == "photo" and not ((tags := read_tags(store.media.path(frame.sha256))) and tags.taken_at)
 
 
 def tally(store: Store, collection_id: int | None) -> Data:

@@ -72,9 +72,9 @@ def test_tracks_are_edited_in_the_player(store, app, page):
     sharp(page)
     page.keyboard.press("c")
     page.keyboard.press("Enter")
-    expect(page.get_by_test_id("complete")).to_have_text("3 of 10 frames complete")
+    expect(page.get_by_test_id("complete")).to_have_text("1 of 10 frames complete")
     assert states(store, *boxes) == ["rejected"] + ["confirmed"] * 9
-    assert (len({box.track for box in box_rows(store, *boxes)}), frame_state(store, video.frames[3])) == (1, "partial")
+    assert (len({box.track for box in box_rows(store, *boxes)}), frame_state(store, video.frames[2])) == (1, "partial")
 
 
 def test_zones_events_and_a_clip_that_plays(store, app, page):

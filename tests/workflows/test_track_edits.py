@@ -3,7 +3,7 @@ import pytest
 from storage.filters import Filter
 from storage.schema import corners_of
 from tests.fixtures import act, box_rows, frame_state, record, states, undo
-from workflows import actions, queue, views
+from workflows import actions, clips, player, queue, tasks, views
 
 
 def walker(number):
@@ -97,3 +97,31 @@ def test_a_join_never_leaves_a_person_in_a_frame_twice(store):
     assert "two places at once" in cause
     act(store, "join", video.frames[9], video.tracks[2][-1], other=video.tracks[1][0])
     assert states(store, *video.tracks[2]) == ["rejected"] + ["waiting"] * 4
+
+
+def test_a_box_whose_drawing_was_undone_cannot_be_linked(store):
+    video = record(store, {1: walker})
+    undo(store, act(store, "add", video.frames[0], -1, xyxy=(200, 20, 210, 50)))
+    act(store, "add", video.frames[5], -2, xyxy=(250, 20, 260, 50))
+    step = actions.Step(kind="interpolate", frame=video.frames[5], box=-2, other=-1)
+    assert "Mark a box" in actions.submit(store, [actions.Action(id="a" * 8, reviewer="ann", steps=[step])])["a" * 8]
+
+
+@pytest.mark.parametrize(("name", "guessed"), [("gate.mp4", True), ("gate_20260503_220000.mp4", False)])
+def test_a_guessed_time_says_so_on_cards_in_the_player_and_on_a_clip(store, name, guessed):
+    video = record(store, {1: walker}, name=name, count=2)
+    span = player.Span(video.collection, video.source, 0.05)
+    shown = [
+        *views.cards(store, video.tracks[1]),
+        views.frame(store, video.frames[0]),
+        *views.gallery_photos(store, Filter(), 0)["items"],
+        *player.stream(store, span, 1),
+    ]
+    assert {each["guessed"] for each in shown} == {guessed}
+    tasks.perform(store, clip := clips.start(store, span))
+    titles = (
+        tasks.of_kind(store, "clip")[0].title,
+        tasks.file_of(store, clip).name,
+        player.listed(store, None)[0]["title"],
+    )
+    assert {"guessed" in title for title in titles} == {guessed}

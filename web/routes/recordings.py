@@ -40,7 +40,7 @@ class Play(Within):
 
 
 def timeline_list(asked: Where) -> list[Data]:
-    return [{"id": each.id, "title": each.title} for each in timelines.listed(store(), asked.collection)]
+    return player.listed(store(), asked.collection)
 
 
 def timeline_start(asked: Where) -> int | None:

@@ -6,8 +6,10 @@ from typing import Any
 import streamlit as st
 
 from web.context import store
-from workflows import library
+from workflows import confidence, library
 
+# A threshold may be set high, for few false alarms. What it hides above this score is still likely a person.
+ALWAYS_LIKELY = 0.5
 ORDERS = {
     "learned": "Learned from verdicts",
     "confidence": "Surest first",
@@ -26,6 +28,11 @@ def order() -> str:
         bind="query-params",
         help="The learned order also brings up likely people from below the confidence slider.",
     )
+
+
+def likely(collection_id: int) -> float:
+    """The score from which completing a frame asks about a box, wherever the sliders stand."""
+    return min(confidence.of_collection(store(), collection_id), ALWAYS_LIKELY)
 
 
 def linked_box() -> dict[str, Any] | None:

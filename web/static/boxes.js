@@ -41,11 +41,14 @@ export function verdictOf(box) {
   return [`${sign} ${word}`.trim(), box.loose && "box is off", box.disputed && "disputed"].filter(Boolean).join(", ");
 }
 
+/** The date and time of a card or a frame, if it has one. */
+export const timeOf = ({ clock, guessed }) => clock && (guessed ? `${clock} guessed` : clock);
+
 /** What fits under a crop. */
-export const summaryOf = (box) => box.clock?.slice(11) ?? `${scoreOf(box)} ${box.posture === "unknown" ? "" : box.posture}`.trim();
+export const summaryOf = (box) => timeOf(box)?.slice(11) ?? `${scoreOf(box)} ${box.posture === "unknown" ? "" : box.posture}`.trim();
 
 export function describe(box) {
   const known = [box.posture, box.facing].filter((word) => word !== "unknown");
-  const ofTrack = [box.track && `#${box.track}`, box.count && counted(box.count, "frame"), box.clock];
+  const ofTrack = [box.track && `#${box.track}`, box.count && counted(box.count, "frame"), timeOf(box)];
   return [...ofTrack.filter(Boolean), scoreOf(box), `${Math.round(sizeOf(box))} px`, ...known].join(" · ");
 }

@@ -1,6 +1,6 @@
 // The gallery: pages of people or photos. A click opens one in review, and a selection takes a bulk verdict.
 import { Latest, linkToReview, url } from "./api.js";
-import { STATES, STATE_AFTER, describe, stepFor, summaryOf, verdictOf } from "./boxes.js";
+import { STATES, STATE_AFTER, describe, stepFor, summaryOf, timeOf, verdictOf } from "./boxes.js";
 import { cropOf, outlined } from "./crop.js";
 import { button, counted, fill, h, notice } from "./dom.js";
 import { listen } from "./keys.js";
@@ -14,8 +14,9 @@ const reviewLink = (place) => linkToReview(place, new URLSearchParams(location.s
 
 function photoCard(photo) {
   const picture = outlined(url(`frames/${photo.id}/thumbnail`), [0, 0, photo.width, photo.height], photo.people, 16 / 9);
-  const about = `${FRAME_STATES[photo.state]} · ${photo.people.length} confirmed · ${photo.clock ?? photo.taken}`;
-  return h("a.card", { href: reviewLink({ frame: photo.id }), title: photo.name }, picture, h("b.caption", photo.name), h("span.caption.quiet", about));
+  const about = `${FRAME_STATES[photo.state]} · ${photo.people.length} confirmed`;
+  const when = timeOf({ ...photo, clock: photo.clock ?? photo.taken });
+  return h("a.card", { href: reviewLink({ frame: photo.id }), title: photo.name }, picture, h("b.caption", photo.name), h("span.caption.quiet", about), h("span.caption.quiet", when));
 }
 
 class Gallery {

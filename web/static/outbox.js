@@ -12,6 +12,7 @@ class Outbox extends EventTarget {
   // What one account leaves unsent must not go out under the next one's name.
   #prefix = `tinyspot/${session.store}/outbox${session.signedIn ? `:${encodeURIComponent(session.user)}` : ""}/`;
   #waiting = new Map();
+  #answers = new Map();
   #sending = null;
   #serial = 0;
   /** Counts the actions made on this page, so a reader can tell that its answer is already out of date. */
@@ -33,11 +34,12 @@ class Outbox extends EventTarget {
     return this.#waiting.size;
   }
 
-  /** Takes `{steps}` or `{undoes}`, and returns the action's id. */
-  add(body) {
+  /** Takes `{steps}` or `{undoes}`, and returns the action's id. `answered` gets the cause if it is refused, or nothing once it is stored. */
+  add(body, answered) {
     const action = { id: newId(), reviewer: session.reviewer, ...body };
     const key = `${this.#prefix}${Date.now()}-${String(this.#serial++).padStart(8, "0")}-${action.id}`;
     this.#waiting.set(key, action);
+    this.#answers.set(action.id, answered);
     this.version++;
     try {
       localStorage.setItem(key, JSON.stringify(action));
@@ -64,9 +66,11 @@ class Outbox extends EventTarget {
     }
     try {
       const { refused } = await call("submit", { store: session.store, actions: batch.map(([, action]) => action) });
-      for (const [key] of batch) {
+      for (const [key, { id }] of batch) {
         this.#waiting.delete(key);
         localStorage.removeItem(key);
+        this.#answers.get(id)?.(refused[id]);
+        this.#answers.delete(id);
       }
       this.refused.push(...Object.values(refused));
       this.trouble = null;

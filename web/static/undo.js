@@ -4,16 +4,29 @@ import { outbox } from "./outbox.js";
 export class UndoStack {
   #done = [];
   #undone = [];
+  #latest = null;
 
   constructor(say) {
     this.say = say;
   }
 
-  /** Send the steps as one action. `undo` and `redo` put the screen right afterwards. */
-  perform(label, steps, { undo, redo }) {
-    this.#done.push({ label, undo, redo, id: outbox.add({ steps }) });
+  /** Send the steps as one action. `undo`, `redo` and `refused` put the screen right afterwards. */
+  perform(label, steps, { undo, redo, refused }) {
     this.#undone = [];
-    this.say(label);
+    this.#send({ steps }, label, { label, undo, redo, refused }, this.#done);
+  }
+
+  /** `success` is said only once the server has stored it. What it refuses leaves nothing to undo. */
+  #send(body, success, entry, stack) {
+    const id = outbox.add(body, (cause) => {
+      if (!cause) return id === this.#latest && this.say(success);
+      for (const each of [this.#done, this.#undone]) if (each.includes(entry)) each.splice(each.indexOf(entry), 1);
+      this.say(`⚠ Not done: ${cause}`);
+      entry.refused?.();
+    });
+    this.#latest = entry.id = id;
+    stack.push(entry);
+    this.say("Saving…");
   }
 
   undo() {
@@ -27,9 +40,8 @@ export class UndoStack {
   #reverse(from, to, effect, word) {
     const entry = from.pop();
     if (!entry) return this.say(`Nothing to ${effect}`);
-    to.push({ ...entry, id: outbox.add({ undoes: entry.id }) });
+    this.#send({ undoes: entry.id }, `${word}: ${entry.label}`, entry, to);
     entry[effect]();
-    this.say(`${word}: ${entry.label}`);
   }
 
   get commands() {

@@ -43,11 +43,11 @@ class Workbench {
     tally.addEventListener("change", () => this.#showTabs(), { signal });
   }
 
-  update({ filter, order, link }) {
+  update({ filter, likely, order, link }) {
     const changed = JSON.stringify([filter, order]) !== JSON.stringify([this.filter, this.order]);
     const elsewhere = filter.collection !== this.filter?.collection;
     const reordered = order !== this.order;
-    Object.assign(this, { filter, order });
+    Object.assign(this, { filter, likely, order });
     // A menu keeps the focus after a choice, and would take the keys.
     if (elsewhere || reordered) this.root.focus({ preventScroll: true });
     if (changed) for (const tab of Object.values(this.tabs)) tab.update(elsewhere);

@@ -142,7 +142,7 @@ export class Queue {
       this.#show(page, open);
     };
     const redo = become(cards.map(() => outcome));
-    this.desk.history.perform(label, steps, { undo: become(before), redo });
+    this.desk.history.perform(label, steps, { undo: become(before), redo, refused: () => this.load() });
     redo();
   }
 

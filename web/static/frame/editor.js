@@ -33,7 +33,8 @@ export class Editor {
   cell = null;
   sweep = null;
   #boxes = new Map();
-  #linked = null;
+  /** Boxes to show whatever the sliders say. */
+  #linked = new Set();
   /** Whether a verdict on a tracked box is for that frame alone. */
   oneFrame = false;
   /** Boxes to draw in place of the frame's, while a recording plays. */
@@ -47,7 +48,7 @@ export class Editor {
     // While searching, labels could cover the very person who was missed.
     const scene = () => {
       const { visible, faint, selected, cell, draft, sweep } = this;
-      return { boxes: this.passing ?? visible, faint, selected, labelled: !cell, cell, draft, sweep };
+      return { boxes: this.passing ?? visible, faint, selected, labelled: !cell, cell, draft, sweep, marked: owner.marked };
     };
     this.stage = new Stage(bench.signal, scene, () => this.stage.picture.sharp && owner.drawn?.());
     this.camera = this.stage.camera;
@@ -98,7 +99,7 @@ export class Editor {
 
   /** Show a frame, and call `then` once its boxes are here. `linked` names a box to show whatever the sliders say. */
   open(frameId, then, linked = null) {
-    this.#linked = linked;
+    this.#linked = new Set([linked]);
     if (frameId === this.frame?.id) {
       this.filter();
       return then();
@@ -157,12 +158,28 @@ export class Editor {
     this.#take(frame);
   }
 
+  isWithinSliders(box) {
+    const { min_score, min_size, max_size } = this.bench.filter ?? {};
+    return reaches(box.rank ?? 1, min_score) && fits(sizeOf(box), min_size, max_size);
+  }
+
+  /** The likely, unjudged boxes that the sliders hide. */
+  get hidden() {
+    return this.faint.filter((box) => reaches(box.rank, this.bench.likely) && !this.#linked.has(box.id));
+  }
+
+  /** Show these whatever the sliders say, and go to the first. */
+  reveal(boxes) {
+    for (const { id } of boxes) this.#linked.add(id);
+    this.filter();
+    this.visit(boxes[0]);
+  }
+
   /** Apply the sliders. They never hide a confirmed or unsure person. */
   filter() {
-    const { min_score, min_size, max_size } = this.bench.filter ?? {};
-    const within = (box) => reaches(box.rank ?? 1, min_score) && fits(sizeOf(box), min_size, max_size);
+    const within = (box) => this.isWithinSliders(box);
     const shown = (box) => ({ waiting: within(box), rejected: this.showRejected && within(box) })[box.state] ?? true;
-    this.visible = [...this.#boxes.values()].filter((box) => !box.gone && (shown(box) || box.id === this.#linked));
+    this.visible = [...this.#boxes.values()].filter((box) => !box.gone && (shown(box) || this.#linked.has(box.id)));
     this.faint = [...this.#boxes.values()].filter((box) => box.state === "waiting" && !within(box));
     this.select(this.visible.filter((box) => this.selected.has(box)));
   }
@@ -248,7 +265,7 @@ export class Editor {
       apply(side);
       this.owner.returnTo(place);
     };
-    this.bench.history.perform(label, steps, { undo: replay("before"), redo: replay("after") });
+    this.bench.history.perform(label, steps, { undo: replay("before"), redo: replay("after"), refused: () => this.reload() });
     apply("after");
   }
 

@@ -7,6 +7,7 @@ const MAX_LABELS = 120;
 const CELL = 4;
 const TINY_PX = 20;
 export const HANDLE = 7;
+export const MARK_COLOUR = "#f2a900";
 
 const grown = ([x1, y1, x2, y2], by) => [x1 - by, y1 - by, x2 + by, y2 + by];
 
@@ -116,6 +117,19 @@ export function drawBoxes(context, camera, { boxes, selected, labelled, faint })
     context.strokeText(text, spot[0], spot[1] + LABEL_HEIGHT / 2);
     context.fillText(text, spot[0], spot[1] + LABEL_HEIGHT / 2);
   }
+}
+
+/** Where the marked box is in its own frame, with a line from its feet to those of the box that it would be linked to. */
+export function drawMark(context, camera, marked, selected) {
+  const feet = ([x1, , x2, y2]) => [(x1 + x2) / 2, y2];
+  const [from, ...to] = [marked, ...selected].map(({ xyxy }) => grown(camera.toScreen(xyxy), GAP + HANDLE));
+  outline(context, from, "#000", 4);
+  outline(context, from, MARK_COLOUR, 2, [6, 3]);
+  if (to.length !== 1) return;
+  context.beginPath();
+  context.moveTo(...feet(from));
+  context.lineTo(...feet(to[0]));
+  context.stroke();
 }
 
 /** A box or region that is being dragged out. */

@@ -2,7 +2,7 @@
 import { button, fill, h } from "../dom.js";
 import { Camera } from "./camera.js";
 import { Minimap } from "./minimap.js";
-import { drawBoxes, drawCell, drawDraft } from "./overlay.js";
+import { drawBoxes, drawCell, drawDraft, drawMark } from "./overlay.js";
 import { Picture } from "./picture.js";
 
 const ZOOM_STEP = 1.4;
@@ -99,6 +99,7 @@ export class Stage {
     const scene = this.scene();
     if (scene.cell) drawCell(above, camera, scene.cell);
     if (!this.#hidden) drawBoxes(above, camera, scene);
+    if (!this.#hidden && scene.marked) drawMark(above, camera, scene.marked, scene.selected);
     if (scene.draft) drawDraft(above, camera, scene.draft);
     this.onDrawn();
     this.minimap.draw(picture.thumbnail, scene.boxes, scene.sweep);

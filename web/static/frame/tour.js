@@ -103,13 +103,13 @@ export class Tour {
   }
 
   changed() {
-    const { frame, visible, current } = this.editor;
+    const { frame, visible, hidden, current } = this.editor;
     if (!frame) return [this.title, this.counts].forEach((element) => fill(element));
     const position = this.#ids.includes(frame.id) && `${this.#ids.indexOf(frame.id) + 1} of ${this.#ids.length}`;
     const about = [position, `${frame.width} × ${frame.height}`, frame.model ?? "not analysed yet"].filter(Boolean);
     fill(this.title, h("b", frame.name), h("span.quiet", about.join(" · ")));
     const count = (state, word = state) => `${visible.filter((box) => box.state === state).length.toLocaleString()} ${word}`;
-    const counts = [count("confirmed"), this.name === "frames" && count("rejected"), count("waiting", "unjudged")];
+    const counts = [count("confirmed"), this.name === "frames" && count("rejected"), count("waiting", "unjudged"), hidden.length && `${hidden.length.toLocaleString()} hidden by the sliders`];
     fill(this.counts, h("b", counts.filter(Boolean).join(" · ")), h("span.quiet", this.#peek ? "Space goes back to the crops." : this.hint));
     const shown = `${frame.state === "complete"} ${this.#peek}`;
     if (shown !== this.shown) fill(this.complete, this.#completeButtons(frame));
@@ -187,7 +187,7 @@ export class Tour {
 
   #complete(nobody) {
     const { editor } = this;
-    const { frame, visible, stage } = editor;
+    const { frame, visible, hidden, stage } = editor;
     // Nobody can vouch for a frame that they have not been shown.
     if (!frame || !stage.picture.wasSharp) return;
     if (frame.state === "complete" && !nobody) return this.#turn(1);
@@ -198,15 +198,16 @@ export class Tour {
     };
     const question = (title, boxes, label, run) =>
       ask(this.bench.root, title, "A complete frame says that its confirmed boxes are all its people.", [
-        { label: "Show me", key: "Enter", run: () => editor.visit(boxes[0]) },
+        { label: "Show me", key: "Enter", run: () => editor.reveal(boxes) },
         { label, key: "X", run },
       ]);
-    const [waiting, loose] = [visible.filter(isWaiting), visible.filter(isLoose)];
+    const [waiting, loose] = [[...hidden, ...visible.filter(isWaiting)], visible.filter(isLoose)];
     const people = visible.filter(({ state }) => state === "confirmed" || state === "unsure");
     const are = (boxes) => counted(boxes.length, "box is", "boxes are");
-    if (nobody && people.length) question(`${are(people)} confirmed or unsure here`, people, "Reject all, and complete", () => finish([...people, ...waiting]));
-    else if (nobody) finish(waiting);
-    else if (waiting.length) question(`${are(waiting)} unjudged`, waiting, "Reject them, and complete", () => finish(waiting));
+    const unseen = hidden.length ? `. The sliders hide ${counted(hidden.length, "likely person", "likely people")}` : "";
+    if (nobody && people.length) question(`${are(people)} confirmed or unsure here${unseen}`, [...people, ...hidden], "Reject all, and complete", () => finish([...people, ...waiting]));
+    else if (nobody && !hidden.length) finish(waiting);
+    else if (waiting.length) question(`${are(waiting)} unjudged${unseen}`, waiting, "Reject them, and complete", () => finish(waiting));
     else if (loose.length) question(`${are(loose)} still to fix`, loose, "Complete anyway", () => finish([]));
     else finish([]);
   }

@@ -1,6 +1,6 @@
 // The Video tab: play a camera's timeline, stop on analysed frames to judge them, and complete what was played.
 import { Latest, Refusal, call } from "../api.js";
-import { colourOf, stepFor } from "../boxes.js";
+import { colourOf, stepFor, timeOf } from "../boxes.js";
 import { ask, button, counted, every, fill, h, notice } from "../dom.js";
 import { Editor } from "../frame/editor.js";
 import { Passing } from "../frame/picture.js";
@@ -20,6 +20,8 @@ export class Player {
   #peek = false;
   #steps = [];
   #stepping = false;
+  /** A frame that was stepped to. It joins the stretch once it has been drawn. */
+  #arriving = null;
   #chartTimer;
 
   constructor(bench) {
@@ -27,16 +29,18 @@ export class Player {
     [this.loader, this.charter] = [0, 1].map(() => new Latest(bench.signal, (message) => this.failed(message)));
     this.editor = new Editor(bench, this, { showRejected: true });
     this.tracks = new TrackTools(this.editor, (label, steps) => this.#send(label, steps));
-    this.timeline = new Timeline(bench.signal, { seek: (place) => this.#go(place, 0), zoom: (view) => this.#chartSoon((this.#view = view)) });
+    this.timeline = new Timeline(bench.signal, { seek: (place) => this.#jump(() => this.#go(place, 0)), zoom: (view) => this.#chartSoon((this.#view = view)) });
     const menu = (label, run) => h("select", { "aria-label": label, onchange: ({ target }) => (target.blur(), run(Number(target.value))) });
-    this.menu = menu("Camera", (recording) => this.#start(recording));
+    this.menu = menu("Camera", (recording) => this.#jump(() => this.#start(recording)));
     this.speed = fill(menu("Speed", () => this.#playing && this.#play()), SPEEDS.map((value) => h("option", { value, selected: value === 1 }, `${value}×`)));
     this.title = h("span.grow.title", { "data-testid": "frame" });
     this.toggle = h("span");
     this.finish = h("span");
+    this.reopen = button("", () => this.#reopen(), { hidden: true });
     const step = (sign, way, title) => button(sign, () => this.#step(way), { "aria-label": title, title: `${title} (${way < 0 ? "↑" : "↓"})` });
+    this.editor.stage.el.append(this.tracks.note);
     this.work = [
-      h("div.bar", this.menu, this.title, this.editor.buttons),
+      h("div.bar", this.menu, this.title, this.reopen, this.editor.buttons),
       this.editor.el,
       this.timeline.el,
       h(
@@ -52,11 +56,14 @@ export class Player {
     const busy = () => [this.loader, this.charter, this.editor.loader].some((loader) => loader.busy);
     every(5000, bench.signal, () => this.el.isConnected && !busy() && (this.#recording ? this.#chartSoon() : this.#start()));
     bench.signal.addEventListener("abort", () => this.#halt());
+    // What plays behind another tab is not seen.
+    document.addEventListener("visibilitychange", () => document.hidden && this.#playing && this.#pause(), bench);
   }
 
   get commands() {
     if (!this.#recording) return [];
     return [
+      ...(this.marked ? [{ keys: ["Esc"], label: "Drop the mark", run: () => this.tracks.drop() }] : []),
       ...(this.#peek ? [{ keys: ["Esc"], label: "Back to the crops", run: () => this.bench.open("crops") }] : []),
       { keys: ["Space"], label: "Play or pause", run: () => this.#playOrPause() },
       { keys: ["↓", "PageDown"], label: "Next analysed frame", repeats: true, run: ({ repeat }) => this.#step(1, repeat) },
@@ -65,6 +72,10 @@ export class Player {
       ...this.tracks.commands,
       ...this.editor.commands,
     ];
+  }
+
+  get marked() {
+    return this.tracks.marked;
   }
 
   get #span() {
@@ -87,7 +98,9 @@ export class Player {
   leave() {
     this.#halt();
     this.loader.cancel();
+    this.timeline.played = null;
     this.editor.close();
+    this.tracks.drop();
   }
 
   update(elsewhere) {
@@ -115,15 +128,22 @@ export class Player {
   }
 
   changed() {
-    const { frame } = this.editor;
-    if (frame) this.#caption(frame.clock, [frame.state === "complete" && "✓ Complete", this.#peek && "Esc goes back to the crops", frame.name, frame.model]);
+    const { editor, timeline, tracks } = this;
+    const { frame } = editor;
+    tracks.show();
+    const holder = timeline.chart?.recordings.find(({ id }) => id === this.marked?.source);
+    const marked = holder ? holder.offset_s + this.marked.time_s : null;
+    if (marked !== timeline.marked) Object.assign(timeline, { marked }).draw();
+    if (frame) this.#caption(frame, [frame.state === "complete" && "✓ Complete", this.#peek && "Esc goes back to the crops", frame.name, frame.model]);
   }
 
-  #caption(clock, about) {
+  #caption(moment, about) {
     const [from, to] = this.timeline.played ?? [0, 0];
-    fill(this.title, h("b", clock), h("span.quiet", about.filter(Boolean).join(" · ")));
+    fill(this.title, h("b", timeOf(moment)), h("span.quiet", about.filter(Boolean).join(" · ")));
     fill(this.toggle, this.#playing ? "❚❚ Pause" : "▶ Play");
-    fill(this.finish, to > from ? `Complete ${(to - from).toFixed(1)} s` : "Complete frame");
+    const stretch = to > from ? `${(to - from).toFixed(1)} s` : "frame";
+    fill(this.finish, `Complete ${stretch}`);
+    fill(this.reopen, `Reopen ${stretch}`).hidden = this.editor.frame?.state !== "complete";
   }
 
   #start(recording = null) {
@@ -148,9 +168,16 @@ export class Player {
       this.bench.keepPlace({ frame });
       if (!known()) {
         this.#view = timeline.played = null;
+        this.tracks.drop();
         await this.#chart();
       }
-      if (known() && editor.frame?.id === frame) this.#moveTo(known().offset_s + time_s, onward);
+      if (known() && editor.frame?.id === frame) {
+        timeline.place = known().offset_s + time_s;
+        this.#arriving = onward ? frame : null;
+        if (onward) timeline.draw();
+        else this.#moveTo(timeline.place, false);
+        editor.redraw();
+      }
       this.changed();
     };
     this.editor.open(frame, arrive, box);
@@ -163,6 +190,13 @@ export class Player {
     else if (place < from || place > to) timeline.played = [place, place];
     timeline.place = place;
     timeline.draw();
+  }
+
+  /** A stretch never reaches across a jump, even to a place inside it. */
+  #jump(go) {
+    this.timeline.played = this.#arriving = null;
+    this.#steps = [];
+    go();
   }
 
   #chart() {
@@ -207,6 +241,11 @@ export class Player {
   }
 
   drawn() {
+    if (this.#arriving && this.#arriving === this.editor.frame?.id) {
+      this.#arriving = null;
+      this.#moveTo(this.timeline.place, true);
+      this.changed();
+    }
     if (this.#stepping || this.#playing || !this.editor.frame || !this.timeline.played || !this.#steps.length) return;
     this.#go(this.timeline.place, this.#steps.shift(), true);
   }
@@ -232,13 +271,13 @@ export class Player {
     const playing = (this.#playing = new AbortController());
     await outbox.flush();
     try {
-      for await (const { place_s, clock, bitmap, boxes } of reel({ ...this.#span, from_s: this.timeline.place }, Number(this.speed.value), playing.signal)) {
+      for await (const { place_s, bitmap, boxes, ...moment } of reel({ ...this.#span, from_s: this.timeline.place }, Number(this.speed.value), playing.signal)) {
         if (editor.frame) editor.close(true);
         editor.stage.picture = new Passing(bitmap, editor.camera.picture);
         editor.passing = boxes.map((box) => ({ ...box, colour: colourOf(box.track ?? 0) }));
         editor.redraw();
         this.#moveTo(place_s, true);
-        this.#caption(clock, ["Pause to judge or draw"]);
+        this.#caption(moment, ["Pause to judge or draw"]);
       }
     } catch (error) {
       if (!playing.signal.aborted) this.bench.say(error instanceof Refusal ? error.message : "The server stopped sending pictures");
@@ -253,14 +292,29 @@ export class Player {
     this.editor.reload();
   }
 
+  /** What the stretch holds. One question at a time, or a slow answer would be acted on twice. */
+  async #stretch() {
+    if (this.asking || !this.timeline.played) return null;
+    const span = { ...this.#played, min_score: Math.min(this.#span.min_score, this.bench.likely) };
+    this.asking = true;
+    await outbox.flush();
+    const answer = await call("to_complete", { span }).catch(() => null);
+    this.asking = false;
+    if (!answer) this.bench.say("The server is not answering, so nothing was changed");
+    return answer;
+  }
+
+  async #reopen() {
+    const { complete = [] } = (await this.#stretch()) ?? {};
+    if (complete.length) this.#send(`Reopened ${counted(complete.length, "frame")}`, complete.map((frame) => ({ kind: "reopen", frame })));
+  }
+
   async #complete() {
     const [from, to] = this.timeline.played ?? [];
     if (!(to > from || (to === from && this.editor.stage.picture?.wasSharp))) return;
     if (this.#playing) this.#pause();
-    const span = this.#played;
-    await outbox.flush();
-    const answer = await call("to_complete", { span }).catch(() => null);
-    if (!answer) return this.bench.say("The server is not answering, so nothing was completed");
+    const answer = await this.#stretch();
+    if (!answer) return;
     const { frames, unjudged, left_out, cut } = answer;
     if (!frames.length) return this.bench.say("These frames are complete already");
     const finish = () =>
@@ -271,7 +325,9 @@ export class Player {
         ...frames.map((frame) => ({ kind: "complete", frame })),
       ]);
     if (!unjudged.length) return finish();
-    ask(this.bench.root, `${counted(unjudged.length, "track is", "tracks are")} unjudged`, "A complete frame says that its confirmed boxes are all its people.", [
+    const hidden = unjudged.filter((box) => !this.editor.isWithinSliders(box)).length;
+    const unseen = hidden ? `. The sliders hide ${counted(hidden, "likely person", "likely people")}` : "";
+    ask(this.bench.root, `${counted(unjudged.length, "track is", "tracks are")} unjudged${unseen}`, "A complete frame says that its confirmed boxes are all its people.", [
       { label: "Show me", key: "Enter", run: () => this.#show({ frame: unjudged[0].frame, box: unjudged[0].id }) },
       { label: "Reject them, and complete", key: "X", run: finish },
     ]);

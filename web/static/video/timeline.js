@@ -1,5 +1,6 @@
 // People present over the time of day. A click seeks, and the wheel zooms.
 import { h } from "../dom.js";
+import { MARK_COLOUR } from "../frame/overlay.js";
 
 const HEIGHT = 54;
 const BARS = [2, 32];
@@ -9,11 +10,13 @@ const SHORTEST_VIEW_S = 5;
 export class Timeline {
   chart = null;
   place = null;
+  /** The stretch that has been seen since the last jump, which is what Enter completes. */
   played = null;
+  marked = null;
 
   constructor(signal, { seek, zoom }) {
     const placeOf = (event) => this.chart.view[0] + (event.offsetX / this.el.clientWidth) * (this.chart.view[1] - this.chart.view[0]);
-    const title = "Bars: people present, solid where confirmed. Line below: complete. Hatched: not analysed. The wheel zooms.";
+    const title = "Bars: people present, solid where confirmed. Outlined: the stretch to complete. Line below: complete. Hatched: not analysed. The wheel zooms.";
     this.el = h("canvas.timeline", { role: "img", "aria-label": "Timeline", title, "data-testid": "timeline", onclick: (event) => this.chart && seek(placeOf(event)) });
     const onWheel = (event) => {
       event.preventDefault();
@@ -62,8 +65,13 @@ export class Timeline {
       block(ink, 0.7, place, place, [STRIP[1], HEIGHT - 4]);
       context.fillText(label, x(place) + 4, HEIGHT - 4);
     }
+    if (this.played?.[1] > this.played?.[0]) {
+      Object.assign(context, { strokeStyle: ink, globalAlpha: 1, lineWidth: 2 });
+      context.strokeRect(x(this.played[0]) + 1, 1, x(this.played[1]) - x(this.played[0]), STRIP[1]);
+    }
+    if (this.marked !== null) block(MARK_COLOUR, 1, this.marked, this.marked + (5 / width) * (chart.view[1] - chart.view[0]), [0, HEIGHT]);
     if (this.place !== null) block(ink, 1, this.place, this.place + (2 / width) * (chart.view[1] - chart.view[0]), [0, HEIGHT]);
-    Object.assign(el.dataset, { gaps: chart.gaps.length, length: chart.length_s });
+    Object.assign(el.dataset, { gaps: chart.gaps.length, length: chart.length_s, played: this.played ?? "" });
   }
 
   #hatch(context, colour, left, right) {
