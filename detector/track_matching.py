@@ -69,11 +69,11 @@ def match(new: Boxes, known: Boxes, strict: Sequence[bool]) -> dict[int, Match]:
             if gain[row := int(rows[index]), column]:
                 fit, is_steady = overlap[row, column], bool(steady[row, column])
                 near, far = beside[frame, column].tolist()
-                found[row] = Match((near, far), is_steady, bool(fit >= (CLOSE_IOU if is_steady else CERTAIN_IOU)))
+                found[row] = Match((near, far), is_steady, is_steady or bool(fit >= CERTAIN_IOU))
                 column_of[row] = column
 
     taken = {(frame_of[row], column) for row, column in column_of.items()}
-    followed = defaultdict(list)
+    paired, followed = set(found), defaultdict(list)
     for row, track in enumerate(own.tolist()):
         followed[track].append(row)
     for members in followed.values():
@@ -81,13 +81,18 @@ def match(new: Boxes, known: Boxes, strict: Sequence[bool]) -> dict[int, Match]:
             last = None
             for row in way:
                 if row in found:
-                    last = row if found[row].steady else None
+                    last = (row if row in paired else last) if found[row].steady else None
                 elif last is not None:
                     frame, column = frame_of[row], column_of[last]
                     if (frame, column) in taken or (is_there[row, column] and not overlap[row, column]):
                         last = None
                     else:
-                        found[row], column_of[row] = Match(found[last].beside, True, False), column
+                        beside_last = found[last].beside
+                        sure = found[last].sure and abs(new.time_s[row] - new.time_s[last]) <= REACH_S
+                        found[row], column_of[row] = (
+                            Match(beside_last, True, sure and not strict[beside_last[0]]),
+                            column,
+                        )
                         taken.add((frame, column))
     return found
 

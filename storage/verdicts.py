@@ -150,6 +150,8 @@ def _refresh_frames(db: Connection, frame_ids: Collection[int]) -> None:
 
 def extend_to(db: Connection, frame_id: int, new_boxes: Mapping[int, int]) -> None:
     """A verdict on a whole track also covers the boxes, here by track, that join it while it is being followed."""
+    if not new_boxes:
+        return
     latest = select(verdicts.c.box_id).where(verdicts.c.kind.in_(OPINIONS)).order_by(verdicts.c.id.desc()).limit(1)
     judged = select(tracks_table.c.id, latest.where(verdicts.c.track == tracks_table.c.id).scalar_subquery())
     for track, box_id in db.execute(judged.where(one_of(tracks_table.c.id, new_boxes))).all():

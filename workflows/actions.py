@@ -13,7 +13,7 @@ from storage.errors import NotFound
 from storage.schema import Corners
 from storage.store import Store
 from storage.verdicts import Entry
-from workflows import track_edits
+from workflows import repeats, track_edits
 from workflows.errors import BadRequest
 from workflows.names import checked_name
 
@@ -64,7 +64,7 @@ def submit(store: Store, actions: Sequence[Action]) -> dict[str, str]:
             except (BadRequest, NotFound) as error:
                 refused[action.id] = str(error)
             else:
-                verdicts.record(db, action.id, reviewer, entries)
+                repeats.record(db, action.id, reviewer, entries)
     return refused
 
 

@@ -59,7 +59,7 @@ def store_frame(
     box_ids = proposals.add(db, frame_id, stretch.run_id, engine, tracked)
     repeats.show_run(db, frame_id, stretch.run_id)
     if box_ids:
-        boxes = stored_zones.boxes_of(db, recording.id, frame_id)
+        boxes = stored_zones.boxes_in(db, [frame_id])
         zones.apply(db, recording, boxes)
         if extend:
             verdicts.extend_to(db, frame_id, {box.track: box.id for box in boxes if box.shown and box.id >= box_ids[0]})

@@ -9,12 +9,10 @@ from models.weights import ModelError
 from storage import jobs
 from storage.errors import StorageError, Unreachable
 from storage.store import Store
-from workflows import room
+from workflows import crashes, room
 from workflows.analysis import photo, video
 from workflows.analysis.work import Work
 from workflows.networks import Networks
-
-MAX_ATTEMPTS = 3
 
 
 class Analyser:
@@ -63,8 +61,8 @@ class Analyser:
             if not (file := jobs.waiting_file(db, file_id)):
                 return
             work = Work(self._store, self._networks, jobs.get(db, file.job_id), file)
-        if work.file.attempts > MAX_ATTEMPTS:
-            raise RefusedFile(f"set aside, because the worker stopped {MAX_ATTEMPTS} times while reading it")
+        if cause := crashes.cause(work.file.attempts):
+            raise RefusedFile(f"set aside, because {cause}")
         # An upload is stored even when the model is broken: it would otherwise have to be sent again.
         if work.job.error and not self._store.media.is_upload(work.path):
             raise ModelError(work.job.error)

@@ -36,7 +36,7 @@ def analyse(work: Work) -> None:
     finder = work.networks.finder(run.detector, work.note)
     people = finder.find(rgb, work.job.detail)
     readings = work.networks.read_likely(run.pose, rgb, people)
-    found = as_proposals(people, allowing_for_pitch(readings, store.media.path(staged.sha256)))
+    found = as_proposals(people, allowing_for_pitch(readings, store.media.path(frame.sha256)))
     cached = pictures.previews(frame.id, rgb, people.xyxy.tolist())
     with store.db.write() as db:
         if not jobs.is_waiting(db, file.id):

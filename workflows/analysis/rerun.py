@@ -49,7 +49,9 @@ class Rerun:
                 for frame in some:
                     if frame.run_id != self.stretch.run_id:
                         repeats.show_run(db, frame.id, self.stretch.run_id)
-                self._link(db, from_s, some[-1].time_s, last=self.stretch.finished and some[-1] is frames[-1])
+                if from_s < self._reached_s:
+                    last = self.stretch.finished and some[-1] is frames[-1]
+                    self._link(db, from_s, min(some[-1].time_s, self._reached_s), last)
             from_s = some[-1].time_s
 
     def store_frames(self, db: Connection, engine: str, sightings: Sequence[Sighting], last: bool) -> None:
@@ -61,9 +63,10 @@ class Rerun:
             self._link(db, from_s, to_s, last)
             # What has joined no other track gets the verdict that was given on its own meanwhile.
             own = [box for box in proposals.of_frames(db, frame_ids) if box.run_id == stretch.run_id and box.shown]
+            judged = reruns.judged(db, {box.track for box in own})
             for frame_id in frame_ids:
                 free = (box for box in own if box.frame_id == frame_id and not (box.touched or box.carried_track))
-                verdicts.extend_to(db, frame_id, {box.track: box.id for box in free})
+                verdicts.extend_to(db, frame_id, {box.track: box.id for box in free if box.track in judged})
         self._reached_s = to_s
 
     def _link(self, db: Connection, from_s: float, to_s: float, last: bool) -> None:
