@@ -27,6 +27,9 @@ def run(options: Namespace) -> int:
     except KeyboardInterrupt:
         print("Interrupted. To go on: tinyspot train --resume")
         raise
+    except (MemoryError, RuntimeError):
+        print("The training stopped with an error. To go on: tinyspot train --resume")
+        raise
     problems = model.record.problems if model.record else []
     for problem in problems:
         print(problem, file=sys.stderr)
@@ -47,6 +50,7 @@ def _resumed(store: Store) -> tuple[int, Order]:
     if not (stopped := trainings.interrupted(store)):
         raise BadRequest("There is no interrupted training to resume.")
     print(f"Going on with the training on {stopped[0].title}, with the options that it began with.")
+    trainings.resume(store, stopped[0].id, by_command=True)
     return stopped[0].id, stopped[0].order
 
 

@@ -85,7 +85,7 @@ def test_a_run_that_keeps_stopping_the_process_is_given_up(study, store, capsys,
         with pytest.raises(SystemExit):
             study()
     (run,) = studies.runs_of(store, studies.listed(store)[0].id)
-    assert "stopped twice" in run.error
+    assert "kept stopping" in run.error
 
 
 def test_the_cost_alone_starts_nothing(study, store, capsys):

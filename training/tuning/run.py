@@ -58,6 +58,7 @@ def train(
 ) -> Outcome:
     """Write the model to `out`, replacing it. The same call resumes one that was stopped; `report` may raise to stop.
 
+    The state stays in `state_folder`, for the caller to delete once the model is safe.
     `minutes` of None is the recipe's. A `judge` does the checks, in place of windows of `val`.
     Raises TrainingError, and ModelError for a `start` that cannot be trained.
     """
@@ -68,9 +69,13 @@ def train(
         _check_writable(out)
         state = StateFile(state_folder, (train, val), recipe, start)
         outcome = _Training(recipe, 60 * (minutes or math.inf), report, judge).run(train, val, start, out, state)
-        state.path.unlink(missing_ok=True)
-    except torch.OutOfMemoryError as error:
-        raise TrainingError("Memory ran out. In the recipe, lower `batch` and raise `accumulation`.") from error
+    except (MemoryError, RuntimeError) as error:
+        # On a CPU, PyTorch has no error class for it.
+        if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "DefaultCPUAllocator" not in str(error):
+            raise
+        raise TrainingError(
+            "Memory ran out. Close other programs, or in the recipe lower `batch` and raise `accumulation`."
+        ) from error
     except OSError as error:
         raise TrainingError(f"{error.filename or out} cannot be written: {error.strerror}.") from error
     return outcome

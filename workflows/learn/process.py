@@ -8,7 +8,7 @@ import time
 
 from storage import tasks as stored_tasks
 from storage.store import Store
-from workflows import tasks
+from workflows import crashes, tasks
 from workflows.learn.trainings import lock_of
 from workflows.worker_process import exit_after
 
@@ -25,7 +25,8 @@ def perform_apart(store: Store, task_id: int) -> None:
     while is_waiting():
         command = [sys.executable, "-P", "-m", __name__, str(os.getpid()), str(task_id)]
         with subprocess.Popen(command, stdin=subprocess.DEVNULL) as child:
-            while child.poll() is None and is_waiting():
+            witness = crashes.Witness(store, child)
+            while not witness.has_ended() and is_waiting():
                 time.sleep(POLL_S)
             child.kill()
         if child.returncode == 1:

@@ -26,6 +26,7 @@ from workflows.learn import kept, sets, starters, verified
 from workflows.learn.comparison import Change, Comparison, Pair, compare
 from workflows.learn.material import Item, Material, spread
 from workflows.learn.order import Data, Order, explained
+from workflows.learn.trainings import NEW_MODEL, STATE
 from workflows.tasks import Report
 
 MOST_COMPARED = 100
@@ -50,7 +51,7 @@ def run(store: Store, order: Order, folder: Path, report: Report, plot: Callable
         plot(progress)
         report(TRAINING_SHARE * progress.share, progress.note)
 
-    file = folder / "new.pt"
+    file = folder / NEW_MODEL
     outcome = _trained(material, order, start, file, on_progress)
     new = weights.fetch(str(file))
     comparison, shown = _compared(material, old, new, report)
@@ -106,7 +107,7 @@ def _trained(
         examples = [[item.example for item in material.part(part)] for part in ("train", "val")]
         with explained():
             outcome = train(
-                examples[0], examples[1], Recipe(**order.options), start, file, file.parent / "state", None, report
+                examples[0], examples[1], Recipe(**order.options), start, file, file.parent / STATE, None, report
             )
         saved.with_suffix(".part").write_bytes(adapter.dump_json(outcome))
         saved.with_suffix(".part").replace(saved)

@@ -18,8 +18,8 @@ from workflows.learn import kept
 from workflows.learn.order import Data, Order
 from workflows.learn.starters import STARTERS
 
-# A folder in the task's own, and a file in that.
-WORK, CURVES = "work", "curves.json"
+# A folder in the task's own, and what is in that.
+WORK, CURVES, STATE, NEW_MODEL = "work", "curves.json", "state", "new.pt"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def order_of(asked: dict[str, Any]) -> Order:
 
 
 def start(store: Store, order: Order, by_command: bool = False) -> int:
-    """In place of the finished and failed ones."""
+    """In place of the finished ones, and of those that failed with nothing saved."""
     data, names = order.data, library.collections(store)
     if data.starter and not (data.dataset or STARTERS[data.starter].urls):
         raise BadRequest(f"{STARTERS[data.starter].title}: {STARTERS[data.starter].download}")
@@ -55,7 +55,8 @@ def start(store: Store, order: Order, by_command: bool = False) -> int:
     with store.db.write() as db:
         for earlier in stored_tasks.trainings(db):
             # A command may be about to read its result.
-            if earlier.state != "waiting" and earlier.kind == stored_tasks.TRAINING:
+            is_over = earlier.state != "waiting" and earlier.kind == stored_tasks.TRAINING
+            if is_over and not (earlier.error and has_saved(store, earlier.id)):
                 stored_tasks.remove(db, earlier.id)
     kind = stored_tasks.COMMAND_TRAINING if by_command else stored_tasks.TRAINING
     return tasks.start(store, kind, title, None, _asked(order))
@@ -89,13 +90,44 @@ def is_running(store: Store, task_id: int) -> bool:
         return True
 
 
+def has_saved(store: Store, task_id: int) -> bool:
+    """Whether its folder holds training that would otherwise have to be done again."""
+    return bool(finished_model(store, task_id)) or any(_work(store, task_id).glob(f"{STATE}/*.state"))
+
+
+def finished_model(store: Store, task_id: int) -> Path | None:
+    """Of a training that stopped while the model was being scored."""
+    file = _work(store, task_id) / NEW_MODEL
+    return file if file.is_file() else None
+
+
+def _work(store: Store, task_id: int) -> Path:
+    return tasks.folder_of(store, task_id) / WORK
+
+
 def interrupted(store: Store) -> list[Training]:
-    """The commands that were stopped, newest first."""
-    return [each for each in unfinished(store) if each.by_command and not each.error and not is_running(store, each.id)]
+    """Those that can be resumed, newest first: commands that were stopped, and any that failed with work saved."""
+    return [
+        each
+        for each in unfinished(store)
+        if (has_saved(store, each.id) if each.error else each.by_command) and not is_running(store, each.id)
+    ]
+
+
+def resume(store: Store, task_id: int, by_command: bool = False) -> None:
+    """It does nothing to one that is under way again."""
+    if task_id in [each.id for each in interrupted(store)]:
+        with store.db.write() as db:
+            stored_tasks.resume(db, task_id, stored_tasks.COMMAND_TRAINING if by_command else stored_tasks.TRAINING)
+
+
+def what_is_kept(store: Store, task_id: int) -> str:
+    file = finished_model(store, task_id)
+    return f"Its finished model is kept, as {file}." if file else "What it has learnt so far is kept."
 
 
 def perform_here(store: Store, task_id: int, report: tasks.Report) -> kept.Model:
-    """For a command. An interrupted task stays."""
+    """For a command. An interrupted task stays, and so does one that fails with work saved."""
     with lock_of(store, task_id):
         tasks.Running(store, task_id).forgive_crashes()
         tasks.perform(store, task_id, report)
@@ -104,6 +136,8 @@ def perform_here(store: Store, task_id: int, report: tasks.Report) -> kept.Model
             done = stored_tasks.get(db, task_id)
     except NotFound as error:
         raise BadRequest("The training was cancelled in the app.") from error
+    if done.error and has_saved(store, task_id):
+        raise BadRequest(f"{done.error}\n{what_is_kept(store, task_id)} To go on: tinyspot train --resume")
     tasks.remove(store, task_id)
     if done.error:
         raise BadRequest(done.error)
@@ -113,7 +147,7 @@ def perform_here(store: Store, task_id: int, report: tasks.Report) -> kept.Model
 def curves(store: Store, task_id: int) -> tuple[list[Point], list[Point]]:
     """Loss and AP50 so far."""
     try:
-        loss, ap50 = json.loads((tasks.folder_of(store, task_id) / WORK / CURVES).read_bytes())
+        loss, ap50 = json.loads((_work(store, task_id) / CURVES).read_bytes())
     except FileNotFoundError:
         return [], []
     return loss, ap50

@@ -6,13 +6,13 @@ import time
 from dataclasses import replace
 from functools import partial
 from importlib import metadata
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from models.starts import fetch_start
 from models.weights import ModelError, Weights
 from storage import tasks as stored_tasks
-from storage.errors import Unreachable
 from storage.store import Store
 from training.examples import TrainingError
 from training.studies import cost
@@ -20,7 +20,7 @@ from training.studies.design import Design, Trial, described
 from training.studies.runs import Run
 from training.studies.trial import Runner
 from workflows import model_choice, room, tasks
-from workflows.errors import USER_ERRORS, BadRequest
+from workflows.errors import BadRequest
 from workflows.learn import sets, verified
 from workflows.learn.material import Material, spread
 from workflows.learn.task import SAVED_AFTER_S
@@ -29,18 +29,18 @@ from workflows.names import printable
 from workflows.studies import results, studies
 from workflows.studies.studies import RUN, RUNS
 
-CRASHED = "The process stopped twice during this run, perhaps for lack of memory."
+SNAPSHOT, UNPACKED = "frames.json", "unpacked"
+CRASHED = "The process kept stopping during this run, perhaps for lack of memory."
 
 
 def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
     try:
         _study(store, asked, task)
-    except Unreachable:
-        raise
-    except USER_ERRORS:
-        shutil.rmtree(task.folder / WORK, ignore_errors=True)  # A failed study keeps only its runs.
-        raise
-    shutil.rmtree(task.folder / WORK, ignore_errors=True)
+    finally:
+        shutil.rmtree(task.folder / WORK / UNPACKED, ignore_errors=True)
+    # A run that failed keeps its saved state, for the next study to go on from.
+    if not any((task.folder / WORK).glob("*/*.state")):
+        shutil.rmtree(task.folder / WORK, ignore_errors=True)
     return {"file": results.REPORT}
 
 
@@ -50,10 +50,12 @@ def _study(store: Store, asked: dict[str, Any], task: tasks.Running) -> None:
         (task.folder / name).mkdir(exist_ok=True)
     task.report(0, "Gathering the pictures")
     start = fetch_start(model_choice.resolved(store, design.study.model))
+    others = [each for each in studies.listed(store) if each.id != task_id]
+    _take_frames(store, [each for each in others if each.design == design], task.folder / WORK / SNAPSHOT)
     material = _material(store, design, asked["collections"], task.folder / WORK)
     sitting = _Sitting(store, design, material, start, task)
-    others = [each for each in studies.listed(store) if each.id != task_id]
     sitting.take_over([tasks.folder_of(store, each.id) for each in others])
+    sitting.take_states([tasks.folder_of(store, each.id) for each in others if each.state != "waiting"])
     for each in others:
         if each.design == design and each.state == "failed":
             tasks.remove(store, each.id)
@@ -73,14 +75,23 @@ def _study(store: Store, asked: dict[str, Any], task: tasks.Running) -> None:
             tasks.remove(store, each.id)
 
 
+def _take_frames(store: Store, earlier: list[studies.Started], snapshot: Path) -> None:
+    """Those of the same study where it failed part way, since its runs hold only for them."""
+    for each in earlier:
+        file = tasks.folder_of(store, each.id) / WORK / SNAPSHOT
+        can_go_on = each.state == "failed" and each.error != stored_tasks.FOOTAGE_DELETED and file.exists()
+        if can_go_on and not snapshot.exists() and any(run.curve for run in studies.runs_of(store, each.id)):
+            file.replace(snapshot)
+
+
 def _material(store: Store, design: Design, collections: list[int], folder: Path) -> Material:
     """With no more validation pictures than are scored. The test part is never looked at."""
     study = design.study
     if collections:
-        material = verified.material(store, verified.snapshot(store, collections, folder / "frames.json"))
+        material = verified.material(store, verified.snapshot(store, collections, folder / SNAPSHOT))
     else:
         paths = {part: Path(path) for part, path in (("train", study.dataset), ("val", study.val)) if path}
-        material = sets.material(paths, study.people, folder / "unpacked")
+        material = sets.material(paths, study.people, folder / UNPACKED)
     material.keep_apart(set())
     material.items = material.part("train") + spread(material.part("val"), study.pictures)
     for part, purpose in (("train", "to learn from"), ("val", "to score on")):
@@ -107,6 +118,19 @@ class _Sitting:
             found = (studies.read_run(folder / RUNS / self.files[place].name) for folder in folders)
             if run := next((run for run in found if run and run.final), None):
                 self._keep(place, replace(run, levels=self.runs[place].levels))
+
+    def take_states(self, folders: list[Path]) -> None:
+        """A run that failed in one of these studies goes on from the state that it saved."""
+        for place, folder in product(self._left(), folders):
+            name = self.files[place]
+            theirs, own = (each / WORK / name.stem for each in (folder, self._task.folder))
+            if (
+                any(theirs.glob("*.state"))
+                and not own.exists()
+                and (run := studies.read_run(folder / RUNS / name.name))
+            ):
+                self._keep(place, replace(run, levels=self.runs[place].levels, error=None))
+                theirs.replace(own)
 
     def give_up_run(self) -> None:
         """The one that was under way, so that the others can be done."""
@@ -144,7 +168,8 @@ class _Sitting:
             )
         except (TrainingError, ModelError, RuntimeError, MemoryError) as error:
             self._keep(place, replace(self.runs[place], error=printable(str(error)) or "Memory ran out."))
-        shutil.rmtree(folder, ignore_errors=True)
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _left(self) -> list[int]:
         return [place for place, run in enumerate(self.runs) if not run.has_ended]

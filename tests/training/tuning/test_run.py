@@ -52,6 +52,11 @@ def first_round(stock, tmp_path_factory):
     ), reports
 
 
+def test_training_starts_from_a_file_whose_layers_lack_their_sizes(weights_folder, tmp_path):
+    pose = fetch(str(weights_folder / "yolo11n-pose.pt"))
+    assert trained(tmp_path, pose, SHORT.but(steps=1))[1].steps == 1
+
+
 def test_it_learns_and_says_how(first_round):
     weights, outcome, reports = first_round
     assert outcome.scores.ap50 > 0.7
@@ -60,7 +65,6 @@ def test_it_learns_and_says_how(first_round):
     assert [one.share for one in reports] == sorted(one.share for one in reports)
     assert json.dumps([asdict(outcome), asdict(reports[-1])])
     assert read_tuning(weights).network == "yolo11n-optimized"
-    assert not any((weights.path.parent / "state").iterdir())
 
 
 def test_the_file_alone_still_finds_ordinary_people(first_round, stock, monkeypatch):

@@ -11,11 +11,28 @@ from workflows.learn import kept, readiness, trainings, wording
 
 
 def _title(training: trainings.Training) -> None:
+    can_resume = training.id in [each.id for each in trainings.interrupted(store())]
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(f"Training on {training.title}", f"from {training.order.start}, {training.order.recipe} recipe")
-        if is_admin() and st.button("Dismiss" if training.error else "Cancel", f"cancel {training.id}"):
+        if not is_admin():
+            return
+        # Only the command writes the file that its --out names.
+        if can_resume and not training.order.out and st.button("Resume", f"resume {training.id}", type="primary"):
+            trainings.resume(store(), training.id)
+            st.rerun()
+        label = "Cancel" if not training.error else "Discard" if can_resume else "Dismiss"
+        if st.button(label, f"{label} {training.id}"):
             tasks.remove(store(), training.id)
             st.rerun()
+
+
+def _failed(training: trainings.Training, error: str) -> None:
+    with st.container(border=True, gap="small"):
+        _title(training)
+        problem(error)
+        if trainings.has_saved(store(), training.id):
+            by_command = " To go on: tinyspot train --resume" if training.order.out else ""
+            st.text(trainings.what_is_kept(store(), training.id) + by_command)
 
 
 @st.fragment(run_every=2)
@@ -38,7 +55,9 @@ def _follow(task_id: int) -> None:
 def _latest(model: kept.Model, record: kept.Record) -> None:
     result.banner(wording.verdict(model), good=model.is_offered)
     if not model.is_offered:
-        st.write("So it is not offered, and nothing has changed. Complete more frames, or train for longer.")
+        is_used = kept.users(store(), model.name)
+        outcome = "It was adopted all the same." if is_used else "So it is not offered, and nothing has changed."
+        st.write(f"{outcome} Complete more frames, or train for longer.")
     result.offer(model, suggest=True)
     result.scores(model)
     for terms in record.terms:
@@ -53,12 +72,10 @@ def show() -> None:
     st.header("Improve the model", anchor=False)
     chosen, unfinished = forms.settings() if admins_only("train a model") else None, trainings.unfinished(store())
     for training in unfinished:
-        if not training.error:
+        if training.error:
+            _failed(training, training.error)
+        else:
             _follow(training.id)
-            continue
-        with st.container(border=True, gap="small"):
-            _title(training)
-            problem(training.error)
     if any(not (training.error or training.by_command) for training in unfinished):
         return
     latest = next((model for model in kept.listed(store()) if model.record), None)

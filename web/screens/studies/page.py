@@ -50,8 +50,15 @@ def _chosen(listed: list[studies.Started]) -> studies.Started:
             label = "Cancel" if chosen.state == "waiting" else "Remove"
             with st.popover(label, width="stretch", key=f"remove {chosen.id}"):
                 st.write("Its runs are deleted too.")
-                st.button("Delete the study", on_click=tasks.remove, args=(store(), chosen.id))
+                st.button("Delete the study", f"delete {chosen.id}", on_click=tasks.remove, args=(store(), chosen.id))
     return chosen
+
+
+def _resume(study: studies.Started, label: str) -> None:
+    if is_admin() and st.button(label, f"resume {study.id}", icon=":material/play_arrow:"):
+        with problems_shown():
+            st.session_state["started study"] = studies.start(store(), study.design)
+            st.rerun()
 
 
 def show() -> None:
@@ -68,10 +75,13 @@ def show() -> None:
         with problems_shown():
             found = results.read(store(), chosen.id)
             heading(found.design.study.title, wording.extent(found))
+            if any(run.error for run in found.runs):
+                _resume(chosen, "Try the missing runs again")
             tabs.show(chosen.id, found)
         return
     heading(chosen.design.study.title)
     if chosen.error:
         problem(chosen.error)
+        _resume(chosen, "Resume")
     else:
         _follow(chosen.id)
