@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from detector.gps_stripping import named_original
 from storage.media import hashed
 from storage.store import Store
 from training.datasets.model import Picture
@@ -73,7 +74,7 @@ def of_dataset(order: Order, path: Path, unpack_into: Path) -> Exam:
     complete = [picture for picture in pictures if picture.complete]
     if holed := len(pictures) - len(complete):
         exam.notes.append(f"Left out, as they may lack labels: {counted(holed, 'picture')}.")
-    hash_of = cache(lambda file: hashed(file).sha256)
+    hash_of = cache(lambda file: named_original(file) or hashed(file).sha256)
 
     def question(picture: Picture, example: Example) -> Question:
         in_video = picture.time_s is not None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from detector.gps_stripping import named_original
 from storage.media import hashed
 from training import holdout
 from training.datasets.model import Dataset
@@ -40,7 +41,7 @@ def _items(dataset: Dataset, people: Sequence[str] | None) -> list[Item]:
         importing.check_people(dataset, people)
     except BadRequest as error:
         raise BadRequest(f"{dataset.name}: {error} `tinyspot train` takes them as --people CLASS.") from error
-    hash_of = cache(lambda path: hashed(path).sha256)
+    hash_of = cache(lambda path: named_original(path) or hashed(path).sha256)
     complete = [picture for picture in dataset.pictures if picture.complete]
     items = []
     for picture, example in zip(complete, examples_of(replace(dataset, pictures=complete), people), strict=True):
