@@ -16,6 +16,7 @@ from workflows import confidence, library
 SIZES = ("2", "4", "6", "8", "10", "12", "16", "20", "24", "32", "48", "64", "96", "128", "192", "256", "512")
 NO_LIMIT = "any"
 IN_HAND = "collection in hand"
+SLIDER_FOR = "what the confidence is for"
 VERDICTS = {
     "confirmed": "confirmed",
     "rejected": "rejected",
@@ -95,7 +96,11 @@ def _sizes(prefix: str = "") -> dict[str, Any]:
 
 
 def confidence_slider(label: str, collection_id: int) -> float:
+    """A value that was set or linked to lasts until the collection, or its threshold, is another."""
     start = confidence.of_collection(store(), collection_id)
+    if st.session_state.get(SLIDER_FOR, (collection_id, start)) != (collection_id, start):
+        st.session_state["confidence"] = start
+    st.session_state[SLIDER_FOR] = collection_id, start
     return st.slider(label, FLOOR, 1.0, start, 0.01, key="confidence", bind="query-params")
 
 
