@@ -15,7 +15,8 @@ from workflows.names import checked_name, printable
 
 def run(options: Namespace) -> int:
     actions = {"show": _show, "adopt": _adopt, "rollback": _roll_back, "export": _export, "delete": _delete}
-    actions.get(options.action, _list)(Store(), options)
+    store = Store(only_to_read=options.action not in ("adopt", "rollback", "delete"))
+    actions.get(options.action, _list)(store, options)
     return DONE
 
 
@@ -76,7 +77,7 @@ def _adopt(store: Store, options: Namespace) -> None:
     places, name = _places(store, options), options.name
     if name not in DETECTORS:
         file = Path(name)
-        model = kept.keep(store, file.read_bytes(), file.stem) if file.is_file() else kept.named(store, name)
+        model = kept.add_upload(store, file.name, file.read_bytes()) if file.is_file() else kept.named(store, name)
         if not (model.is_offered or options.anyway):
             raise BadRequest(f"{wording.verdict(model)} To use it all the same, add --anyway.")
         name = model.name
@@ -89,8 +90,8 @@ def _roll_back(store: Store, options: Namespace) -> None:
     places, names, choices = _places(store, options), kept.places(store), model_choice.choices(store)
     if stuck := [key for key in places if not choices[key].before]:
         raise BadRequest(f"{names[stuck[0]]} has no earlier model to go back to.")
+    model_choice.roll_back(store, [choices[key] for key in places])
     for key in places:
-        model_choice.roll_back(store, key)
         print(f"{names[key]} goes back to {model_choice.choices(store)[key].name}.")
 
 

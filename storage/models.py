@@ -70,11 +70,11 @@ def changes(db: Connection, model_id: int) -> Sequence[Row[Any]]:
     return db.execute(select(model_changes).filter_by(model_id=model_id).order_by(model_changes.c.id)).all()
 
 
-def choices(db: Connection) -> dict[int | None, list[str]]:
-    """The models chosen for each collection, and under None as the default. Oldest first."""
-    found: dict[int | None, list[str]] = {}
+def choices(db: Connection) -> dict[int | None, list[Row[Any]]]:
+    """The choices made for each collection, and under None for the default. Oldest first."""
+    found: dict[int | None, list[Row[Any]]] = {}
     for row in db.execute(select(model_choices).order_by(model_choices.c.id)):
-        found.setdefault(row.collection_id, []).append(row.model)
+        found.setdefault(row.collection_id, []).append(row)
     return found
 
 
@@ -82,6 +82,5 @@ def add_choice(db: Connection, collection_id: int | None, name: str) -> None:
     db.execute(model_choices.insert().values(collection_id=collection_id, model=name))
 
 
-def drop_choice(db: Connection, collection_id: int | None) -> None:
-    ids = select(model_choices.c.id).filter_by(collection_id=collection_id).order_by(model_choices.c.id.desc())
-    db.execute(delete(model_choices).filter_by(id=db.scalar(ids.limit(1))))
+def drop_choice(db: Connection, choice_id: int) -> None:
+    db.execute(delete(model_choices).filter_by(id=choice_id))

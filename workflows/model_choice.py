@@ -1,7 +1,11 @@
 """Which model each collection uses. It changes only when a user picks another."""
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Row
 
 from models import weights
 from models.catalogue import DEFAULT_MODEL, DETECTORS, POSE_MODEL
@@ -9,7 +13,10 @@ from models.weights import LicenceNeeded, ModelError, Progress, Weights, Weights
 from storage import models, sources
 from storage.errors import NotFound
 from storage.store import Store
+from workflows.errors import BadRequest
 from workflows.names import checked_name
+
+CHANGED = "Nothing was done: the model in use was changed elsewhere, since this page showed it."
 
 
 @dataclass(frozen=True)
@@ -23,10 +30,11 @@ class Models:
 
 @dataclass(frozen=True)
 class Choice:
-    """`before` is what a rollback would bring back, and None where nothing was chosen."""
+    """`before` is what a rollback would bring back. It and `id` are None where nothing was chosen."""
 
     name: str
-    before: str | None
+    before: str | None = None
+    id: int | None = None
 
 
 def prepare(name_or_file: str, progress: Progress | None = None) -> Models:
@@ -68,13 +76,18 @@ def resolved(store: Store, name_or_file: str) -> str:
 def choices(store: Store) -> dict[int | None, Choice]:
     """Under None the default, and then each collection's."""
     with store.db.read() as db:
-        made, collection_ids = models.choices(db), sources.collection_names(db)
-    default = _latest([DEFAULT_MODEL, *made.get(None, [])])
-    return {None: default} | {key: _latest([default.name, *made.get(key, [])]) for key in collection_ids}
+        return _choices(db)
 
 
-def _latest(names: list[str]) -> Choice:
-    return Choice(names[-1], names[-2] if len(names) > 1 else None)
+def _choices(db: Connection) -> dict[int | None, Choice]:
+    made = models.choices(db)
+    default = _latest(DEFAULT_MODEL, made.get(None, []))
+    return {None: default} | {key: _latest(default.name, made.get(key, [])) for key in sources.collection_names(db)}
+
+
+def _latest(otherwise: str, made: Sequence[Row[Any]]) -> Choice:
+    names = [otherwise, *(row.model for row in made)]
+    return Choice(names[-1], names[-2], made[-1].id) if made else Choice(otherwise)
 
 
 def scope_of(store: Store, collection: str | None) -> int | None:
@@ -97,17 +110,30 @@ def wanted(store: Store, named: str | None, collection: str | None) -> str:
 
 def choose(store: Store, name: str, collection_id: int | None = None) -> None:
     """A published or a kept model, for one collection or as the default."""
+    adopt(store, name, {collection_id: None})
+
+
+def adopt(store: Store, name: str, in_place_of: Mapping[int | None, str | None]) -> None:
+    """For all of these places or none. Where one has a name, it is the model that the user saw in use there."""
     with store.db.write() as db:
         if name not in (*DETECTORS, *models.names(db)):
             raise NotFound(f"There is no model called {name!r}.")
-        if collection_id and collection_id not in sources.collection_names(db):
-            raise NotFound("That collection has been deleted.")
-        earlier = models.choices(db).get(collection_id, [] if collection_id else [DEFAULT_MODEL])
-        if earlier[-1:] != [name]:
-            models.add_choice(db, collection_id, name)
+        now = _choices(db)
+        for key, seen in in_place_of.items():
+            if key not in now:
+                raise NotFound("That collection has been deleted.")
+            if seen and now[key].name not in (seen, name):
+                raise BadRequest(CHANGED)
+            if now[key].name != name or (key and not now[key].id):
+                models.add_choice(db, key, name)
 
 
-def roll_back(store: Store, collection_id: int | None) -> None:
-    """Take back the latest choice."""
+def roll_back(store: Store, shown: Collection[Choice]) -> None:
+    """Take back these choices, once, and only while they are the ones in use."""
     with store.db.write() as db:
-        models.drop_choice(db, collection_id)
+        in_use = {choice.id for choice in _choices(db).values()}
+        standing = {row.id for rows in models.choices(db).values() for row in rows} & {choice.id for choice in shown}
+        if standing - in_use:
+            raise BadRequest(CHANGED)
+        for choice_id in standing:
+            models.drop_choice(db, choice_id)

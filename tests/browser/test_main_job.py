@@ -78,4 +78,6 @@ def test_without_weights_the_app_says_why_and_takes_a_file(page, store, weights_
         expect(page.get_by_role("alert")).to_contain_text("yolo11n.pt could not be fetched")
         expect(page.get_by_role("button", name="Use detr-resnet-50")).to_be_enabled()
         page.get_by_test_id("stMain").locator("input[type=file]").set_input_files(weights_folder / "yolo11n.pt")
+        expect(page.get_by_text("It will be used for every new collection.")).to_be_visible()
+        page.get_by_role("button", name="Adopt").click()
         expect(page.get_by_role("button", name="Try a sample picture")).to_be_visible()

@@ -47,7 +47,7 @@ def test_tabs_open_where_asked_though_answers_are_slower_than_refreshes(store, a
         expect(title).to_contain_text("22:00:00")
 
 
-def test_a_choice_holds_though_a_refresh_reports_it_first(store, app, page, weights_folder):
+def test_a_choice_holds_though_a_refresh_reports_it_first(store, app, page):
     for name in ("Beach", "Cliff"):
         seed(store, crowd(2), collection=name)
     page.add_init_script(QUICK_TIMERS + LATE_RUNS)
@@ -56,11 +56,3 @@ def test_a_choice_holds_though_a_refresh_reports_it_first(store, app, page, weig
     expect(page.get_by_text("from Beach")).to_be_visible()
     choose(page, "Collection", "Cliff")
     expect(page.get_by_text("from Cliff")).to_be_visible()
-
-    page.goto(app.url)
-    choose(page, "Detail", "finest")
-    page.get_by_text("Use your own weights").click()
-    chooser = page.get_by_test_id("stSidebar").locator("input[type=file]")
-    chooser.set_input_files(weights_folder / "yolo11n.pt")
-    expect(page.get_by_role("combobox", name="Model")).not_to_have_value("yolo11n")
-    expect(page.get_by_role("combobox", name="Detail")).to_have_value("finest")

@@ -19,6 +19,7 @@ KIND = stored_tasks.COMPARISON
 
 
 def start(store: Store, order: Order) -> int:
+    """The same comparison, if it is still under way, is not started twice."""
     if not order.models:
         raise BadRequest("Choose one model or more.")
     if order.dataset and not Path(order.dataset).exists():
@@ -26,6 +27,10 @@ def start(store: Store, order: Order) -> int:
     title = name_for(Path(order.dataset)) if order.dataset else library.collections(store).get(order.collection_id or 0)
     if not title:
         raise BadRequest("Choose a collection that has complete frames.")
+    with store.db.read() as db:
+        for earlier in stored_tasks.of_kind(db, KIND):
+            if (earlier.state, earlier.asked) == ("waiting", to_jsonable_python(order)):
+                return int(earlier.id)
     return tasks.start(store, KIND, title, order.collection_id, order)
 
 

@@ -1,5 +1,6 @@
 """The models that a data folder keeps: those trained here, and uploaded checkpoints."""
 
+import hashlib
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Row
 
+from models import probe
 from storage import models, tasks
 from storage.errors import NotFound
 from storage.media import flush, hashed
@@ -20,6 +22,7 @@ from workflows.errors import BadRequest
 from workflows.inputs import base_name
 from workflows.learn.comparison import Change, Comparison
 from workflows.learn.material import Size
+from workflows.names import printable
 
 MAX_STEM = 32
 
@@ -122,9 +125,19 @@ def keep(
     return _model(row)
 
 
-def add_upload(store: Store, file_name: str, content: bytes, collection_id: int | None = None) -> None:
-    """Keep a checkpoint, and choose it."""
-    model_choice.choose(store, keep(store, content, Path(base_name(file_name)).stem).name, collection_id)
+def add_upload(store: Store, file_name: str, content: bytes) -> Model:
+    """Keep a checkpoint if it runs, or raise ModelError. Nothing uses it until it is adopted."""
+    name = printable(base_name(file_name))
+    if (known := with_hash(store, hashlib.sha256(content).hexdigest())) and known.record:
+        return keep(store, content, known.name)
+    store.media.require_space(len(content))
+    scratch = store.media.scratch_path()
+    try:
+        scratch.write_bytes(content)
+        probe.check(scratch, name)
+    finally:
+        scratch.unlink(missing_ok=True)
+    return keep(store, content, Path(name).stem)
 
 
 def places(store: Store) -> dict[int | None, str]:
@@ -143,9 +156,9 @@ def delete(store: Store, model_id: int) -> list[str]:
     name = get(store, model_id).name
     used_by = users(store, name)
     with store.db.write() as db:
-        orders = [task.asked for task in tasks.trainings(db) if task.state == "waiting"]
+        orders = [task.asked for task in tasks.trainings(db) if task.state != "done"]
         if models.is_detecting(db, name) or any(name in (order["start"], order["old"]) for order in orders):
-            raise BadRequest(f"A job or a training is using {name}. Let it finish, or cancel it, first.")
+            raise BadRequest(f"A job or a training is using {name}. Let it finish, or discard it, first.")
         models.remove(db, model_id)
     model_choice.file_of(store, name).unlink(missing_ok=True)
     names, choices = places(store), model_choice.choices(store)

@@ -1,11 +1,12 @@
 """What the pages and the commands say about a model. Plain text, since it holds users' names."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from training.outcome import Outcome
 from workflows.learn.comparison import MIN_FRAMES, MIN_PEOPLE, Comparison
 from workflows.learn.kept import Model, Record
 from workflows.learn.material import Size
+from workflows.model_choice import Choice
 from workflows.names import counted
 
 STOCK = "These are stock weights, run on enlarged tiles: they have not been trained on tiny people."
@@ -49,6 +50,12 @@ def verdict(model: Model) -> str:
             f" where it takes {size(Size(MIN_FRAMES, MIN_PEOPLE))}."
         ),
     }[comparison.verdict]
+
+
+def reach(keys: Collection[int | None], places: Mapping[int | None, str], choices: Mapping[int | None, Choice]) -> str:
+    """Which collections would use a model that is adopted for these places."""
+    names = [f"“{places[key]}”" for key in places if key and (key in keys or (None in keys and not choices[key].id))]
+    return f"It will be used for {', '.join([*names, *['every new collection'] * (None in keys)])}."
 
 
 def measures(comparison: Comparison) -> dict[str, tuple[float, float]]:

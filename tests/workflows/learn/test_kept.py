@@ -1,5 +1,6 @@
 import pytest
 
+from models.weights import ModelError
 from storage.errors import NotFound
 from tests.learning import made_up_model, photo
 from workflows import library, model_choice, tasks
@@ -22,10 +23,27 @@ def test_a_model_belongs_to_its_collections_and_each_choice_rolls_back(store):
     assert model_choice.chosen(store, " Beach ") == str(store.folder / "models/beach-2.pt")
     assert model_choice.chosen(store, "Park") == model_choice.chosen(store, "New") == "yolo11s"
     for name in (first.name, "yolo11s"):
-        model_choice.roll_back(store, beach)
+        model_choice.roll_back(store, [model_choice.choices(store)[beach]])
         assert model_choice.choices(store)[beach].name == name
     with pytest.raises(NotFound):
         model_choice.choose(store, "beach-9")
+
+
+def test_a_second_or_stale_press_changes_no_model(store):
+    beach = photo(store, 0).collection
+    first, second = made_up_model(store), made_up_model(store)
+    for _ in range(2):
+        model_choice.adopt(store, first.name, {beach: "yolo11n"})
+    stale = model_choice.choices(store)[beach]
+    with pytest.raises(BadRequest, match="Nothing was done"):
+        model_choice.adopt(store, second.name, {None: "yolo11n", beach: "yolo11n"})
+    model_choice.adopt(store, second.name, {beach: first.name})
+    with pytest.raises(BadRequest, match="Nothing was done"):
+        model_choice.roll_back(store, [stale])
+    shown = model_choice.choices(store)[beach]
+    for _ in range(2):
+        model_choice.roll_back(store, [shown])
+    assert in_use(store) == ["yolo11n", first.name]
 
 
 def test_deleting_a_model_in_use_brings_back_the_one_before(store):
@@ -63,8 +81,12 @@ def test_deleting_footage_takes_its_pictures_and_stops_its_training_but_keeps_th
     assert [tasks.folder_of(store, task_id).exists() for task_id in ids] == [False, True]
 
 
-def test_an_upload_gets_a_plain_name_and_is_kept_once(store):
-    for _ in range(2):
-        kept.add_upload(store, "..\\runs/![Best](x) one.pt", b"weights")
-    assert [model.name for model in kept.listed(store)] == in_use(store) == ["best-x-one-1"]
-    assert model_choice.file_of(store, "best-x-one-1").read_bytes() == b"weights"
+def test_an_upload_is_checked_gets_a_plain_name_and_is_not_adopted(store, weights_folder):
+    with pytest.raises(ModelError, match=r"^notes\.pt is damaged, cut short, or not a PyTorch checkpoint"):
+        kept.add_upload(store, "notes.pt", b"abcdefghijklmnopqrstuvwxyz")
+    content = (weights_folder / "yolo11n.pt").read_bytes()
+    model = kept.add_upload(store, "..\\runs/![Best](x) one.pt", content)
+    assert (model.name, kept.listed(store), in_use(store)) == ("best-x-one-1", [model], ["yolo11n"])
+    assert kept.keep(store, content, "again") == model
+    assert model_choice.file_of(store, model.name).read_bytes() == content
+    assert not any(store.media.incoming.iterdir())

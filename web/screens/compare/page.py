@@ -42,7 +42,7 @@ def _chosen(listed: list[tasks.Task]) -> tasks.Task:
             if st.button("New comparison", icon=":material/add:", type="primary", width="stretch"):
                 _new()
             label = "Cancel" if chosen.state == "waiting" else "Remove"
-            st.button(label, on_click=tasks.remove, args=(store(), chosen.id), width="stretch")
+            st.button(label, f"remove {chosen.id}", on_click=tasks.remove, args=(store(), chosen.id), width="stretch")
     return chosen
 
 

@@ -49,7 +49,7 @@ def _offer(result: Result, row: Row) -> None:
         wanted = best.threshold if better else confidence.DEFAULT_CONFIDENCE
         st.button(
             f"Use {wanted:.2f}" if better else f"Back to {wanted:.2f}",
-            f"use {row.sha256}",
+            f"use {wanted} for {row.sha256} in {collection_id}",
             on_click=confidence.use,
             args=(store(), row.sha256, collection_id, wanted),
             type="primary" if better else "secondary",

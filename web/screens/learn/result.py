@@ -13,6 +13,7 @@ from workflows import library, model_choice
 from workflows.learn import kept, wording
 from workflows.learn.comparison import Change
 from workflows.learn.material import spread
+from workflows.model_choice import Choice
 from workflows.pictures import data_url
 
 MOST_POINTS = 300
@@ -83,15 +84,20 @@ def training(record: kept.Record) -> None:
             st.code("\n".join(names), None, height=160 if len(names) > 6 else "content")
 
 
-def _adopt(name: str, keys: list[int | None]) -> None:
+def _adopt(name: str, in_place_of: dict[int | None, str]) -> None:
     with problems_shown():
-        for key in keys:
-            model_choice.choose(store(), name, key)
+        model_choice.adopt(store(), name, in_place_of)
 
 
-def _roll_back(name: str) -> None:
-    for key in kept.users(store(), name):
-        model_choice.roll_back(store(), key)
+def _roll_back(shown: list[Choice]) -> None:
+    with problems_shown():
+        model_choice.roll_back(store(), shown)
+
+
+def roll_back_button(where: str, shown: list[Choice]) -> None:
+    """Its key names the choices, so a press that was meant for them never falls on later ones."""
+    key = f"roll back {where} {[choice.id for choice in shown]}"
+    st.button("Roll back", key, on_click=_roll_back, args=(shown,), icon=":material/undo:")
 
 
 def offer(model: kept.Model, suggest: bool) -> None:
@@ -102,7 +108,7 @@ def offer(model: kept.Model, suggest: bool) -> None:
     if using:
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             st.text(f"In use for: {', '.join(places[key] for key in using)}")
-            st.button("Roll back", f"undo {model.id}", on_click=_roll_back, args=(model.name,), icon=":material/undo:")
+            roll_back_button(model.name, [choices[key] for key in using])
             if (own := [key for key in using if key] or list(library.collections(store()))) and suggest:
                 query = {"target": places[own[0]]}
                 st.page_link(
@@ -111,21 +117,36 @@ def offer(model: kept.Model, suggest: bool) -> None:
                     icon=":material/arrow_forward:",
                     query_params=query,
                 )
-    if not model.is_offered or not (free := [key for key in places if key not in using]):
-        return
     record = model.record
     # It was compared with one model, and so is suggested only in that one's place.
     own_places: list[int | None] = [*record.collections] or [None] if record and suggest else []
-    suggested = [key for key in own_places if key in free and record and choices[key].name == record.old]
+    if model.is_offered:
+        adoption(model, [key for key in own_places if key in choices and record and choices[key].name == record.old])
+
+
+def adoption(model: kept.Model, suggested: list[int | None], where: str = "") -> None:
+    """Choose the places that will use a model. `where` tells two of these apart on one page."""
+    places, using, choices = kept.places(store()), kept.users(store(), model.name), model_choice.choices(store())
+    if not (free := [key for key in places if key not in using]):
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        keys = st.multiselect(
+        picked = st.multiselect(
             "Use it for",
             [key or 0 for key in free],
-            [key or 0 for key in suggested],
+            [key or 0 for key in suggested if key in free],
             lambda key: f"{places[key or None]} (now {choices[key or None].name})",
-            key=f"places {model.id} {using}",
+            key=f"places {where} {model.id} {using} {suggested}",
             placeholder="Choose collections, or the default",
             width=560,
         )
-        arguments = model.name, [key or None for key in keys]
-        st.button("Adopt", f"adopt {model.id}", type="primary", on_click=_adopt, args=arguments, disabled=not keys)
+        in_place_of = {key or None: choices[key or None].name for key in picked}
+        st.button(
+            "Adopt",
+            f"adopt {where} {model.id}",
+            type="primary",
+            on_click=_adopt,
+            args=(model.name, in_place_of),
+            disabled=not picked,
+        )
+    if picked:
+        st.text(wording.reach(in_place_of, places, choices))

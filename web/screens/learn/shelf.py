@@ -21,14 +21,7 @@ def _in_use() -> None:
             name.text(choice.name if key is None or choice.before else f"{choice.name} (the default)")
             if choice.before and is_admin():
                 with back.container(horizontal=True, vertical_alignment="center"):
-                    arguments = store(), key
-                    st.button(
-                        "Roll back",
-                        f"back {key}",
-                        on_click=model_choice.roll_back,
-                        args=arguments,
-                        icon=":material/undo:",
-                    )
+                    result.roll_back_button("in use", [choice])
                     st.text(f"to {choice.before}")
         st.caption("A model is used for footage that is added or run again. It changes only when you change it.")
 
@@ -41,7 +34,10 @@ def _delete(model: kept.Model) -> None:
         st.text(f"It is in use. These go back to the model that they had before: {using}.")
     st.write("The people that it found, and your verdicts on them, stay. Deleting it cannot be undone.")
     with st.container(horizontal=True):
-        pressed = st.button("Delete for good", type="primary", icon=":material/delete:")
+        # Keyed by where it is used, so a press counts only if that is still what the dialog said.
+        pressed = st.button(
+            "Delete for good", f"delete {model.id} from {using}", type="primary", icon=":material/delete:"
+        )
         if st.button("Keep"):
             st.rerun()
     if pressed:
