@@ -39,7 +39,7 @@ export function start(root, signal) {
       refused.length = 0;
       showSaving();
     };
-    fill(saving, button(`⚠ ${refused.length} not stored: ${refused[0]}`, dismiss, { title: "Dismiss" }));
+    fill(saving, button(h("span.label", `⚠ ${refused.length} not stored: ${refused[0]}`), dismiss, { title: `${refused[0]} Click to dismiss.` }));
   }
 
   async function signOut() {

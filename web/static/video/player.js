@@ -313,6 +313,7 @@ export class Player {
     const [from, to] = this.timeline.played ?? [];
     if (!(to > from || (to === from && this.editor.stage.picture?.wasSharp))) return;
     if (this.#playing) this.#pause();
+    this.#steps = [];
     const answer = await this.#stretch();
     if (!answer) return;
     const { frames, unjudged, left_out, cut } = answer;
