@@ -11,8 +11,10 @@ from storage.store import Store
 from workflows import model_choice
 from workflows.errors import BadRequest
 from workflows.live.board import Data
+from workflows.live.certificates import Certificates
 from workflows.live.setup import DEFAULT_COLLECTION, Setup
 from workflows.live.stream import following, host_of
+from workflows.live.tunnel import endpoint
 from workflows.live.watcher import watch
 from workflows.names import checked_name, printable
 
@@ -24,13 +26,18 @@ def run(options: Namespace) -> int:
         raise BadRequest("--confidence must be from 0 to 1.")
     host = host_of(address)
     camera, collection = checked_name(options.name or host), checked_name(options.collection or DEFAULT_COLLECTION)
-    store = Store()
+    store, log = Store(), _Log(options.confidence, options.bell)
+    certificates = Certificates(store, log.say)
+    if options.trust is not None:
+        if not (secured := endpoint(address)):
+            raise BadRequest("--trust is for an https:// or rtsps:// address.")
+        certificates.trust(*secured, options.trust)
     models = prepare_models(model_choice.wanted(store, options.model, collection))
     setup = Setup(camera, collection, models, options.detail)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(f"Watching {camera}. See it on the Live page of: tinyspot serve. Ctrl+C stops.", flush=True)
-    with following(address) as feed:
-        watch(store, setup, feed, _Log(options.confidence, options.bell).tell)
+    with following(address, certificates) as feed:
+        watch(store, setup, feed, log.tell)
     return DONE
 
 
@@ -46,16 +53,16 @@ class _Log:
     def tell(self, status: Data) -> None:
         working = "Analysing {} x {} with {}".format(*status["size"], status["model"]) if "size" in status else None
         if (state := f"ALARM: {status['alarm']}" if status["alarm"] else working) and state != self._state:
-            self._say(state, urgent=bool(status["alarm"]))
+            self.say(state, urgent=bool(status["alarm"]))
         self._state = state
         entries = [entry for entry in status["entries"] if entry["score"] >= self._confidence]
         for entry in entries:
             if entry["serial"] not in self._told:
-                self._say(f"ALERT: someone entered {entry['zone']} ({entry['score']:.2f})", urgent=True)
+                self.say(f"ALERT: someone entered {entry['zone']} ({entry['score']:.2f})", urgent=True)
         self._told = {entry["serial"] for entry in entries}
         if status.get("trimmed") and not self._trimmed:
             self._trimmed = True
-            self._say("The size cap is reached, so old unjudged pictures go. Their events stay. See TINYSPOT_LIVE_GB.")
+            self.say("The size cap is reached, so old unjudged pictures go. Their events stay. See TINYSPOT_LIVE_GB.")
 
-    def _say(self, line: str, urgent: bool = False) -> None:
+    def say(self, line: str, urgent: bool = False) -> None:
         print(f"{datetime.now():%Y-%m-%d %H:%M:%S} {printable(line)}{self._bell * urgent}", flush=True)

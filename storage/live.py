@@ -9,9 +9,11 @@ from sqlalchemy import Connection, Row, Select, case, delete, exists, select, tr
 from storage import tracks as stored_tracks
 from storage.schema import CORNERS, boxes, frames, one_of, recordings, sources, stretches, tracks, verdicts
 from storage.schema.live import live_frames, live_sightings
+from storage.sources import DELETED
 
 # Where a track's boxes differ, the first of these stands for it.
 STATE_ORDER = ("waiting", "confirmed", "unsure", "rejected")
+_UNJUDGED = ~exists().where(verdicts.c.frame_id == frames.c.id) & frames.c.source_id.not_in(DELETED)
 _IS_LEAD = boxes.c.track.is_not(None), boxes.c.lead == true()
 
 
@@ -57,12 +59,13 @@ def unjudged_frames(db: Connection, min_score: float) -> Sequence[Row[Any]]:
     columns = *frames.c["id", "source_id", "number", "time_s"], sources.c.sha256, live_frames.c.bytes
     query: Select[Any] = select(*columns).add_columns(leads.label("leads"))
     query = query.select_from(live_frames).join(frames).join(sources)
-    return db.execute(query.where(~exists().where(verdicts.c.frame_id == frames.c.id)).order_by(frames.c.id)).all()
+    return db.execute(query.where(_UNJUDGED).order_by(frames.c.id)).all()
 
 
-def remove_frames(db: Connection, doomed: Sequence[Row[Any]]) -> None:
-    """Takes rows of `unjudged_frames`. Their boxes stay, as sightings."""
-    ids = [frame.id for frame in doomed]
+def remove_frames(db: Connection, chosen: Sequence[Row[Any]]) -> list[Row[Any]]:
+    """Takes rows of `unjudged_frames`, and returns those that still were. Their boxes stay, as sightings."""
+    ids = set(db.scalars(select(frames.c.id).where(one_of(frames.c.id, [frame.id for frame in chosen]), _UNJUDGED)))
+    doomed = [frame for frame in chosen if frame.id in ids]
     columns = *frames.c["source_id", "time_s"], *boxes.c["track", "score", *CORNERS], true().label("trimmed")
     seen = select(*columns).join_from(frames, boxes).where(one_of(frames.c.id, ids), boxes.c.track.is_not(None))
     db.execute(live_sightings.insert().from_select([column.name for column in columns], seen))
@@ -71,3 +74,4 @@ def remove_frames(db: Connection, doomed: Sequence[Row[Any]]) -> None:
     stored_tracks.elect_leads(db, touched)
     for source_id in {frame.source_id for frame in doomed}:
         _add_bytes(db, source_id, -sum(frame.bytes for frame in doomed if frame.source_id == source_id))
+    return doomed

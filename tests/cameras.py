@@ -1,16 +1,22 @@
 """Network cameras on loopback, which play pictures in real time and ask for a password."""
 
 import base64
+import ipaddress
 import itertools
 import re
 import socketserver
+import ssl
 import struct
 import threading
 import time
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
 import av
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from detector.crops import jpeg
 
@@ -21,13 +27,34 @@ _CHALLENGE = 'WWW-Authenticate: Basic realm="camera"\r\n'
 _SDP = "v=0\r\ns=Camera\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=control:video\r\n"
 
 
+class Certificate:
+    """Self-signed, for 127.0.0.1. `file` holds it with its key."""
+
+    def __init__(self, file):
+        key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+        name = x509.Name.from_rfc4514_string(f"CN={file.stem}")
+        valid = now - timedelta(days=1), now + timedelta(days=1)
+        draft = x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number(), *valid)
+        hosts = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+        signed, pem = draft.add_extension(hosts, False).sign(key, hashes.SHA256()), serialization.Encoding.PEM
+        secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+        file.write_bytes(signed.public_bytes(pem) + secret)
+        self.file, self.fingerprint = file, signed.fingerprint(hashes.SHA256()).hex()
+        self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.context.load_cert_chain(file)
+
+
 class Camera(socketserver.ThreadingTCPServer):
-    """Plays `pictures` over and over. While `is_up` is false, it hangs up on everyone."""
+    """Plays `pictures` over and over. While `is_up` is false, it hangs up on everyone.
+
+    `heard` has each request, after the certificate of its connection.
+    """
 
     daemon_threads = True
 
-    def __init__(self, scheme, pictures):
-        super().__init__(("127.0.0.1", 0), {"http": _Mjpeg, "rtsp": _Rtsp}[scheme])
+    def __init__(self, scheme, pictures, certificate=None):
+        super().__init__(("127.0.0.1", 0), {"http": _Mjpeg, "rtsp": _Rtsp}[scheme.removesuffix("s")])
+        self.certificate, self.heard, self.moved_to = certificate, [], None
         self.pictures, self.is_up, self.plays = pictures, True, 0
         self.host = f"127.0.0.1:{self.server_address[1]}"
         self.url = f"{scheme}://ann:{PASSWORD}@{self.host}/video"
@@ -47,17 +74,32 @@ class Camera(socketserver.ThreadingTCPServer):
 
 
 class _Handler(socketserver.StreamRequestHandler):
+    def setup(self):
+        if certificate := self.server.certificate:
+            self.request = certificate.context.wrap_socket(self.request, True, do_handshake_on_connect=False)
+        self.certificate = certificate
+        super().setup()
+
+    def finish(self):
+        super().finish()
+        self.request.close()
+
     def handle(self):
         with suppress(OSError):
             while self.server.is_up and (request := self.read_request()) and self.answer(request):
                 pass
 
     def read_request(self):
-        return b"".join(itertools.takewhile(bytes.strip, self.rfile)).decode()
+        if request := b"".join(itertools.takewhile(bytes.strip, self.rfile)).decode():
+            self.server.heard.append((self.certificate, request))
+        return request
 
 
 class _Mjpeg(_Handler):
     def answer(self, request):
+        if self.server.moved_to:
+            self.wfile.write(f"HTTP/1.0 302 Found\r\nLocation: {self.server.moved_to}\r\n\r\n".encode())
+            return
         if _LOGIN not in request:
             self.wfile.write(f"HTTP/1.0 401 Unauthorized\r\n{_CHALLENGE}\r\n".encode())
             return

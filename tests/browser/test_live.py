@@ -67,6 +67,38 @@ def test_a_webcam_person_is_seen_confirmed_and_found_in_the_gallery(playwright, 
     assert pixels.of_frame(store, frame.id).shape == (1080, 1920, 3)
 
 
+def test_leaving_with_the_webcam_on_asks_first_and_loses_no_alert(playwright, app, shared, tmp_path):
+    with live_page(playwright, app, *camera_flags(shared, tmp_path, (640, 360))) as page:
+        menu = page.get_by_test_id("stTopNavLink")
+        for title in ("Gallery", "Live"):
+            menu.get_by_text(title).click()
+            page.wait_for_url(f"**/{title.lower()}*")
+        press(page, "Start camera")
+        alerts, question = page.get_by_test_id("live-alerts"), page.get_by_role("dialog")
+        expect(alerts).to_contain_text("Webcam: someone entered Whole view", timeout=90_000)
+
+        for leave in (lambda: page.evaluate("history.back()"), page.get_by_test_id("stLogoLink").first.click):
+            leave()
+            question.get_by_role("button", name="Cancel").click()
+        assert page.evaluate("!dispatchEvent(new Event('beforeunload', { cancelable: true }))")
+        menu.get_by_text("Gallery").click()
+        with page.context.expect_page() as opened:
+            question.get_by_role("button", name="Open in a new tab").click()
+        opened.value.wait_for_url("**/gallery*")
+        opened.value.close()
+        expect(page.get_by_test_id("live-facts")).to_contain_text(re.compile("[1-9] people"))
+        expect(page.get_by_test_id("live-alarms")).to_be_empty()
+
+        menu.get_by_text("Gallery").click()
+        question.get_by_role("button", name="Stop the camera and leave").click()
+        expect(alerts).to_have_count(0)
+        menu.get_by_text("Live").click()
+        expect(page.get_by_test_id("live-alarms")).to_contain_text("This browser's camera: watching stopped at")
+        expect(alerts).to_contain_text("someone entered Whole view")
+        alerts.get_by_role("button", name="Dismiss").click()
+        expect(alerts).to_be_empty()
+
+
 @pytest.mark.slow
 def test_the_webcam_goes_on_after_a_short_break_in_its_connection(playwright, app, shared, tmp_path):
     with live_page(playwright, app, *camera_flags(shared, tmp_path, (640, 360)), script=KEEP_CONNECTION) as page:

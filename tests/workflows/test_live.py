@@ -181,8 +181,11 @@ def test_people_are_stored_once_each_with_the_pixels_that_were_analysed(store, r
 def test_a_dead_camera_raises_an_alarm_and_leaves_a_gap(store, run, street, fault):
     black = np.random.default_rng(0).integers(0, 8, (480, 640, 3), np.uint8)
     black[10:20, 10:110] = 255  # The recorder's clock.
-    dead = {"stalled": None, "black": black, "frozen": street[2]}[fault]
-    reports = run([*street[:3], *[dead] * 7, *street[3:5]], step_s=2)
+    ticking = [street[2].copy() for _ in range(7)]
+    for tick, rgb in enumerate(ticking):
+        rgb[10:20, 10 : 20 + 10 * tick] = 255
+    dead = {"stalled": [None] * 7, "black": [black] * 7, "frozen": ticking}[fault]
+    reports = run([*street[:3], *dead, *street[3:5]], step_s=2)
     assert fault in reports[9]["alarm"] and not any(report["alarm"] for report in reports[:3] + reports[10:])
     recording, _, spans = stored(store)
     assert spans == [(0, 4), (20, 22)] and recording.duration_s >= 22

@@ -3,6 +3,7 @@ import { call, sleep, url } from "./api.js";
 import { sizeOf } from "./boxes.js";
 import { button, counted, fill, h, notice } from "./dom.js";
 import { Alerts } from "./live/alerts.js";
+import { guardLeaving } from "./live/leaving.js";
 import { People } from "./live/people.js";
 import { Picture } from "./live/picture.js";
 import { Webcam } from "./live/webcam.js";
@@ -12,13 +13,16 @@ const NO_SERVER = "tinyspot is not answering, so no alert can reach this page.";
 const TRIMMED = "The size cap is reached: the oldest unjudged pictures are being removed. Their events stay.";
 const WELCOME = "Press Start camera to use this browser's webcam. A network camera appears here while you run: tinyspot watch URL";
 
+const timeNow = () => new Date().toLocaleTimeString([], { hourCycle: "h23" });
+
 class Live {
   #cameras = [];
   #view = null;
-  #stopped = [];
+  /** A webcam that was on when this tab last showed the page has stopped since. */
+  #stopped = [session.recall("live-webcam")].filter(Boolean);
 
   constructor(root, signal) {
-    Object.assign(this, { signal, webcam: new Webcam(signal), alerts: new Alerts(signal), picture: new Picture() });
+    Object.assign(this, { signal, element: root, webcam: new Webcam(signal), alerts: new Alerts(signal), picture: new Picture() });
     this.limits = { score: 0.25, size: 0, ...session.recall("live") };
     this.people = new People(root, signal, () => this.cameraId && { camera: this.cameraId, min_score: this.limits.score, min_size: this.limits.size });
     this.tabs = h("span.bar");
@@ -30,6 +34,7 @@ class Live {
     const controls = h("div.bar.live-controls", sliders, h("label.bar", this.alerts.sound, "Sound"), h("span.grow"), this.zones);
     root.classList.add("live");
     fill(root, h("div.live-main", h("div.bar.live-top", this.tabs, this.facts), this.alerts.element, this.stage, this.notes, controls), this.people.element);
+    guardLeaving(root, signal, this.webcam);
     this.#render();
     this.#follow();
   }
@@ -68,9 +73,9 @@ class Live {
   #take(cameras) {
     const lacks = (list, { board }) => !list.some((other) => other.board === board);
     for (const gone of this.#cameras.filter((camera) => lacks(cameras, camera) && !camera.ended)) {
-      if (!this.webcam.wasStopped) this.#stopped.push({ camera: gone.camera, at: new Date().toLocaleTimeString([], { hourCycle: "h23" }) });
+      if (!this.webcam.wasStopped) this.#stopped.push({ camera: gone.camera, at: timeNow() });
     }
-    this.#stopped = this.#stopped.filter(({ camera }) => !cameras.some((other) => other.camera === camera));
+    this.#stopped = this.#stopped.filter(({ camera, own }) => (own ? !this.webcam.isOn : !cameras.some((other) => other.camera === camera)));
     const fresh = cameras.findLast((camera) => lacks(this.#cameras, camera));
     this.#cameras = cameras;
     if (fresh || lacks(cameras, this)) this.#choose((fresh ?? cameras.at(-1))?.board);
@@ -86,6 +91,8 @@ class Live {
     const stopped = this.#stopped.map((one) => ({ text: `${one.camera}: watching stopped at ${one.at}.`, dismiss: () => (this.#stopped = this.#stopped.filter((other) => other !== one)) }));
     const own = [this.unreached && NO_SERVER, this.webcam.advice].filter(Boolean).map((text) => ({ text }));
     this.alerts.update(this.#cameras, passes, [...own, ...stopped]);
+    if (this.webcam.isOn) session.remember("live-webcam", { camera: "This browser's camera", own: true, at: timeNow() });
+    else if (this.element.isConnected && !this.#stopped.some(({ own }) => own)) session.remember("live-webcam", null);
     this.#renderTabs();
     this.cameraId = camera?.cameraId ?? this.cameraId;
     this.zones.hidden = !camera?.source;

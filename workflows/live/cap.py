@@ -13,6 +13,7 @@ from workflows.errors import BadRequest
 
 DEFAULT_GB = 5
 LIKELY_SCORE = 0.25
+FRAMES_A_WRITE = 100  # So that a verdict never waits long.
 CHECK_SHARE = 0.02  # Of the cap: what may be added between two checks.
 
 
@@ -28,13 +29,15 @@ def cap_bytes() -> int:
 
 def trim(store: Store, cap: int) -> bool:
     """Only pictures go: who was in them stays. True if someone's best picture had to go too."""
-    with store.db.write() as db:
+    with store.db.read() as db:
         frames = live.unjudged_frames(db, LIKELY_SCORE)
-        doomed = _choose(frames, sum(frame.bytes for frame in frames) - round(cap * (1 - CHECK_SHARE)))
-        live.remove_frames(db, doomed)
-    for frame in doomed:
-        store.media.frame_path(frame.sha256, frame.number).unlink(missing_ok=True)
-    store.cache.forget([frame.id for frame in doomed])
+    doomed = _choose(frames, sum(frame.bytes for frame in frames) - round(cap * (1 - CHECK_SHARE)))
+    for first in range(0, len(doomed), FRAMES_A_WRITE):
+        with store.db.write() as db:
+            gone = live.remove_frames(db, doomed[first : first + FRAMES_A_WRITE])
+        for frame in gone:
+            store.media.frame_path(frame.sha256, frame.number).unlink(missing_ok=True)
+        store.cache.forget([frame.id for frame in gone])
     return any(frame.leads for frame in doomed)
 
 

@@ -14,6 +14,7 @@ from detector.crops import Pixels
 class Picture(NamedTuple):
     at: float  # When it arrived, as `time.time` gives.
     rgb: Pixels
+    keyframe_at: float | None = None  # When a network camera last sent a whole picture.
 
 
 class FeedEnded(Exception):
@@ -33,13 +34,13 @@ class Newest:
     def __init__(self) -> None:
         self.trouble: str | None = None
         self._changed = threading.Condition()
-        self._frame: tuple[float, av.VideoFrame] | None = None
+        self._frame: tuple[float, av.VideoFrame, float | None] | None = None
         self._reformatter = VideoReformatter()
         self._ended = False
 
-    def put(self, frame: av.VideoFrame, at: float | None = None) -> None:
+    def put(self, frame: av.VideoFrame, at: float | None = None, keyframe_at: float | None = None) -> None:
         with self._changed:
-            self._frame, self.trouble = (at or time.time(), frame), None
+            self._frame, self.trouble = (at or time.time(), frame, keyframe_at), None
             self._changed.notify()
 
     def end(self) -> None:
@@ -55,6 +56,6 @@ class Newest:
                 raise FeedEnded
         if newest is None:
             return None
-        at, frame = newest
+        at, frame, keyframe_at = newest
         rgb = self._reformatter.reformat(frame, format="rgb24", src_color_range=frame.color_range, threads=1)
-        return Picture(at, np.ascontiguousarray(rgb.to_ndarray(), np.uint8))
+        return Picture(at, np.ascontiguousarray(rgb.to_ndarray(), np.uint8), keyframe_at)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from queue import Empty, Full, Queue
 from urllib.parse import urlsplit
 
@@ -11,16 +11,19 @@ import av
 
 from detector.containers import FORMATS, MAX_VIDEO_PIXELS
 from workflows.errors import BadRequest
+from workflows.live.certificates import Certificates
 from workflows.live.feed import Newest
+from workflows.live.tunnel import Tunnel, endpoint
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 TIMEOUTS_S = (10, 5)  # To connect, and then to wait for each packet.
 RETRY_S = 1
 # Cameras lock an account after a few wrong passwords.
 RETRY_LOGIN_S = 60
+REFUSED = "the camera refuses the user name or password"
 BACKLOG_PACKETS = 50
 _OPTIONS = {
-    "protocol_whitelist": "rtsp,rtsps,rtp,tcp,tls,http,https",
+    "protocol_whitelist": "rtsp,rtp,tcp,http",  # No TLS: FFmpeg would check nothing.
     "format_whitelist": ",".join([*FORMATS, "rtsp", "mpjpeg", "mjpeg", "jpeg_pipe"]),
     "rtsp_transport": "tcp",  # UDP loses packets, and a tiny person with them.
     "allowed_media_types": "video",
@@ -44,24 +47,21 @@ def host_of(address: str) -> str:
 
 
 @contextmanager
-def following(address: str) -> Iterator[Newest]:
+def following(address: str, certificates: Certificates) -> Iterator[Newest]:
     """Connects, and connects again after every failure, for as long as the caller is inside."""
     feed, stop = Newest(), threading.Event()
 
     def follow() -> None:
-        while not stop.is_set():
-            pause_s = RETRY_S
-            try:
-                feed.trouble = _read(address, feed, stop)
-            except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
-                feed.trouble, pause_s = "the camera refuses the user name or password", RETRY_LOGIN_S
-            except av.ExitError:
-                feed.trouble = "the camera does not answer"
-            except (av.InvalidDataError, av.EOFError):
-                feed.trouble = "the camera hangs up, or sends something other than video"
-            except av.FFmpegError as error:
-                feed.trouble = str(error.strerror)  # The error's own text has the address in it.
-            stop.wait(pause_s)
+        camera = endpoint(address)
+        with Tunnel(address, camera, certificates) if camera else nullcontext() as tunnel:
+            while not stop.is_set():
+                if tunnel:
+                    tunnel.trouble = None
+                    cause = _try_reading(tunnel.address, tunnel.options, feed, stop)
+                    feed.trouble = tunnel.trouble or cause
+                else:
+                    feed.trouble = cause = _try_reading(address, {}, feed, stop)
+                stop.wait(RETRY_LOGIN_S if cause == REFUSED else RETRY_S)
 
     threading.Thread(target=follow, name="camera", daemon=True).start()
     try:
@@ -70,9 +70,24 @@ def following(address: str) -> Iterator[Newest]:
         stop.set()
 
 
-def _read(address: str, feed: Newest, stop: threading.Event) -> str:
+def _try_reading(address: str, options: dict[str, str], feed: Newest, stop: threading.Event) -> str:
     """One connection. Returns why it ended."""
-    with av.open(address, container_options=_OPTIONS, timeout=TIMEOUTS_S, metadata_errors="replace") as container:
+    try:
+        return _read(address, _OPTIONS | options, feed, stop)
+    except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
+        return REFUSED
+    except av.ExitError:
+        return "the camera does not answer"
+    except (av.InvalidDataError, av.EOFError):
+        return "the camera hangs up, or sends something other than video"
+    except av.ArgumentError:  # As FFmpeg calls a protocol that is not on its list.
+        return "the camera's answer cannot be followed. If it redirects to https or rtsps, give that address"
+    except av.FFmpegError as error:
+        return str(error.strerror)  # The error's own text has the address in it.
+
+
+def _read(address: str, options: dict[str, str], feed: Newest, stop: threading.Event) -> str:
+    with av.open(address, container_options=options, timeout=TIMEOUTS_S, metadata_errors="replace") as container:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
             return "the stream has no video that can be decoded"
@@ -108,7 +123,9 @@ def _offer(backlog: Queue[tuple[float, av.Packet] | None], packet: av.Packet) ->
 
 
 def _decode(stream: av.VideoStream, backlog: Queue[tuple[float, av.Packet] | None], feed: Newest) -> None:
+    keyframe_at = None
     for at, packet in iter(backlog.get, None):
         with suppress(av.FFmpegError):
             for frame in stream.codec_context.decode(packet):
-                feed.put(frame, at)
+                keyframe_at = at if frame.key_frame else keyframe_at or at
+                feed.put(frame, at, keyframe_at)

@@ -13,7 +13,6 @@ import numpy as np
 from filelock import FileLock, Timeout
 from PIL import Image
 
-from detector.camera_motion import sketch
 from detector.crops import Pixels
 from detector.detail import VIDEO_FLOOR
 from detector.finder import Finder
@@ -26,7 +25,7 @@ from storage.errors import NotFound, StorageError
 from storage.store import Store
 from workflows import pictures, zones
 from workflows.errors import USER_ERRORS, BadRequest
-from workflows.live import cap, crowd
+from workflows.live import cap, crowd, health
 from workflows.live.board import Board, Data
 from workflows.live.crowd import Crowd, Entry, Person
 from workflows.live.feed import Feed, FeedEnded, Picture
@@ -42,7 +41,7 @@ POSTURE_EVERY_S = 3.0
 POSTURES_A_SECOND = 3
 ENTRY_SHOWN_S = 120.0
 
-_Found = tuple[float, bytes, Pixels, People]
+_Found = tuple[Picture, bytes, Pixels, People]
 
 
 def watch(store: Store, setup: Setup, feed: Feed, tell: Callable[[Data], None] = lambda status: None) -> None:
@@ -107,12 +106,15 @@ class Watcher:
         file = io.BytesIO()
         Image.fromarray(picture.rgb).save(file, "JPEG", quality=JPEG_QUALITY)
         rgb = np.asarray(Image.open(file))
-        return picture.at, file.getvalue(), rgb, self._finder.find_in_video([rgb], self._setup.detail)[0]
+        return picture, file.getvalue(), rgb, self._finder.find_in_video([rgb], self._setup.detail)[0]
 
-    def _follow(self, at: float, jpeg: bytes, rgb: Pixels, people: People) -> None:
+    def _follow(self, picture: Picture, jpeg: bytes, rgb: Pixels, people: People) -> None:
         # Times must rise even if the machine's clock is set back.
-        at = max(at, self._analysed[-1] + 0.001) if self._analysed else at
-        recorder = self._recorder_for(at, rgb)
+        at = max(picture.at, self._analysed[-1] + 0.001) if self._analysed else picture.at
+        size_wh = rgb.shape[1], rgb.shape[0]
+        likely = people.xyxy[people.score >= cap.LIKELY_SCORE] / (size_wh * 2)
+        is_back = self._health.see(at, health.sample(picture.rgb), likely, picture.keyframe_at)
+        recorder = self._recorder_for(at, size_wh, is_back)
         numbers = self._tracker.update(at - recorder.began, rgb, people).tolist()
         people = self._tracker.steadied(people, numbers)
         strangers = [number for number in numbers if number not in self._crowd.known]
@@ -142,9 +144,8 @@ class Watcher:
         if entered:
             self._reported_at = 0
 
-    def _recorder_for(self, at: float, rgb: Pixels) -> Recorder:
-        size_wh, setup = (rgb.shape[1], rgb.shape[0]), self._setup
-        is_back = self._health.see(at, sketch(rgb))
+    def _recorder_for(self, at: float, size_wh: tuple[int, int], is_back: bool) -> Recorder:
+        setup = self._setup
         if self._recorder and self._recorder.suits(size_wh, at):
             if not is_back:
                 return self._recorder

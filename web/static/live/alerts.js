@@ -1,6 +1,7 @@
 // Alarms about cameras, and alerts about people in watched zones, for all cameras at once.
 import { call } from "../api.js";
 import { button, fill, h } from "../dom.js";
+import { session } from "../session.js";
 
 const SOUND = "tinyspot/live-sound";
 const REPEAT_MS = 5000;
@@ -10,8 +11,8 @@ const KEPT = 50;
 const clock = (seconds) => new Date(seconds * 1000).toLocaleTimeString([], { hourCycle: "h23" });
 
 export class Alerts {
-  #entries = [];
-  #told = new Set();
+  #entries = session.recall("live-alerts") ?? [];
+  #told = new Set(session.recall("live-told"));
   #soundedAt = 0;
   #title = document.title;
 
@@ -24,6 +25,7 @@ export class Alerts {
     this.alarms = h("div", { "data-testid": "live-alarms", role: "alert" });
     this.alerts = h("div", { "data-testid": "live-alerts", role: "alert" });
     this.element = h("div.live-banners", this.alarms, this.alerts);
+    this.#show();
     signal.addEventListener("abort", () => {
       document.title = this.#title;
       this.audio?.close();
@@ -45,7 +47,8 @@ export class Alerts {
         if (this.#told.has(key) || passes(entry)) current.add(key);
       }
     }
-    this.#told = current;
+    // Until the first answer there are no cameras, and what was told must not be told again.
+    if (cameras.length) session.remember("live-told", [...(this.#told = current)]);
 
     const raised = cameras.filter(({ alarm }) => alarm).map(({ board, camera, alarm, alarmSince, ended }) => ({
       text: `${camera}: ${alarm}.${alarmSince ? ` Not watched since ${clock(alarmSince)}.` : ""}`,
@@ -61,17 +64,22 @@ export class Alerts {
     document.title = alarms.length || this.#entries.length ? `⚠ ${this.#title}` : this.#title;
   }
 
-  /** An alert stays until it is dismissed: whoever looked away must still see it. */
+  /** An alert stays until it is dismissed: whoever looked away, or left the page, must still see it. */
   #entered(entry) {
     this.#entries = [entry, ...this.#entries].slice(0, KEPT);
+    this.#show();
+    if (Date.now() - this.#soundedAt > 500) this.#beep(880);
+  }
+
+  #show() {
+    session.remember("live-alerts", this.#entries);
     const lines = this.#entries.map(({ camera, zone, at }) => `${clock(at)} · ${camera}: someone entered ${zone}`);
     const earlier = lines.length > 1 && h("span", { title: lines.slice(1).join("\n") }, `and ${lines.length - 1}${lines.length === KEPT ? "+" : ""} before`);
     const dismiss = () => {
       this.#entries = [];
-      fill(this.alerts);
+      this.#show();
     };
-    fill(this.alerts, h("div.banner.entry", h("b.grow", lines[0]), earlier, button("Dismiss", dismiss)));
-    if (Date.now() - this.#soundedAt > 500) this.#beep(880);
+    fill(this.alerts, lines.length && h("div.banner.entry", h("b.grow", lines[0]), earlier, button("Dismiss", dismiss)));
   }
 
   #beep(hertz) {
