@@ -1,6 +1,7 @@
 """Tell a dead camera from a quiet night."""
 
 import math
+from collections import deque
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ SAMPLE_PX = 640
 # Sensor noise shifts this share of the pixels by more than this. Compressing one picture again shifts fewer.
 NOISE_LEVELS = 2
 NOISE_SHARE = 0.02
-MOVED_LEVELS = 16
+MOVED_LEVELS = 24
 CLOCK_SHARE = 0.2  # Of the height, at the top and at the bottom: where a clock may tick over a frozen picture.
 KEYFRAME_WAIT_S = 60.0
 
@@ -50,7 +51,9 @@ class Health:
         self.alive_at = self._began = now
         self._seen_at: float | None = None
         self._blank_since: float | None = None
-        self._reference = np.zeros((0, 0), np.uint8)
+        # A recorder that compresses one picture again and again moves between a few versions of it.
+        self._references: deque[Grey] = deque(maxlen=4)
+        self._referred_at = now
         self._frozen = False
 
     def see(self, at: float, grey: Grey, people_shares: NDArray[np.floating], keyframe_at: float | None = None) -> bool:
@@ -65,13 +68,20 @@ class Health:
             self._blank_since = self._blank_since or at
             return False
         self._blank_since = None
-        if not _has_changed(self._reference, grey, people_shares):
+        if not all(_has_changed(before, grey, people_shares) for before in self._references):
+            if keyframe_at and keyframe_at - self._referred_at >= 1:
+                self._refer(at, grey)
             # Between keyframes, an encoder may repeat a still scene exactly.
             fresh_at = max(keyframe_at or at, at - KEYFRAME_WAIT_S)
             self._frozen |= was_dead or fresh_at - self.alive_at > FROZEN_S
             return False
-        self._reference, self.alive_at, self._frozen = grey, at, False
+        self._refer(at, grey)
+        self.alive_at, self._frozen = at, False
         return was_dead
+
+    def _refer(self, at: float, grey: Grey) -> None:
+        self._references.append(grey)
+        self._referred_at = at
 
     def excuse(self, seconds: float) -> None:
         """Time spent analysing is not the camera's fault."""
