@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, case, delete, exists, select, true, update
 
 from storage import tracks as stored_tracks
+from storage.filters import SIZE_SLACK, reaches
 from storage.schema import CORNERS, boxes, frames, one_of, recordings, sources, stretches, tracks, verdicts
 from storage.schema.live import live_frames, live_sightings
 from storage.sources import DELETED
@@ -36,7 +37,11 @@ def newest_people(db: Connection, camera_id: int, min_score: float, min_size: fl
     """The leading boxes of a camera's latest tracks."""
     query = select(boxes.c.id).select_from(tracks).join(stretches).join(boxes, boxes.c.track == tracks.c.id)
     query = query.join(recordings, recordings.c.source_id == stretches.c.source_id)
-    wanted = recordings.c.camera_id == camera_id, boxes.c.score >= min_score, boxes.c.size >= min_size
+    wanted = (
+        recordings.c.camera_id == camera_id,
+        reaches(boxes.c.score, min_score),
+        boxes.c.size >= min_size - SIZE_SLACK,
+    )
     return list(db.scalars(query.where(*_IS_LEAD, *wanted).order_by(tracks.c.id.desc()).limit(limit)))
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, false, func, select, true
 
+from storage.filters import reaches
 from storage.live import STATE_ORDER
 from storage.schema import CORNERS, Corners, boxes, frames, one_of, proposals, verdicts
 from storage.schema.live import live_sightings
@@ -32,9 +33,9 @@ def _likely(min_score: float) -> ColumnElement[bool]:
         lead.c.lead == true(),
         lead.c.state == "waiting",
     )
-    clear = (boxes.c.score >= min_score) | exists().where(*of_track, lead.c.score >= min_score)
+    clear = reaches(boxes.c.score, min_score) | exists().where(*of_track, reaches(lead.c.score, min_score))
     # The picture with the track's best score may have been trimmed.
-    clear |= exists().where(live_sightings.c.track == boxes.c.track, live_sightings.c.score >= min_score)
+    clear |= exists().where(live_sightings.c.track == boxes.c.track, reaches(live_sightings.c.score, min_score))
     return (boxes.c.state == "waiting") & clear
 
 
@@ -57,19 +58,18 @@ def unpictured(db: Connection, source_id: int, from_s: float, to_s: float, min_s
     """As `people`, but zones that are left out are not applied. Each takes the verdict on its track's boxes."""
     seen = live_sightings.c
     own = seen.source_id == source_id
-    best = dict(db.execute(select(seen.track, func.max(seen.score)).where(own).group_by(seen.track)).all())
-    if not best:
+    by_track = select(seen.track, reaches(func.max(seen.score), min_score)).where(own).group_by(seen.track)
+    if not (likely := dict(db.execute(by_track).all())):
         return []
     edited = _edited_tracks(db, source_id)
-    leads = _leads(db, {*best, *(track for _, tracks in edited.values() for track in tracks)})
+    leads = _leads(db, {*likely, *(track for _, tracks in edited.values() for track in tracks)}, min_score)
 
     def is_present(first_track: int, track: int) -> bool:
         if not (lead := leads.get(track)):
-            return bool(best[first_track] >= min_score)
-        likely = max(best[first_track], lead.score) >= min_score
-        return bool(likely if lead.state == "waiting" else lead.state != "rejected")
+            return bool(likely[first_track])
+        return bool(likely[first_track] or lead.likely if lead.state == "waiting" else lead.state != "rejected")
 
-    wanted = one_of(seen.track, [track for track in best if track in edited or is_present(track, track)])
+    wanted = one_of(seen.track, [track for track in likely if track in edited or is_present(track, track)])
     query = select(*seen["time_s", "track", "trimmed", *CORNERS]).where(own, wanted, seen.time_s.between(from_s, to_s))
     found = []
     for time_s, first_track, trimmed, x1, y1, x2, y2 in db.execute(query.order_by(seen.time_s)):
@@ -99,8 +99,9 @@ def _edited_tracks(db: Connection, source_id: int) -> dict[int, tuple[list[float
     return dict(edited)
 
 
-def _leads(db: Connection, track_ids: set[int]) -> dict[int, Row[Any]]:
-    query = select(boxes).where(one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None), boxes.c.lead == true())
+def _leads(db: Connection, track_ids: set[int], min_score: float) -> dict[int, Row[Any]]:
+    query = select(boxes, reaches(boxes.c.score, min_score).label("likely"))
+    query = query.where(one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None), boxes.c.lead == true())
     return {box.track: box for box in sorted(db.execute(query), key=lambda box: -STATE_ORDER.index(box.state))}
 
 

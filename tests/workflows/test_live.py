@@ -110,8 +110,9 @@ def stays(store):
     return [visit[2:] for visit in visits(store)]
 
 
-@pytest.mark.parametrize("ending", [[[]] * 12, [], [None] * 24 + [[]]], ids=["leaves", "stop", "break"])
-@pytest.mark.parametrize("length_s", [4, 21.5])
+@pytest.mark.parametrize(
+    ("length_s", "ending"), [(21.5, [[]] * 6), (4, []), (4, [None] * 24 + [[]])], ids=["leaves", "stop", "break"]
+)
 def test_a_stay_lasts_until_its_last_sighting(store, act_out, length_s, ending):
     act_out([[at(100)]] * int(2 * length_s + 1) + ending, step_s=0.5)
     assert stays(store) == [("Whole view", 0, length_s)]

@@ -9,11 +9,10 @@ import pytest
 from detector.video import read_frames
 from models.opencv import cv2
 from workflows.live.feed import Newest
-from workflows.live.health import Health, sample
+from workflows.live.health import FROZEN, Health, sample
 
 RATE = 4
 NOBODY = np.zeros((0, 4))
-FROZEN = "The picture is frozen"
 H264 = {"preset": "veryfast", "tune": "zerolatency", "threads": "1", "crf": "23"}
 CODECS = {
     "mjpeg": ("mjpeg", "yuvj420p", {"qmin": "6", "qmax": "6"}),

@@ -1,6 +1,6 @@
 // The Live page: what each watched camera sees, whether it is the browser's own or one of `tinyspot watch`.
 import { call, sleep, url } from "./api.js";
-import { sizeOf } from "./boxes.js";
+import { fits, reaches, sizeOf } from "./boxes.js";
 import { button, counted, fill, h, notice } from "./dom.js";
 import { Alerts } from "./live/alerts.js";
 import { guardLeaving } from "./live/leaving.js";
@@ -87,7 +87,7 @@ class Live {
 
   #render() {
     const camera = this.#cameras.find(({ board }) => board === this.board);
-    const passes = (one) => one.score >= this.limits.score && (one.size ?? sizeOf(one)) >= this.limits.size;
+    const passes = (one) => reaches(one.score, this.limits.score) && fits(one.size ?? sizeOf(one), this.limits.size);
     const stopped = this.#stopped.map((one) => ({ text: `${one.camera}: watching stopped at ${one.at}.`, dismiss: () => (this.#stopped = this.#stopped.filter((other) => other !== one)) }));
     const own = [this.unreached && NO_SERVER, this.webcam.advice].filter(Boolean).map((text) => ({ text }));
     this.alerts.update(this.#cameras, passes, [...own, ...stopped]);

@@ -16,6 +16,7 @@ FIRST_PICTURE_S = 10.0
 # In levels of 255, between the darkest and the brightest hundredth: a recorder's clock or caption is less than that.
 BLACK_LEVEL = 14
 FLAT_LEVELS = 3
+FROZEN = "The picture is frozen"
 SAMPLE_PX = 640
 # Sensor noise shifts this share of the pixels by more than this. Compressing one picture again shifts fewer.
 NOISE_LEVELS = 2
@@ -95,4 +96,4 @@ class Health:
             return "The camera has stalled"
         if self._blank_since is not None:
             return "The picture is black or blank" if now - self._blank_since > BLANK_S else None
-        return "The picture is frozen" if self._frozen else None
+        return FROZEN if self._frozen else None

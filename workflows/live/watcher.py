@@ -127,16 +127,16 @@ class Watcher:
         self._read_postures(at, rgb, watched, found)
         entered = crowd.entries(at, watched, found, recorder.zones, recorder.size_wh)
         self._entries += entered
-        is_dead, count = self._health.trouble(at) is not None, recorder.count
+        trouble, count = self._health.trouble(at), recorder.count
         is_entry = any(entry.score >= cap.LIKELY_SCORE for entry in entered)
         # Whoever stands in a frozen picture is not known to be there still.
-        if is_entry or (not is_dead and self._crowd.wants_stored(at, watched, found)):
+        if is_entry or (trouble != health.FROZEN and self._crowd.wants_stored(at, watched, found)):
             self._keep(recorder, at, jpeg, rgb, people[unrejected], list(compress(numbers, unrejected)))
-        if not is_dead:
+        if trouble != health.FROZEN:
             tracks = [person.track for person in watched]
             recorder.trail.see(at - recorder.began, tracks, found, recorder.zones, pictured=recorder.count > count)
         if not self._unstored:
-            recorder.cover(self._health.alive_at if is_dead else at)
+            recorder.cover(self._health.alive_at if trouble else at)
         self._analysed.append(at)
         self._health.excuse(time.time() - at)
         if self._board.is_viewed:
