@@ -28,7 +28,7 @@ def _ip(host: str) -> IPv4Address | IPv6Address:
 
 
 def kernel_says_own(client: Address, server: Address) -> bool | None:
-    """Whether the client's socket is this user's or root's, by one look-up in Linux's table. None if it is not there."""
+    """Whether the client's socket is this user's or root's, by one look-up in Linux's table. None if it has none."""
     if sys.platform != "linux":
         return None
     source, target = _ip(client[0]), _ip(server[0])

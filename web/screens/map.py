@@ -16,7 +16,12 @@ def controls(collection_id: int) -> dict[str, Any]:
     name = library.collections(store()).get(collection_id, "")
     with st.sidebar:
         asked = {"collection": collection_id, "min_score": _confidence(collection_id)}
-        props = {"asked": asked, "name": name, "offset_m": _ground_offset(collection_id), "base_map": _base_map(collection_id)}
+        props = {
+            "asked": asked,
+            "name": name,
+            "offset_m": _ground_offset(collection_id),
+            "base_map": _base_map(collection_id),
+        }
         export = {"in": name, "format": "GeoJSON"}
         st.page_link("pages/export.py", label="Export positions", icon=":material/download:", query_params=export)
     return props

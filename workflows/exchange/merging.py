@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sqlalchemy import Connection, Row
 
 from detector.boxes import iou
-from storage import labels, replay, sources, verdicts
+from storage import labels, proposals, replay, sources, verdicts
 from storage.schema import Corners, corners_of
 from storage.verdicts import Entry
 from workflows import repeats
@@ -36,6 +36,24 @@ class Standing:
         if self.persons_marks[-1:] == ["complete"]:  # They vouched for every box that was judged, by whomever.
             self.theirs |= {box.id for box in self.boxes if box.shown and box.state != "waiting"}
         self.imported = [box for box in self.boxes if box.shown and box.kind == "labels" and box.id not in self.theirs]
+        moved = {entry.box_id for entry in self.history if entry.kind == "move"}
+        runs = {box.run_id for box in self.boxes if box.kind == "labels" and box.id in moved}
+        self._as_imported = {row.id: row for run_id in runs for row in proposals.of_run(db, frame_id, run_id)}
+
+    def pairs(
+        self, new: Sequence[Corners], boxes: Sequence[Row[Any]], min_iou: ArrayLike = repeats.SAME_PERSON_IOU
+    ) -> list[tuple[int, int]]:
+        """Places in the two lists. One to one, so that a judged person cannot hide the neighbour beside them.
+
+        A label that a reviewer has moved also answers for where it was, or the mistake would come back beside it.
+        """
+        if not (new and boxes):
+            return []
+        versions = boxes, [self._as_imported.get(box.id, box) for box in boxes]
+        overlap = np.maximum(*(iou(np.array(new), np.array(list(map(corners_of, each)))) for each in versions))
+        overlap[overlap < np.asarray(min_iou)] = 0
+        best = zip(*scipy.optimize.linear_sum_assignment(overlap, maximize=True), strict=True)
+        return [(row, column) for row, column in best if overlap[row, column]]
 
     def is_verified(self, box: Row[Any]) -> bool:
         """Without its ignore regions, a complete frame would teach that nobody is there."""
@@ -72,7 +90,7 @@ def show_labels(
         withdrawn += [mark for mark in before.marks if not (by_a_person(mark) or mark.action_id.startswith(own_prefix))]
     record([Entry("undo", frame_id, entry.box_id, value=entry.action_id) for entry in withdrawn])
 
-    twins = _twins(fresh, judged)
+    twins = _twins(before, fresh, judged)
     labels.set_shown(db, frame_id, replaced | set(twins), False)
     labels.set_shown(db, frame_id, {box.id for box in fresh} - set(twins), True)
     frame = sources.frame(db, frame_id)
@@ -91,21 +109,9 @@ def is_same_place(box: Row[Any], xyxy: Corners) -> bool:
     return all(abs(old - new) <= SAME_PLACE_PX for old, new in zip(corners_of(box), xyxy, strict=True))
 
 
-def pairs(
-    these: Sequence[Corners], those: Sequence[Corners], min_iou: ArrayLike = repeats.SAME_PERSON_IOU
-) -> list[tuple[int, int]]:
-    """Places in the two lists. One to one, so that a judged person cannot hide the neighbour beside them."""
-    if not (these and those):
-        return []
-    overlap = iou(np.array(these), np.array(those))
-    overlap[overlap < np.asarray(min_iou)] = 0
-    best = zip(*scipy.optimize.linear_sum_assignment(overlap, maximize=True), strict=True)
-    return [(row, column) for row, column in best if overlap[row, column]]
-
-
-def _twins(fresh: Sequence[Row[Any]], judged: Sequence[Row[Any]]) -> dict[int, int]:
+def _twins(before: Standing, fresh: Sequence[Row[Any]], judged: Sequence[Row[Any]]) -> dict[int, int]:
     # Only a close copy of an ignore region, or of a rejected box, is the same box.
     strict = np.logical_or.outer([box.state == "unsure" for box in fresh], [box.state == "rejected" for box in judged])
     needed = np.where(strict, repeats.SAME_MISTAKE_IOU, repeats.SAME_PERSON_IOU)
-    found = pairs(list(map(corners_of, fresh)), list(map(corners_of, judged)), needed)
+    found = before.pairs(list(map(corners_of, fresh)), judged, needed)
     return {fresh[row].id: judged[column].id for row, column in found}

@@ -11,11 +11,10 @@ from sqlalchemy import Connection
 
 from storage import labels, sources
 from storage.media import hashed
-from storage.schema import corners_of
 from storage.store import Store
 from training.datasets.model import Dataset, Picture
 from workflows import ingest
-from workflows.exchange.merging import Standing, is_same_place, pairs
+from workflows.exchange.merging import Standing, is_same_place
 from workflows.names import counted, printable
 from workflows.tasks import Report
 
@@ -104,7 +103,7 @@ def _meetings(db: Connection, frame_id: int, picture: Picture) -> Iterator[Meeti
     boxes = [box for box in standing.imported if box.state != "unsure"]
     boxes += [box for box in standing.boxes if box.shown and box.id in standing.theirs]
     new = [label for label in picture.labels if not label.ignore]
-    twins = dict(pairs(list(map(corners_of, boxes)), [label.xyxy for label in new]))
+    twins = {column: row for row, column in standing.pairs([label.xyxy for label in new], boxes)}
     for place, box in enumerate(boxes):
         if box.id not in standing.theirs:
             twin = new[twins[place]] if place in twins else None

@@ -157,6 +157,15 @@ def test_an_import_elsewhere_keeps_what_was_verified_and_says_so(run, exported, 
     said = run("import", fewer, "--replace-confirmed", *trust)[1]
     assert f"{conflict}fewer (2), set (2). Replaced 2 confirmed labels." in said
     assert [(box.x1, box.state) for box in shown(store)] == [(11, "confirmed" if trust else "waiting")]
+    run("import", make(MIXED), "--verified")
+    assert [box.state for box in shown(store)].count("confirmed") == 2
+
+
+def test_a_label_that_a_reviewer_moved_does_not_come_back_where_it_was(run, make, store):
+    run("import", make(coco((7, ANN), (7, BOB))), "--verified")
+    act(store, "move", 1, shown(store)[0].id, xyxy=(22, 10, 32, 30))
+    run("import", make(coco((7, ANN)), "fewer"), "--verified")
+    assert [(box.x1, box.state) for box in shown(store)] == [(22, "confirmed"), (50, "confirmed")]
 
 
 def test_replacing_unconfirms_no_label_that_stays_the_same(run, make, store):
