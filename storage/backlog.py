@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from storage.store import Store
 
 # The most that one transaction takes on. Raising them holds up a verdict for longer.
-STEP_FRAMES = 500
-STEP_BOXES = 1500
+STEP_FRAMES = 250
+STEP_BOXES = 750
 
 Aspect = Literal["times", "zones"]
 

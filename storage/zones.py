@@ -25,10 +25,6 @@ def remove(db: Connection, zone_id: int) -> None:
     db.execute(delete(zones).filter_by(id=zone_id))
 
 
-def boxes_of(db: Connection, source_id: int, frame_id: int) -> Sequence[Row[Any]]:
-    return boxes_in(db, [frame_id])
-
-
 def boxes_in(db: Connection, frame_ids: Collection[int]) -> Sequence[Row[Any]]:
     """Shown or not."""
     query = select(*boxes.c["id", "track", "shown", "left_out", "state", "score", "lead", *CORNERS])

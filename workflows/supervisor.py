@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from storage import jobs, tasks
 from storage.errors import StorageError
 from storage.store import WORKER_LOCK, Store
-from workflows import machines
+from workflows import crashes, machines
 
 CHECK_EVERY_S = 1.0
 MAX_ERRORS = 3
@@ -51,20 +51,21 @@ def supervised_worker(store: Store, beside_others: bool = False, local_only: boo
     stop, broken = threading.Event(), threading.Event()
 
     def supervise() -> None:
-        child, errors = None, 0
+        child, witness, errors = None, None, 0
         while True:
-            if child is None or child.poll() is not None:
+            if witness is None or witness.has_ended():
                 # Status 1 is a Python exception. A file that crashes a decoder gives another, and is set aside.
                 errors = errors + 1 if child and child.returncode == 1 else 0
                 if errors >= MAX_ERRORS:
                     broken.set()
                     with suppress(StorageError), store.db.write() as db:
                         jobs.note_unfinished(db, BROKEN)
-                child = None
+                child = witness = None
                 # While the database's server is away, the question fails, and nothing is started.
                 with suppress(StorageError):
                     if not has_worker(store) or beside_others:
                         child = _spawn(store, local_only)
+                        witness = crashes.Witness(store, child)
             if stop.wait(CHECK_EVERY_S):
                 break
         if child and child.poll() is None:

@@ -59,6 +59,11 @@ def test_zones_from_two_tabs_and_a_start_that_is_edited(store, app, page, browse
         expect(page.get_by_role("dialog")).to_have_count(0)
         expect(page.get_by_role("combobox", name="Camera")).to_have_value(re.compile(f"{title} · yard"))
 
+    page.get_by_role("button", name="Edit start time").click()
+    page.get_by_label("Started").fill("soon")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("Write the start as")
+    page.get_by_role("dialog").get_by_role("button", name="Close").click()
     edit("", "Asia/Tokyo", "does not move", "2026-05-29 05:26")
     with store.db.read() as db:
         assert recordings.get(db, yard.source).started_at == before.started_at

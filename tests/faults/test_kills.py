@@ -126,11 +126,13 @@ def test_an_export_killed_once_it_is_written_is_not_in_its_own_way(store, tmp_pa
 
 
 CRASH_ON_READING = """
-import os, signal, sys
+import os, resource, signal, sys
+
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 def crash(event, details):
     if event == "open" and str(details[0]).endswith("001.png"):
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGSEGV)
 
 sys.addaudithook(crash)
 """
@@ -140,7 +142,7 @@ def test_a_file_that_kills_the_worker_is_set_aside_by_name(tinyspot, store, tmp_
     photos = write_photos(tmp_path / "photos", 4)
     (tmp_path / "sitecustomize.py").write_text(CRASH_ON_READING)
     done = tinyspot("detect", photos, *DETECT, PYTHONPATH=str(tmp_path))
-    cause = "set aside, because the worker stopped 3 times while reading it"
+    cause = "set aside, because it kept crashing the worker, or using up the memory"
     assert (done.returncode, done.stderr) == (1, f"{photos / '001.png'}: {cause}\n")
     assert count(store, schema.analyses) == 3
 

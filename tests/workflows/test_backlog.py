@@ -72,13 +72,17 @@ def test_freeing_the_disk_waits_for_no_reader(store):
 
 def test_a_half_deleted_collection_is_out_of_sight_and_can_be_added_again(either_store):
     store = either_store
-    video, kept = record(store, {1: walker}), seed(store, [(0, 0, 5, 9, 0.5)], collection="Pier")
+    video, kept = (
+        record(store, {1: lambda number: walker(9 - number)}),
+        seed(store, [(0, 0, 5, 9, 0.5)], collection="Pier"),
+    )
     with killed_halfway():
         library.delete(store, video.collection, None)
     assert count(store, schema.frames) == 9
     assert (list(library.collections(store).values()), list(library.source_names(store, None))) == (
         ["Pier"], [kept.source]
     )  # fmt: skip
+    assert queue.next_page(store, Filter(), "confidence").box_ids == kept.boxes
     with store.db.write() as db:
         assert [each.id for each in holdings.originals(db)] == [kept.source]
         with pytest.raises(NotFound):

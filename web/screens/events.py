@@ -1,5 +1,7 @@
 """The Events page's Streamlit side: which timeline, and when its recordings began."""
 
+import uuid
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -42,27 +44,30 @@ def _timeline(collection_id: int) -> Timeline:
     return found[st.session_state[IN_HAND]]
 
 
-def _start_field(place: DeltaGenerator, recording: recording_details.Recording, zone: str) -> str:
+def _start_field(place: DeltaGenerator, recording: recording_details.Recording, zone: str, form: str) -> str:
     """It follows the time zone until something is typed into it."""
-    key, shown = f"start {recording.id} {zone}", recording_details.as_typed(recording_details.start_in(recording, zone))
-    last_id, last_key, last_shown = st.session_state.get(START_FIELD, (None, "", None))
+    key, shown = f"start {form} {zone}", recording_details.as_typed(recording_details.start_in(recording, zone))
+    last_form, last_key, last_shown = st.session_state.get(START_FIELD, (None, "", None))
     if key not in st.session_state:
-        typed = st.session_state.get(last_key, last_shown) if last_id == recording.id else last_shown
+        typed = st.session_state.get(last_key, last_shown) if last_form == form else last_shown
         st.session_state[key] = shown if typed == last_shown else typed
-    st.session_state[START_FIELD] = recording.id, key, shown
+    st.session_state[START_FIELD] = form, key, shown
     label = ", ".join(filter(None, ["Started", recording_details.STATED_BY[recording.stated_by]]))
     return place.text_input(label, key=key)
 
 
 @st.dialog("Start time and camera")
-def _correct(collection_id: int, timeline: Timeline) -> None:
+def _correct(collection_id: int, timeline: Timeline, opening: str) -> None:
+    """`opening` differs each time, so that what was typed and dismissed does not come back."""
     files = {recording.id: recording for recording in timeline.recordings}
-    recording = files[st.selectbox("Recording", files, format_func=lambda key: files[key].name)]
+    recording = files[st.selectbox("Recording", files, format_func=lambda key: files[key].name, key=opening)]
+    form = f"{opening} {recording.id}"
     above, zones = st.container(), recording_details.time_zones(recording)
-    zone = st.selectbox("Time zone", zones, zones.index(recording.time_zone), key=f"time zone {recording.id}")
-    typed = _start_field(above, recording, zone)
-    camera = st.text_input("Camera", recording.camera, MAX_NAME, help="A camera's files share a timeline and zones.")
-    others_too = len(files) > 1 and st.checkbox("Move the other files of this timeline along", True)
+    zone = st.selectbox("Time zone", zones, zones.index(recording.time_zone), key=f"time zone {form}")
+    typed = _start_field(above, recording, zone, form)
+    about = "A camera's files share a timeline and zones."
+    camera = st.text_input("Camera", recording.camera, MAX_NAME, f"camera {form}", help=about)
+    others_too = len(files) > 1 and st.checkbox("Move the other files of this timeline along", True, f"along {form}")
     # Of one height, so that Save does not move from under a click.
     said = st.container(height=72, border=False)
     saving = st.button("Save", type="primary")
@@ -89,7 +94,7 @@ def show(collection_id: int) -> None:
             f"Times are in {first.time_zone}." + (" The start is a guess." if first.stated_by == "guess" else "")
         )
         if st.button("Edit start time", icon=":material/schedule:", width="stretch"):
-            _correct(collection_id, timeline)
+            _correct(collection_id, timeline, uuid.uuid4().hex)
     span = {"collection": collection_id, "recording": timeline.id, "min_score": min_score}
     name = library.collections(store())[collection_id]
     # The starts are there so that the list is fetched again when one is corrected.
