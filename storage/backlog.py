@@ -42,7 +42,8 @@ def next_frames(db: Connection, *where: ColumnElement[bool]) -> list[Row[Any]]:
     """Id, number and time of as many frames as make a step, in order."""
     held = select(func.count()).where(boxes.c.frame_id == frames.c.id).scalar_subquery().label("boxes")
     query = select(*frames.c["id", "number", "time_s"], held).where(*where)
-    taken, total = [], 0
+    taken: list[Any] = []
+    total = 0
     for frame in db.execute(query.order_by(frames.c.source_id, frames.c.number).limit(STEP_FRAMES)).all():
         taken.append(frame)
         if (total := total + frame.boxes) >= STEP_BOXES:

@@ -22,10 +22,11 @@ from storage.schema import (
     verdicts,
 )
 from storage.schema.backlog import deletions, stale_frames
+from storage.schema.live import live_sightings
 from storage.sources import members
 
 STEP_SOURCES = 50
-STEP_TRACKS = 5000
+STEP_ROWS = 3000
 
 
 @dataclass(frozen=True)
@@ -95,9 +96,15 @@ def remove_some_frames(db: Connection, source_ids: Sequence[int]) -> list[int]:
     return ids
 
 
-def remove_some_tracks(db: Connection, source_ids: Sequence[int]) -> bool:
-    some = select(tracks.c.id).join(stretches).where(one_of(stretches.c.source_id, source_ids)).limit(STEP_TRACKS)
-    return bool(db.execute(delete(tracks).where(tracks.c.id.in_(some.correlate(None)))).rowcount)
+def remove_some_of_the_rest(db: Connection, source_ids: Sequence[int]) -> bool:
+    """Of what else a source has in great numbers. False if there was none."""
+    for table, query in (
+        (tracks, select(tracks.c.id).join(stretches).where(one_of(stretches.c.source_id, source_ids))),
+        (live_sightings, select(live_sightings.c.id).where(one_of(live_sightings.c.source_id, source_ids))),
+    ):
+        if db.execute(delete(table).where(table.c.id.in_(query.limit(STEP_ROWS).correlate(None)))).rowcount:
+            return True
+    return False
 
 
 def remove_sources(db: Connection, source_ids: Sequence[int]) -> None:

@@ -130,7 +130,7 @@ def purge(store: Store) -> None:
         source_ids = [source.source_id for source in going]
         if frame_ids := deletions.remove_some_frames(db, source_ids):
             store.cache.forget(frame_ids)
-        elif not deletions.remove_some_tracks(db, source_ids):
+        elif not deletions.remove_some_of_the_rest(db, source_ids):
             # Under the lock, in case the same content is being added again.
             for source in going:
                 if not sources.source_by_hash(db, source.sha256):

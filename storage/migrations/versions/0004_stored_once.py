@@ -29,10 +29,11 @@ def upgrade() -> None:
 
 
 def _add_backlog() -> None:
-    for table, columns in {
+    tables: dict[str, list[sa.Column[Any]]] = {
         "deletions": [sa.Column("sha256", sa.String(), nullable=False)],
         "stale_frames": [sa.Column("aspect", sa.String(), primary_key=True), sa.Column("number", ID, nullable=False)],
-    }.items():
+    }
+    for table, columns in tables.items():
         source = sa.ForeignKey("sources.id", name=f"fk_{table}_source_id", ondelete="CASCADE")
         op.create_table(table, sa.Column("source_id", ID, source, primary_key=True), *columns)
 
