@@ -71,8 +71,9 @@ def describe(store: Store, truth: Boxes, before: list[Row[Any]]) -> str:
                 paths[person].append((box.number, box.track))
     changes = sum(a != b for path in paths.values() for (_, a), (_, b) in pairwise(sorted(dict(path).items())))
     cards = sum(box.lead and box.state == "waiting" and box.score >= SHOWN_SCORE for box in boxes)
+    confirmed = sum(box.state == "confirmed" for box in boxes)
     return (
-        f"events {dict(found)}; {cards} cards to judge; {sum(box.state == 'confirmed' for box in boxes)} confirmed boxes; "
+        f"events {dict(found)}; {cards} cards to judge; {confirmed} confirmed boxes; "
         f"{len(gained)} verdicts taken over, {strangers} by a stranger; {changes} changes of a person's track"
     )
 

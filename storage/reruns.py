@@ -53,11 +53,16 @@ def carry(db: Connection, moves: Sequence[tuple[Row[Any], int]]) -> None:
 
 def carry_beginnings(db: Connection, targets: Mapping[int, int]) -> None:
     """Put what is left of each track in its target, if all of that comes before the target's first box."""
-    for track, target in targets.items():
-        times = select(func.min(frames.c.time_s), func.max(frames.c.time_s)).join_from(boxes, frames)
-        left, taken = (
-            db.execute(times.where(boxes.c.track == each, boxes.c.shown == true())).one() for each in (track, target)
-        )
-        if None not in (*left, *taken) and left[1] < taken[0]:
+    query = select(boxes.c.track, func.min(frames.c.time_s), func.max(frames.c.time_s)).join_from(boxes, frames)
+
+    def spans(track_ids: Collection[int]) -> dict[int, tuple[float, float]]:
+        inside = one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None), boxes.c.shown == true()
+        return {track: (first, last) for track, first, last in db.execute(query.where(*inside).group_by(boxes.c.track))}
+
+    left = spans(targets)
+    taken = spans({targets[track] for track in left})
+    for track, (first_s, last_s) in left.items():
+        if (target := targets[track]) in taken and last_s < taken[target][0]:
             db.execute(update(boxes).filter_by(track=track).values(track=target, carried_track=target))
             stored_tracks.elect_leads(db, [target])
+            taken[target] = first_s, taken[target][1]

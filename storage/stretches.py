@@ -21,3 +21,7 @@ def change(db: Connection, stretch_id: int, **values: Any) -> None:
 def of_sources(db: Connection, source_ids: Collection[int]) -> Sequence[Row[Any]]:
     query = select(*stretches.c["source_id", "start_s", "reached_s", "broke_off_s"])
     return db.execute(query.where(stretches.c.source_id.in_(source_ids)).order_by(stretches.c.start_s)).all()
+
+
+def of_source(db: Connection, source_id: int) -> Sequence[Row[Any]]:
+    return db.execute(select(stretches).filter_by(source_id=source_id).order_by(stretches.c.id)).all()

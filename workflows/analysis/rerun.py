@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Row
 from detector.boxes import iou
 from detector.frame_table import SLACK_S
 from detector.track_matching import GAP_S, STEADY_IOU, Boxes, Match, match
-from storage import proposals, replay, reruns, verdicts
+from storage import proposals, replay, reruns, stretches, verdicts
 from storage.schema import corners_of
 from storage.store import Store
 from workflows import repeats
@@ -35,8 +35,8 @@ class Rerun:
             outside = [box for edge in edges for box in reruns.boxes_between(db, stretch.source_id, *edge)]
             self._staying = {box.track for box in outside if box.shown} | reruns.split_from(db, stretch.source_id)
 
-    def show_again(self) -> None:
-        """Bring back this run on the frames that it has analysed before, where a later one may have taken its place."""
+    def revisit(self, show: bool = True) -> None:
+        """Link the frames that this run has analysed before, and `show` it where a later one has taken its place."""
         if not self._has_others:
             return
         with self._store.db.read() as db:
@@ -47,7 +47,7 @@ class Rerun:
             some = frames[first : first + FRAMES_A_WRITE]
             with self._store.db.write() as db:
                 for frame in some:
-                    if frame.run_id != self.stretch.run_id:
+                    if show and frame.run_id != self.stretch.run_id:
                         repeats.show_run(db, frame.id, self.stretch.run_id)
                 if from_s < self._reached_s:
                     last = self.stretch.finished and some[-1] is frames[-1]
@@ -95,6 +95,14 @@ class Rerun:
             tracks = {box.track for box in known}
             old = [box for box in others if box.run_id == run_id and from_s <= box.time_s <= to_s]
             _join(db, old, {box.id for box in old if box.track not in tracks}, known, staying)
+
+
+def join_imported(store: Store, source_id: int) -> None:
+    """After labels were imported for a recording: its unjudged tracks join the labels' tracks."""
+    with store.db.read() as db:
+        earlier = stretches.of_source(db, source_id)
+    for stretch in earlier:
+        Rerun(store, stretch).revisit(show=False)
 
 
 def _join(db: Connection, boxes: list[Row[Any]], free: set[int], known: list[Row[Any]], staying: set[int]) -> None:

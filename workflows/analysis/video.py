@@ -39,7 +39,7 @@ def analyse(work: Work) -> None:
                 raise RefusedFile(f"it is {recording.duration_s:.1f} s long, and ends before the time range starts")
             stretch = stretches.ensure(db, source_id, run.id, job.start_s, job.end_s)
         rerun = Rerun(store, stretch)
-        rerun.show_again()
+        rerun.revisit()
         if not stretch.finished and not _go_through(work, run, recording, rerun):
             return
     with store.db.write() as db:
