@@ -12,6 +12,7 @@ from storage import recordings
 from tests.browser.camera import camera_flags, press
 from tests.browser.driving import checked_page, saved
 from tests.browser.network import NAMES
+from tests.fixtures import record
 from workflows import pixels, zones
 
 # Shows our code the camera's frame as it is for an instant on a busy machine: with no elements yet.
@@ -134,3 +135,14 @@ def test_the_camera_is_tuned_though_its_frame_is_reached_before_any_of_it_is_par
     with live_page(playwright, app, "--use-fake-device-for-media-stream=device-count=0", script=UNPARSED) as page:
         press(page, "Start camera")
         expect(page.get_by_test_id("live-alarms")).to_contain_text("No camera was found")
+
+
+def test_the_event_list_marks_unwatched_time_and_guessed_times(store, app, page):
+    record(store, {1: lambda number: (10 + 30 * number, 100, 20 + 30 * number, 130, 0.8)}, analysed=range(4))
+    page.goto(f"{app.url}/events")
+    listed = page.get_by_test_id("events")
+    expect(listed).to_contain_text("3.0 s of this timeline was not watched.")
+    expect(listed.locator("tbody tr")).to_have_text(
+        [re.compile("Whole view.*guessed1.5 s"), re.compile("^Not watched")]
+    )
+    expect(page.get_by_role("heading", name="1 event")).to_be_visible()
