@@ -71,6 +71,7 @@ def find(store: Store, span: Span) -> tuple[Timeline, list[Event]]:
         for recording, from_s, to_s in parts:
             boxes = presence.people(db, recording.id, from_s, to_s, span.min_score)
             others = timelines.unpictured(db, (recording, from_s, to_s), span.min_score)
+            seen: list[tuple[float, int, str, bool, Row[Any] | None]]
             seen = [(box.time_s, box.track or -abs(box.id), box.state, True, box) for box in boxes]
             seen += [(each.time_s, each.track, each.state, False, each.lead) for each in others]
             xyxy = np.array([*map(corners_of, boxes), *(each.xyxy for each in others)])
@@ -152,7 +153,7 @@ def page(store: Store, span: Span, number: int) -> Data:
     ]
     between = [times(*gap) | {"guessed": is_guessed(gap)} for row in range(PER_PAGE) for gap in shares[first + row]]
     paging = {"page": first // PER_PAGE, "first": first, "total": len(found)}
-    return {"items": items, "gaps": between, "unwatched_s": _seconds(gaps), **paging}
+    return {"items": items, "gaps": between, "unwatched_s": sum(to_s - from_s for from_s, to_s in gaps), **paging}
 
 
 def write_csv(store: Store, span: Span, file: TextIO) -> None:
