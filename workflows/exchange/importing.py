@@ -24,6 +24,7 @@ from training.datasets.model import Dataset, DatasetError, Label, Picture, Probl
 from training.datasets.pixels import PixelReader
 from training.datasets.reading import read_dataset
 from workflows import backlog, ingest, pictures
+from workflows.analysis.rerun import join_imported
 from workflows.errors import BadRequest
 from workflows.exchange.merging import show_labels
 from workflows.exchange.overlap import Stake, survey
@@ -124,6 +125,8 @@ def store_dataset(
                 importer.done.problems.append(Problem(picture.name, str(error)))
             else:
                 importer.done.frame_ids[place] = importer.done.frames[picture.name] = frame_id
+    for source_id in importer.videos.values():
+        join_imported(store, source_id)
     backlog.finish(store)  # A new video can move its camera's other files in time.
     if not importer.done.frame_ids:
         raise BadRequest(f"No picture could be stored. {importer.done.problems[0]}")
@@ -166,7 +169,7 @@ class _Importer:
         replaces: bool,
     ) -> None:
         self._store, self._collection, self._people = store, collection, people
-        self._videos: dict[Path, int] = {}
+        self.videos: dict[Path, int] = {}
         self._tracks: dict[tuple[str, int], int] = {}
         # Some tools give every box the same track, and one verdict on that would cover them all.
         self._not_tracks = {
@@ -211,10 +214,10 @@ class _Importer:
 
     def add_video_frame(self, picture: Picture) -> int:
         rgb = self.read_pixels(picture)
-        if picture.path not in self._videos:
-            self._videos[picture.path] = self._add_video(picture)
+        if picture.path not in self.videos:
+            self.videos[picture.path] = self._add_video(picture)
         with self._writing() as db:
-            recording = recordings.get(db, self._videos[picture.path])
+            recording = recordings.get(db, self.videos[picture.path])
             frame_id = recordings.ensure_frame(db, recording, picture.frame_index or 0, picture.time_s or 0)
             self._add_labels(db, frame_id, picture)
         boxes = [label.xyxy for label in self._own(picture)]
