@@ -86,7 +86,8 @@ def test_zones_events_and_a_clip_that_plays(store, app, page):
     for x, y in ((0.5, 0.1), (0.99, 0.1), (0.99, 0.9), (0.5, 0.9)):
         page.mouse.click(view["x"] + x * view["width"], view["y"] + y * view["height"])
     page.keyboard.press("Enter")
-    page.get_by_label("Zone name").fill("<b>Yard</b>")
+    page.get_by_label("Zone name").clear()
+    page.get_by_label("Zone name").press_sequentially("<b>Yard</b>")
     page.keyboard.press("Enter")
     expect(page.get_by_test_id("events")).to_contain_text("<b>Yard</b>2026-05-03 22:00:02")
 
