@@ -37,7 +37,7 @@ PRESSES = 40
 PAGES = 7
 
 TIME_KEYS = """async () => {
-  const { outbox } = await import("/tinyspot/ui/outbox.js");
+  const { outbox } = await import("/tinyspot/ui/shared/outbox.js");
   const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   window.times = { drawn: [], saved: [] };
   outbox.addEventListener("change", ({ detail }) => {

@@ -3,4 +3,4 @@ from web.screens import live
 
 status_bar(None)
 live.webcam()
-mount("live")
+mount("live/live")

@@ -4,4 +4,4 @@ from web.screens.map import controls
 
 collection = filters.one_collection()
 status_bar(collection)
-mount("map", **controls(collection))
+mount("map/map", **controls(collection))

@@ -71,7 +71,7 @@ def test_serve_and_detect_work_when_installed(way, repository, weights_folder, t
     with LiveApp(tmp_path / "data", environment, (str(command), "serve", "--port"), tmp_path) as app:
         links = psutil.Process(app.process.pid).net_connections()
         assert {link.laddr.ip for link in links if link.status == "LISTEN"} == {"127.0.0.1"}
-        for path in ("review", "tinyspot/ui/workbench.js", "tinyspot/frames/1/thumbnail"):
+        for path in ("review", "tinyspot/ui/review/workbench.js", "tinyspot/frames/1/thumbnail"):
             assert httpx.get(f"{app.url}/{path}", trust_env=False).status_code == 200
 
 

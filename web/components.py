@@ -13,14 +13,14 @@ from web.context import STATIC, own_path, store
 _LOADER = """
 export default function ({ parentElement, data }) {
   const given = { ...data, props: JSON.parse(data.props) };
-  import(`${location.origin}${data.path}/ui/mount.js`).then(({ mount }) => mount(parentElement, given));
+  import(`${location.origin}${data.path}/ui/shared/mount.js`).then(({ mount }) => mount(parentElement, given));
 }
 """
 
 
 @cache
 def _component() -> Any:
-    css = "".join(path.read_text(encoding="utf-8") for path in sorted((STATIC / "styles").glob("*.css")))
+    css = "".join(path.read_text(encoding="utf-8") for path in sorted((STATIC / "shared/styles").glob("*.css")))
     return st.components.v2.component("tinyspot", js=_LOADER, css=css)
 
 
@@ -29,9 +29,10 @@ def mount(module: str, **props: object) -> None:
     name = who.name()
     shared = {"path": own_path(), "store": store().id, "user": name or getpass.getuser(), "signedIn": bool(name)}
     # As text, or Streamlit would import pandas to see whether they are a table, which holds up the first page.
-    _component()(key=module, data={"module": module, "props": to_json(props, inf_nan_mode="null").decode(), **shared})
+    text = to_json(props, inf_nan_mode="null").decode()
+    _component()(key=module.rpartition("/")[2], data={"module": module, "props": text, **shared})
 
 
 def status_bar(collection_id: int | None) -> None:
     """Frames complete, whether every verdict is saved, and the reviewer's name."""
-    mount("status", collection=collection_id)
+    mount("layout/status", collection=collection_id)

@@ -112,7 +112,7 @@ def test_labels_never_cover_a_box(app, page):
     page.goto(app.url)
     covered = page.evaluate(
         """async () => {
-            const { placeLabels } = await import("/tinyspot/ui/frame/overlay.js");
+            const { placeLabels } = await import("/tinyspot/ui/review/frame/overlay.js");
             const corners = Array.from({ length: 120 }, (_, n) => [(n * 97) % 790, (n * 53) % 490]);
             const boxes = corners.map(([x, y]) => [x, y, x + 3, y + 6]);
             const labels = placeLabels(boxes.map((rectangle) => ({ rectangle })), boxes, [800, 500], () => 60);

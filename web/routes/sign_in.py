@@ -19,8 +19,8 @@ from workflows.throttle import PAUSE_S, Throttle, Throttled
 
 MAX_FORM_BYTES = 20_000
 
-_PAGE = Template((STATIC / "sign_in.html").read_text(encoding="utf-8"), autoescape=True)
-_PICTURES = {name: quote((STATIC / f"{name}.svg").read_bytes()) for name in ("icon", "logo")}
+_PAGE = Template((STATIC / "sign_in/sign_in.html").read_text(encoding="utf-8"), autoescape=True)
+_PICTURES = {name: quote((STATIC / f"layout/{name}.svg").read_bytes()) for name in ("icon", "logo")}
 _throttle = Throttle()
 # Checking a password takes 64 MB and a core, which reviewers need too.
 _one_at_a_time = anyio.CapacityLimiter(1)

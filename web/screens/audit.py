@@ -1,4 +1,4 @@
-"""The Audit page's Streamlit side: starting an audit and waiting for it. The queue is web/static/audit.js."""
+"""The Audit page's Streamlit side: starting an audit and waiting for it. The queue is web/static/audit/."""
 
 import streamlit as st
 
@@ -64,7 +64,7 @@ def show(collection_id: int) -> None:
         )
         st.sidebar.divider()
         _offer(collection_id, again=True)
-        mount("audit", collection=collection_id, name=library.collections(store())[collection_id], kind=kind)
+        mount("audit/audit", collection=collection_id, name=library.collections(store())[collection_id], kind=kind)
     elif waiting:
         _introduce()
         _wait(collection_id)

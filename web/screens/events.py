@@ -99,4 +99,4 @@ def show(collection_id: int) -> None:
     name = library.collections(store())[collection_id]
     # The starts are there so that the list is fetched again when one is corrected.
     starts = [recording_details.start_of(recording) for recording in timeline.recordings]
-    mount("events", span=span, collection=name, starts=starts, **events.camera_view(store(), timeline))
+    mount("events/events", span=span, collection=name, starts=starts, **events.camera_view(store(), timeline))

@@ -23,7 +23,7 @@ def inputs() -> None:
     st.header("Import labels", anchor=False)
     upload, folder = st.tabs(["Upload", f"Folder on {machine()}"])
     with upload:
-        mount("dataset")
+        mount("import/dataset")
     with folder:
         if who.admins_only("use the server's folders"):
             _folder()

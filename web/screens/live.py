@@ -1,4 +1,4 @@
-"""The Live page's Streamlit side: the browser's webcam. The view itself is web/static/live.js."""
+"""The Live page's Streamlit side: the browser's webcam. The view itself is web/static/live/."""
 
 import streamlit as st
 from streamlit_webrtc import WebRtcMode, create_video_sink_track, webrtc_streamer

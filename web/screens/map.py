@@ -1,4 +1,4 @@
-"""The Map page's sidebar. The map itself is web/static/map.js."""
+"""The Map page's sidebar. The map itself is web/static/map/."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The Review page's Streamlit side. The workbench itself is web/static/workbench.js."""
+"""The Review page's Streamlit side. The workbench itself is web/static/review/."""
 
 import uuid
 from typing import Any

@@ -47,8 +47,8 @@ def _chosen(listed: list[tasks.Task]) -> tasks.Task:
 
 
 def show() -> None:
-    st.html(STATIC / "learn.css")
-    st.html(STATIC / "compare.css")
+    st.html(STATIC / "train/train.css")
+    st.html(STATIC / "compare/compare.css")
     if not (listed := task.listed(store())):
         st.header("Compare models", anchor=False)
         with st.container(width=680):

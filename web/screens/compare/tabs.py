@@ -95,4 +95,4 @@ def show(task_id: int, result: Result) -> None:
         _costs(result)
     with pictures:
         models = [{"name": row.model, "threshold": row.figures.best.threshold} for row in result.rows]
-        mount("compare", task=task_id, models=models)
+        mount("compare/compare", task=task_id, models=models)

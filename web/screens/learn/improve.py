@@ -68,7 +68,7 @@ def _latest(model: kept.Model, record: kept.Record) -> None:
 
 
 def show() -> None:
-    st.html(STATIC / "learn.css")
+    st.html(STATIC / "train/train.css")
     st.header("Improve the model", anchor=False)
     chosen, unfinished = forms.settings() if admins_only("train a model") else None, trainings.unfinished(store())
     for training in unfinished:

@@ -71,7 +71,7 @@ def _card(model: kept.Model) -> None:
 
 
 def show() -> None:
-    st.html(STATIC / "learn.css")
+    st.html(STATIC / "train/train.css")
     st.header("Models", anchor=False)
     admins_only("adopt, roll back or delete a model")
     _in_use()

@@ -62,7 +62,7 @@ def _resume(study: studies.Started, label: str) -> None:
 
 
 def show() -> None:
-    st.html(STATIC / "studies.css")
+    st.html(STATIC / "studies/studies.css")
     if not (listed := studies.listed(store())):
         st.header("Studies", anchor=False)
         with st.container(width=680):

@@ -1,6 +1,6 @@
 // Each kind of suspect: what it is called, how it is drawn, and the steps that fix it or keep it.
-import { stepFor } from "../boxes.js";
-import { outlined, sourceOf } from "../crop.js";
+import { stepFor } from "../shared/boxes.js";
+import { outlined, sourceOf } from "../shared/cards/crop.js";
 
 const removal = { fixed: "Removed", fix: (card) => [stepFor("reject", card)], keep: (card) => [stepFor("confirm", card)] };
 

@@ -1,8 +1,8 @@
 // A page of suspects. A card's key takes its fix at once, and Enter keeps the rest as they are.
 import { Latest, linkToReview } from "../api.js";
 import { button, counted, fill, h, notice } from "../dom.js";
-import { CODES, legendOf, plain } from "../keyboard.js";
-import { outbox } from "../outbox.js";
+import { CODES, legendOf, plain } from "../shared/cards/keyboard.js";
+import { outbox } from "../shared/outbox.js";
 import { KINDS, pictureOf } from "./kinds.js";
 
 const MOVES = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -10, ArrowDown: 10 };

@@ -1,7 +1,7 @@
 // Suspects, and the errors found among them, by kind and by source.
 import { Latest } from "../api.js";
 import { button, counted, fill, h } from "../dom.js";
-import { outbox } from "../outbox.js";
+import { outbox } from "../shared/outbox.js";
 import { KINDS } from "./kinds.js";
 
 const ROWS = 100;

@@ -1,7 +1,7 @@
 // Alarms about cameras, and alerts about people in watched zones, for all cameras at once.
 import { call } from "../api.js";
 import { button, fill, h } from "../dom.js";
-import { session } from "../session.js";
+import { session } from "../shared/session.js";
 
 const SOUND = "tinyspot/live-sound";
 const REPEAT_MS = 5000;

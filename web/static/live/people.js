@@ -1,11 +1,11 @@
 // The newest people, to be judged beside the live view.
 import { Latest, linkToReview } from "../api.js";
-import { STATES, STATE_AFTER, colourOf, describe, stepFor, summaryOf } from "../boxes.js";
-import { cropOf } from "../crop.js";
+import { STATES, STATE_AFTER, colourOf, describe, stepFor, summaryOf } from "../shared/boxes.js";
+import { cropOf } from "../shared/cards/crop.js";
 import { button, every, fill, h } from "../dom.js";
 import { listen } from "../keys.js";
-import { outbox } from "../outbox.js";
-import { UndoStack } from "../undo.js";
+import { outbox } from "../shared/outbox.js";
+import { UndoStack } from "../shared/undo.js";
 
 const VERDICTS = [["confirm", "C", "Confirm"], ["reject", "X", "Reject"], ["unsure", "U", "Unsure"]];
 

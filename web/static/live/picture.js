@@ -1,5 +1,5 @@
 // The latest analysed picture, with its own boxes and the camera's zones over it.
-import { STATES, colourOf } from "../boxes.js";
+import { STATES, colourOf } from "../shared/boxes.js";
 import { h } from "../dom.js";
 
 const LABEL_PX = 15;

@@ -1,6 +1,6 @@
 // The map's canvas: footprints, cameras and people, with pan and zoom. North is up.
 import { fill, h } from "../dom.js";
-import { Camera } from "../frame/camera.js";
+import { Camera } from "../shared/canvas/camera.js";
 import { Photos, Tiles } from "./layers.js";
 import { Plane, boundsOf } from "./plane.js";
 

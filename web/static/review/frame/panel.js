@@ -1,0 +1,62 @@
+// Beside the canvas: the selected boxes, their verdict buttons, and a box's history.
+import { call } from "../../api.js";
+import { FACINGS, POSTURES, describe, verdictOf } from "../../shared/boxes.js";
+import { button, counted, fill, h } from "../../dom.js";
+import { outbox } from "../../shared/outbox.js";
+
+const HISTORY_AFTER_MS = 250;
+const WHEN = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+
+export class Panel {
+  #timer;
+  #historyOf;
+
+  constructor(editor) {
+    this.editor = editor;
+    this.title = h("div.selection", { "data-testid": "selection" });
+    this.history = h("ol.history", { "data-testid": "history" });
+    const judge = (label, kind, key) => button(label, () => editor.judge(kind), { key });
+    this.menus = { posture: this.#menu("posture", POSTURES), facing: this.#menu("facing", FACINGS) };
+    const alone = h("input", { type: "checkbox", onchange: () => ((editor.oneFrame = alone.checked), alone.blur()) });
+    this.scope = h("label.bar", { title: "Otherwise a verdict covers the whole track. Shift and the key does the same." }, alone, "This frame alone");
+    this.controls = h(
+      "fieldset",
+      h("div.pairs", judge("✓ Confirm", "confirm", "C"), judge("✕ Reject", "reject", "X"), judge("? Unsure", "unsure", "U"), judge("✎ Is off", "loose", "B")),
+      this.scope,
+      h("div.pairs", h("label", "Posture", this.menus.posture), h("label", "Facing", this.menus.facing)),
+    );
+    const step = (label, by, key) => button(label, () => editor.step(by), { key, repeats: true });
+    this.el = h("div.details", h("div.pairs", step("Previous", -1, "←"), step("Next box", 1, "→")), this.title, this.controls, this.history);
+  }
+
+  #menu(kind, values) {
+    const onchange = () => {
+      this.editor.describe(kind, menu.value);
+      menu.blur();
+    };
+    const menu = h("select", { onchange }, values.map((value) => h("option", value)));
+    return menu;
+  }
+
+  show() {
+    const { current, selected } = this.editor;
+    this.controls.disabled = !selected.size;
+    this.scope.hidden = !this.editor.owner.steady && !this.editor.visible.some(({ track }) => track);
+    for (const [kind, menu] of Object.entries(this.menus)) menu.value = current?.[kind] ?? "";
+    if (current) fill(this.title, h("b", verdictOf(current)), h("span.quiet", describe(current)));
+    else if (selected.size) fill(this.title, h("b", `${counted(selected.size, "box", "boxes")} selected`), h("span.quiet", "A verdict covers them all"));
+    else fill(this.title, h("b", "No box selected"), h("span.quiet", "Click one, or press →"));
+    if (current?.id !== this.#historyOf) fill(this.history);
+    this.#historyOf = current?.id;
+    clearTimeout(this.#timer);
+    if (current) this.#timer = setTimeout(() => this.#showHistory(current.id), HISTORY_AFTER_MS);
+  }
+
+  async #showHistory(id) {
+    await outbox.flush();
+    const entries = await call("history", { id }).catch(() => []);
+    if (id !== this.#historyOf) return;
+    const line = ({ who, what, when }) => h("li", h("b", what), ` ${who}, `, h("time", { title: new Date(when).toLocaleString() }, WHEN.format(new Date(when))));
+    fill(this.history, entries.reverse().map(line));
+  }
+}

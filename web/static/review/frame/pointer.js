@@ -1,0 +1,82 @@
+// The mouse on the canvas: pan, zoom, select, draw, move and resize.
+import { holds, sizeOf } from "../../shared/boxes.js";
+import { HANDLE, handlesOf } from "./overlay.js";
+
+const DRAG_PX = 3;
+const SLOP_PX = 4;
+const CURSORS = { "0": "ew", "2": "ew", "1": "ns", "3": "ns", "0,1": "nwse", "2,3": "nwse", "2,1": "nesw", "0,3": "nesw" };
+
+const ordered = ([x1, y1, x2, y2]) => [Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)];
+
+export function attachPointer(canvas, editor) {
+  const { camera } = editor;
+  const at = (event) => [event.offsetX, event.offsetY];
+  const inPicture = (xyxy) => ordered(xyxy).map((value, index) => Math.min(Math.max(value, 0), camera.picture[index % 2]));
+  const hasArea = ([x1, y1, x2, y2]) => x2 - x1 >= 1 && y2 - y1 >= 1;
+  let drag = null;
+
+  function boxAt(point) {
+    const slop = SLOP_PX / camera.scale;
+    const near = ({ xyxy }) => holds(xyxy.map((value, index) => value + (index < 2 ? -slop : slop)), camera.toPicture(point));
+    return editor.visible.filter(near).sort((a, b) => sizeOf(a) - sizeOf(b))[0];
+  }
+
+  /** The sides of the selected box that a drag from this point would shift. */
+  function sidesAt(point) {
+    if (!editor.current) return null;
+    const rectangle = camera.toScreen(editor.current.xyxy);
+    if (holds(rectangle, point)) return editor.tool === "draw" ? null : [0, 1, 2, 3];
+    const grip = handlesOf(rectangle).find((handle) => handle.point.every((value, axis) => Math.abs(value - point[axis]) <= HANDLE));
+    return grip?.sides;
+  }
+
+  /** What a drag from here does: `move(point)` while it lasts, and `end(xyxy)` with the last draft. */
+  function gesture(event) {
+    const [start, origin] = [at(event), camera.toPicture(at(event))];
+    const rubberBand = (point) => inPicture([...origin, ...camera.toPicture(point)]);
+    const [box, sides] = [editor.current, event.button === 0 && sidesAt(start)];
+    if (event.shiftKey || (editor.tool === "region" && event.button === 0)) {
+      return { move: rubberBand, end: (xyxy) => editor.selectRegion(xyxy) };
+    }
+    if (sides) {
+      const shifted = (point) => box.xyxy.map((value, side) => value + (sides.includes(side) ? camera.toPicture(point)[side % 2] - origin[side % 2] : 0));
+      return { move: (point) => inPicture(shifted(point)), end: (xyxy) => hasArea(xyxy) && editor.move(box, xyxy) };
+    }
+    if (event.button === 2 || (editor.tool === "draw" && event.button === 0)) {
+      return { move: rubberBand, end: (xyxy) => hasArea(xyxy) && editor.add(xyxy) };
+    }
+    const from = camera.centre;
+    return { move: (point) => camera.moveTo(from.map((value, axis) => value - (point[axis] - start[axis]) / camera.scale)) };
+  }
+
+  canvas.onpointerdown = (event) => {
+    if (!editor.frame) return;
+    canvas.setPointerCapture(event.pointerId);
+    drag = { start: at(event), frame: editor.frame.id, ...gesture(event) };
+  };
+  canvas.onpointermove = (event) => {
+    const point = at(event);
+    if (!drag) {
+      const sides = sidesAt(point);
+      const idle = editor.tool === "pan" ? (boxAt(point) ? "pointer" : "grab") : "crosshair";
+      canvas.style.cursor = sides ? (sides.length === 4 ? "move" : `${CURSORS[sides]}-resize`) : idle;
+    } else if ((drag.moved ||= Math.hypot(point[0] - drag.start[0], point[1] - drag.start[1]) > DRAG_PX)) {
+      editor.draft = drag.move(point);
+      editor.redraw();
+    }
+  };
+  canvas.onpointerup = canvas.onpointercancel = (event) => {
+    if (event.type === "pointerup" && drag && drag.frame === editor.frame?.id) {
+      if (drag.moved) drag.end?.(editor.draft);
+      else editor.select([boxAt(drag.start)].filter(Boolean));
+    }
+    drag = editor.draft = null;
+    editor.redraw();
+  };
+  canvas.oncontextmenu = (event) => event.preventDefault();
+  const zoom = (event) => {
+    event.preventDefault();
+    camera.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.06 : 0.002)), at(event));
+  };
+  canvas.addEventListener("wheel", zoom, { passive: false });
+}
