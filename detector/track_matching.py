@@ -52,7 +52,7 @@ def match(new: Boxes, known: Boxes, strict: Sequence[bool]) -> dict[int, Match]:
     expected, beside = (np.stack(part, axis=1) for part in zip(*paths, strict=True))
     frames = np.split(np.arange(len(frame_of)), np.flatnonzero(np.diff(frame_of)) + 1)
     overlap = np.vstack([iou(new.xyxy[rows], expected[frame]) for frame, rows in enumerate(frames)])
-    is_there, is_strict = expected.any(axis=2)[frame_of], np.array(strict)[beside[frame_of, :, 0]]
+    is_there, is_strict = np.asarray(expected.any(axis=2))[frame_of], np.array(strict)[beside[frame_of, :, 0]]
 
     own = np.unique(new.track, return_inverse=True)[1]
     together, chances = np.zeros((2, own.max() + 1, len(ids)))

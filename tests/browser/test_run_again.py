@@ -18,11 +18,11 @@ def test_people_who_were_confirmed_and_undone_are_there_once_after_another_run(a
     saved(page)
     first_run = on_show(store)[0].run_id
 
-    page.goto(app.url)
+    page.goto(f"{app.url}/?target=Sample")
     choose(page, "Detail", "finest")
     page.get_by_role("tab", name="Run again").click()
     page.get_by_role("button", name="Run again").click()
-    eventually(lambda: any(box.run_id != first_run for box in on_show(store)), 240)
+    eventually(lambda: any(box.run_id != first_run for box in on_show(store)), 120)
     review_link(page).first.click()
     cards_on_screen(page, people)
     assert first_run not in {box.run_id for box in on_show(store)}
