@@ -12,7 +12,7 @@ PAGES = {
     "": {"add": "Add footage", "live": "Live", "review": "Review", "gallery": "Gallery"},
     "Results": {"overview": "Overview", "events": "Events", "map": "Map", "export": "Export"},
     "Labels": {"import": "Import", "audit": "Audit"},
-    "Models": {"improve": "Improve", "compare": "Compare", "studies": "Studies", "models": "All models"},
+    "Models": {"train": "Train", "compare": "Compare", "studies": "Studies", "models": "All models"},
 }
 
 

@@ -12,18 +12,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from detector.tuned import look
+from detector.search.tuned import look
 from models.catalogue import DEFAULT_MODEL
-from models.loading import load_network
-from models.torch_engine import TorchEngine
+from models.engines.torch_engine import TorchEngine
+from models.networks.loading import load_network
 from models.tuning import read_tuning
 from models.weights import Weights, fetch
 from training.datasets.reading import read_dataset
+from training.evaluation.scoring import match_picture, summarise
 from training.examples import Example, examples_of
-from training.recipe import Recipe, load_recipe
-from training.scoring import match_picture, summarise
-from training.tuning.run import train
-from training.tuning.speed import low_precision
+from training.trainer.recipe import Recipe, load_recipe
+from training.trainer.run import train
+from training.trainer.speed import low_precision
 
 QUICK = load_recipe("quick").but(minutes=None)
 PLAIN = QUICK.but(attention="none", p2=False, box_loss="ciou", assigner="iou", kmeans=False, copy_paste=0)

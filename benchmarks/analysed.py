@@ -15,10 +15,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storage import proposals, sources
+from storage.queries import sources
+from storage.queries.boxes import proposals
 from storage.store import Store
-from training.threshold import Known
-from workflows.overview import xyxy_of
+from training.evaluation.threshold import Known
+from workflows.review.overview import xyxy_of
 
 
 class Photo(NamedTuple):

@@ -26,12 +26,11 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.analysed import Photo, analysed
-from detector.boxes import iou
-from training.audit.pairing import Picture
-from training.audit.suspects import KINDS, Kind, Suspect, audit
-from training.matching import MATCH_IOU, is_ignored, match
-from training.surroundings import Floats
-from workflows.ranking import features_of
+from detector.boxes import Floats, iou
+from review_stats.audit.pairing import Picture
+from review_stats.audit.suspects import KINDS, Kind, Suspect, audit
+from training.evaluation.matching import MATCH_IOU, is_ignored, match
+from workflows.review.ranking import features_of
 
 SEEDS = 20
 

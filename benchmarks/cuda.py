@@ -18,11 +18,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from benchmarks import peers
-from detector.passes import find_in_frames, find_people
-from models.torch_engine import TorchEngine
+from detector.search.passes import find_in_frames, find_people
+from models.engines.torch_engine import TorchEngine
+from models.networks.yolo import load_yolo
 from models.weights import fetch
-from models.yolo import load_yolo
-from training.scoring import match_picture, summarise
+from training.evaluation.scoring import match_picture, summarise
 
 MOST_GAP = 0.01
 CPU_BATCH_PIXELS = 1_000_000

@@ -27,9 +27,10 @@ from benchmarks.stages import stage_times
 from models.catalogue import DEFAULT_MODEL
 from models.weights import fetch
 from storage.store import Store
-from workflows import found, jobs, model_choice
-from workflows.inputs import gather
-from workflows.supervisor import supervised_worker
+from workflows import model_choice
+from workflows.detection import coco_output, jobs
+from workflows.footage.inputs import gather
+from workflows.worker.supervisor import supervised_worker
 
 # Each picture's COCO boxes and scores, by file name.
 Found = dict[str, list[tuple[list[float], float]]]
@@ -71,7 +72,7 @@ def ours(detail: str, pictures: list[Path]) -> tuple[Found, float]:
             began = time.perf_counter()
             job_id = wait(jobs.start(store, request, gather(pictures, store.folder)))
             seconds = time.perf_counter() - began
-        found.write_coco(store, job_id, coco_path)
+        coco_output.write_coco(store, job_id, coco_path)
         coco = json.loads(coco_path.read_text())
     boxes: Found = {image["file_name"]: [] for image in coco["images"]}
     for box in coco["annotations"]:

@@ -20,7 +20,7 @@ from models.opencv import cv2
 from storage.store import Store
 from workflows import model_choice
 from workflows.live import board
-from workflows.live.feed import FeedEnded, Picture
+from workflows.live.feeds.feed import FeedEnded, Picture
 from workflows.live.setup import Setup
 from workflows.live.watcher import watch
 

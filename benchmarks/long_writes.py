@@ -21,10 +21,15 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, select
 
-from storage import backlog, proposals, recordings, schema, sources, stretches, tracks
+from storage import schema
 from storage.media import Staged
+from storage.queries import backlog, sources
+from storage.queries.boxes import proposals, tracks
+from storage.queries.video import recordings, stretches
 from storage.store import Store
-from workflows import actions, library, recording_details, zones
+from workflows import library
+from workflows.review import actions
+from workflows.video import recording_details, zones
 
 TARGET_MS = 300
 RATE = 3

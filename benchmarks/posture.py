@@ -18,8 +18,8 @@ from pycocotools.mask import iou
 from detector.detail import DEFAULT_DETAIL
 from detector.finder import Finder
 from detector.photos import read_photo
-from detector.posture import PostureReader
-from detector.posture_rules import is_likely
+from detector.posture.reader import PostureReader
+from detector.posture.rules import is_likely
 from models.catalogue import DEFAULT_MODEL, POSE_MODEL
 from models.opencv import cv2
 from models.weights import fetch

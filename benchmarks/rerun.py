@@ -19,10 +19,12 @@ from sqlalchemy import Row, true
 
 from benchmarks.tracking import SHOWN_SCORE, Boxes, truth_of
 from detector.boxes import iou
-from storage import schema, tracks
+from storage import schema
+from storage.queries.boxes import tracks
 from storage.store import Store
-from workflows import actions, events
-from workflows.player import Span
+from workflows.review import actions
+from workflows.video import events
+from workflows.video.player import Span
 
 
 def shown(store: Store) -> list[Row[Any]]:

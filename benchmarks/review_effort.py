@@ -29,10 +29,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from benchmarks.analysed import Photo, analysed
 from detector.boxes import iou
 from detector.detail import FLOOR
-from storage.filters import Filter
+from storage.queries.filters import Filter
 from storage.store import Store
-from training.matching import MATCH_IOU, is_ignored
-from workflows import actions, library, queue
+from training.evaluation.matching import MATCH_IOU, is_ignored
+from workflows import library
+from workflows.review import actions, next_crops
 
 SHARE_TO_FIND = 0.9
 
@@ -58,15 +59,15 @@ def label(photos: list[Photo]) -> dict[int, Truth]:
     return truths
 
 
-def review(store: Store, truths: dict[int, Truth], order: queue.Order, reviewer: Reviewer, goal: int) -> int:
+def review(store: Store, truths: dict[int, Truth], order: next_crops.Order, reviewer: Reviewer, goal: int) -> int:
     """The false alarms seen before the box that brings the people found to `goal`."""
     (collection,) = library.collections(store)
     wanted = Filter(collection, min_score=FLOOR)
     found: set[tuple[int, int]] = set()
     false_alarms = 0
-    page = queue.next_page(store, wanted, order).box_ids
+    page = next_crops.next_page(store, wanted, order).box_ids
     while page:
-        preloaded = queue.next_page(store, wanted, order, skip=page).box_ids
+        preloaded = next_crops.next_page(store, wanted, order, skip=page).box_ids
         steps = []
         for box in page:
             frame, person, ignored = truths[box]
@@ -87,7 +88,7 @@ def review(store: Store, truths: dict[int, Truth], order: queue.Order, reviewer:
 
 
 def compare(store: Store, truths: dict[int, Truth], reviewer: Reviewer, goal: int) -> dict[str, Any]:
-    def on_a_copy(order: queue.Order) -> int:
+    def on_a_copy(order: next_crops.Order) -> int:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             shutil.copytree(store.folder, scratch, dirs_exist_ok=True)
             return review(Store(Path(scratch)), truths, order, reviewer, goal)

@@ -17,16 +17,16 @@ from PIL import Image
 
 from detector.boxes import iou
 from detector.finder import BATCH_FRAMES
-from detector.passes import Shortcut, find_in_frames, find_people
 from detector.people import People
+from detector.search.passes import Shortcut, find_in_frames, find_people
 from detector.tracking import DEFAULT_RATE, Tracker
 from detector.video import read_frames
 from models.catalogue import DEFAULT_MODEL
-from models.engine import Boxes, open_engine
+from models.engines.engine import Boxes, open_engine
 from models.weights import fetch
 from training.datasets.reading import read_dataset
+from training.evaluation.scoring import match_picture, summarise
 from training.examples import examples_of
-from training.scoring import match_picture, summarise
 
 SHOWN_SCORE = 0.25
 LONE_PEOPLE = 40

@@ -16,10 +16,10 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.analysed import Photo, analysed
+from detector.boxes import Floats
 from detector.detail import FLOOR
-from training import missed
-from training.matching import match
-from training.surroundings import Floats
+from review_stats import missed
+from training.evaluation.matching import match
 
 SIMULATIONS = 200
 REVIEWED_DOWN_TO = (0.25, 0.1, FLOOR)

@@ -13,13 +13,14 @@ from detector.detail import DEFAULT_DETAIL
 from detector.finder import Finder
 from models.catalogue import DEFAULT_MODEL
 from models.opencv import cv2
-from storage import jobs as stored_jobs
+from storage.queries import jobs as stored_jobs
 from storage.store import Store
-from workflows import jobs, model_choice, pictures
-from workflows.analysis import photo
-from workflows.analysis.analyser import Analyser
-from workflows.inputs import gather
-from workflows.networks import Networks
+from workflows import model_choice
+from workflows.detection import jobs, photo
+from workflows.detection.analyser import Analyser
+from workflows.detection.networks import Networks
+from workflows.footage import pictures
+from workflows.footage.inputs import gather
 
 STAGES: dict[str, tuple[object, str]] = {
     "decoding": (photo, "read_photo"),

@@ -22,8 +22,8 @@ from benchmarks.watched import watch_detect
 from detector.people import People
 from models.catalogue import DEFAULT_MODEL
 from training.datasets.reading import read_dataset
+from training.evaluation.scoring import Scores, match_picture, summarise
 from training.examples import as_xyxy, examples_of
-from training.scoring import Scores, match_picture, summarise
 
 
 def tinyspot(data: Path, *arguments: object) -> None:

@@ -20,7 +20,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.live_app import SCREEN, LiveApp, launch_chromium
 from detector import crops
 from storage.store import Store
-from workflows import jobs
+from workflows.detection import jobs
 
 
 def write_video(path: Path, size: int) -> None:

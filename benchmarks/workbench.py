@@ -25,12 +25,15 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.live_app import SCREEN, LiveApp, launch_chromium
 from benchmarks.scaling import mosaic
-from storage import proposals, sources
 from storage.media import Staged
+from storage.queries import sources
+from storage.queries.boxes import proposals
 from storage.schema import CORNERS
 from storage.store import Store
-from workflows import actions, ingest, library, pictures
-from workflows.ranking import feature_entries
+from workflows import library
+from workflows.footage import ingest, pictures
+from workflows.review import actions
+from workflows.review.ranking import feature_entries
 
 BOXES_A_FRAME = 500
 PRESSES = 40

@@ -4,7 +4,7 @@ import json
 from collections.abc import Set
 from pathlib import Path
 
-from workflows.errors import BadRequest
+from base.errors import BadRequest
 
 
 def check_json_target(path: Path, what: str, keys: Set[str]) -> None:

@@ -35,7 +35,7 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
-    from workflows.errors import USER_ERRORS
+    from base.errors import UserError
 
     try:
         if getattr(options, "accept_licence", False):
@@ -44,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             licence.accept()
             print(licence.TERMS)
         return int(import_module(options.module).run(options))
-    except (*USER_ERRORS, OSError) as error:
+    except (UserError, OSError) as error:
         print(f"tinyspot: {error}", file=sys.stderr)
         return FAILED
     except KeyboardInterrupt:

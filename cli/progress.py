@@ -6,12 +6,14 @@ import time
 
 from rich.progress import BarColumn, DownloadColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from base.errors import BadRequest
 from models.catalogue import DETR_MODEL
 from models.weights import WeightsUnavailable
 from storage.store import Store
-from workflows import jobs, model_choice, room
-from workflows.errors import BadRequest
-from workflows.supervisor import BROKEN
+from workflows import model_choice
+from workflows.detection import jobs
+from workflows.tasks import disk_space
+from workflows.worker.supervisor import BROKEN
 
 OTHER_MODELS = f"""You can instead:
 - name a weights file: --model FILE, or put it in the folder that TINYSPOT_WEIGHTS names
@@ -54,7 +56,7 @@ def follow(store: Store, job_id: int, worker_broken: threading.Event) -> jobs.Pr
                 reported = len(state.problems)
                 if not state.waiting:
                     return state
-                if state.note == room.WAITING or not store.media.has_room():
+                if state.note == disk_space.WAITING or not store.media.has_room():
                     raise BadRequest(NO_ROOM.format(store.folder))
                 if worker_broken.is_set():
                     raise BadRequest(BROKEN)

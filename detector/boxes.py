@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+Floats = NDArray[np.floating]
 
-def iou(these: NDArray[np.floating], those: NDArray[np.floating]) -> NDArray[np.floating]:
+
+def iou(these: Floats, those: Floats) -> Floats:
     """Intersection over union of every pair, as (N, M)."""
     a, b = these.reshape(-1, 1, 4), those.reshape(1, -1, 4)
     shared = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)

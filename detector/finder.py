@@ -6,11 +6,11 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.passes import find_in_frames, find_people
 from detector.people import People
-from detector.tuned import TunedNetwork
+from detector.search.passes import find_in_frames, find_people
+from detector.search.tuned import TunedNetwork
 from detector.video import VideoFrame
-from models.engine import Engine, Notify, open_engine
+from models.engines.engine import Engine, Notify, open_engine
 from models.tuning import base_of, read_tuning
 from models.weights import Weights
 

@@ -10,12 +10,12 @@ import torch
 from ultralytics.nn import tasks
 from ultralytics.utils import SETTINGS
 
+from base.zips import DAMAGED_ZIP, ZipOverLimit, open_zip
 from models.catalogue import YOLO_NAS
 from models.kinds import NOBODY, YOLO, kind_of
+from models.networks.optimized import optimize
 from models.notes import BASE, OPTIMIZE, add_note, read_note
-from models.optimized import optimize
 from models.weights import ModelError, Weights
-from models.zips import DAMAGED_ZIP, ZipOverLimit, open_zip
 
 if TYPE_CHECKING:  # It needs pydantic, without which benchmarks/cuda.py must run.
     from models.tuning import Tuning

@@ -22,12 +22,14 @@ class Kind:
 
 
 KINDS = {
-    YOLO: Kind("models.yolo:load_yolo"),
-    NOBODY: Kind("models.loading:Nobody"),
-    DETR_MODEL: Kind("models.detr:load_detr", extra="detr", packages=("transformers>=5", "timm>=1")),
-    RETINANET: Kind("models.retinanet:RetinaNet", b"head.classification_head.cls_logits.weight"),
-    FASTER_RCNN: Kind("models.faster_rcnn:FasterRcnn", b"roi_heads.box_predictor.cls_score.weight"),
-    YOLO_NAS: Kind("models.yolo_nas:YoloNas", b"backbone.stem.conv.branch_3x3", "nas", ("libreyolo>=1.6,<1.7",)),
+    YOLO: Kind("models.networks.yolo:load_yolo"),
+    NOBODY: Kind("models.networks.loading:Nobody"),
+    DETR_MODEL: Kind("models.networks.detr:load_detr", extra="detr", packages=("transformers>=5", "timm>=1")),
+    RETINANET: Kind("models.networks.retinanet:RetinaNet", b"head.classification_head.cls_logits.weight"),
+    FASTER_RCNN: Kind("models.networks.faster_rcnn:FasterRcnn", b"roi_heads.box_predictor.cls_score.weight"),
+    YOLO_NAS: Kind(
+        "models.networks.yolo_nas:YoloNas", b"backbone.stem.conv.branch_3x3", "nas", ("libreyolo>=1.6,<1.7",)
+    ),
 }
 
 

@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from models.zips import DAMAGED_ZIP, ZipOverLimit, open_zip
+from base.zips import DAMAGED_ZIP, ZipOverLimit, open_zip
 
 TUNING = "tinyspot-tuning.json"
 OPTIMIZE = "tinyspot-optimize"  # Stock weights that become the optimized network as they are loaded.

@@ -11,8 +11,8 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from models.engine import Engine, accelerator
-from models.engine_cache import read_parts, write_parts
+from models.engines.cache import read_parts, write_parts
+from models.engines.engine import Engine, accelerator
 from models.weights import ModelError, Weights
 
 CROP_PX = 192
@@ -44,12 +44,12 @@ class PoseNetwork:
 
 def _open(weights: Weights, choice: str) -> Engine:
     if choice.startswith("openvino"):
-        from models.openvino_engine import CALLS, NotConvertible
+        from models.engines.openvino_engine import CALLS, NotConvertible
 
         with CALLS, suppress(NotConvertible):
             return _open_openvino(weights)
-    from models.pose_network import load_pose
-    from models.torch_engine import TorchEngine
+    from models.engines.torch_engine import TorchEngine
+    from models.networks.yolo_pose import load_pose
 
     return TorchEngine(load_pose(weights), choice if choice in ("cuda", "mps") else "cpu")
 
@@ -57,7 +57,7 @@ def _open(weights: Weights, choice: str) -> Engine:
 def _open_openvino(weights: Weights) -> Engine:
     import openvino as ov
 
-    from models.openvino_engine import OpenVinoEngine, engine_folder
+    from models.engines.openvino_engine import OpenVinoEngine, engine_folder
 
     path = engine_folder(weights) / _CACHED
     try:
@@ -74,8 +74,8 @@ def _open_openvino(weights: Weights) -> Engine:
 def _build(weights: Weights, path: Path) -> list[bytes]:
     import openvino as ov
 
-    from models.openvino_build import convert, sample_crops
-    from models.pose_network import load_pose
+    from models.engines.openvino_build import convert, sample_crops
+    from models.networks.yolo_pose import load_pose
 
     model = convert(load_pose(weights), weights.name, sample_crops(1)[0])
     with tempfile.TemporaryDirectory() as folder:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from base.errors import UserError
 from models import licence
 from models.catalogue import CATALOGUE, DETECTORS, DETR_CONFIG, DETR_TENSORS, OPTIMIZED, UNTRAINED, YOLO_NAS, Entry, Pin
 from models.environment import cache_folder
@@ -23,7 +24,7 @@ from models.notes import OPTIMIZE, add_note
 Progress = Callable[[int, int], None]
 
 
-class ModelError(Exception):
+class ModelError(UserError):
     """A model cannot be used. The message is for users."""
 
 

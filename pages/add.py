@@ -2,7 +2,7 @@ import streamlit as st
 
 from web.components import status_bar
 from web.screens import add, jobs, model
-from workflows.jobs import Request
+from workflows.detection.jobs import Request
 
 status_bar(None)
 top, collection = st.container(), add.collection()

@@ -1,5 +1,5 @@
 from web.components import status_bar
-from web.screens.learn import shelf
+from web.screens.train import shelf
 
 status_bar(None)
 shelf.show()

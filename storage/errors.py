@@ -4,11 +4,13 @@ import sqlite3
 
 from sqlalchemy.engine import ExceptionContext
 
+from base.errors import UserError
+
 RESTORE_ADVICE = "To go back to a backup: tinyspot restore FILE --replace"
 _POSTGRESQL_FULL = "53100"
 
 
-class StorageError(Exception):
+class StorageError(UserError):
     pass
 
 

@@ -8,17 +8,17 @@ import platformdirs
 from sqlalchemy import delete, select
 from sqlalchemy.exc import DatabaseError
 
-from storage.as_found import upgraded_copy
-from storage.cache import Cache
-from storage.database import Database, sqlite_engine
+from storage.backends.as_found import upgraded_copy
+from storage.backends.sqlite import Database, sqlite_engine
+from storage.backends.sqlite_cache import Cache
 from storage.errors import StorageError
 from storage.media import MediaStore
 from storage.privacy import make_private
 from storage.schema import settings
 
 if TYPE_CHECKING:
-    from storage.postgres import SharedDatabase
-    from storage.shared_cache import SharedCache
+    from storage.backends.postgres import SharedDatabase
+    from storage.backends.postgres_cache import SharedCache
 
 DATABASE = "tinyspot.sqlite"
 PAIRING = "database.id"  # What a folder has in its place, with PostgreSQL.
@@ -46,7 +46,7 @@ def _open_database(folder: Path) -> "Database | SharedDatabase":
             " To move it to PostgreSQL, back it up, and restore that into a new folder."
         )
     # Imported here: the driver takes a tenth of a second.
-    from storage.postgres import SharedDatabase
+    from storage.backends.postgres import SharedDatabase
 
     return SharedDatabase(url, pairing_file, os.environ.get(WORKER_VARIABLE))
 
@@ -57,7 +57,7 @@ def _copy_if_outdated(folder: Path) -> tuple[Database, Path] | None:
         return None if url else upgraded_copy(sqlite_engine(own_file), str(own_file))
     if not url:
         return None
-    from storage.postgres_engine import checked_url, name_of, store_engine
+    from storage.backends.postgres_engine import checked_url, name_of, store_engine
 
     return upgraded_copy(store_engine(checked_url(url), "tinyspot"), name_of(checked_url(url)))
 
@@ -83,7 +83,7 @@ class Store:
     def _open_cache(self, home: Path) -> "Cache | SharedCache":
         if isinstance(self.db, Database):
             return Cache(home / "cache" / f"{self.id}.sqlite")
-        from storage.shared_cache import SharedCache
+        from storage.backends.postgres_cache import SharedCache
 
         return SharedCache(self.db, self.id)
 

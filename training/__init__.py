@@ -1,1 +1,1 @@
-"""Learning from verdicts, and the statistics of a review."""
+"""Labelled data sets, and training, scoring and studying models on them."""

@@ -5,18 +5,18 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from base.errors import UserError
 from web import reach
 from web.context import store
-from workflows.access import require_accounts
-from workflows.errors import USER_ERRORS
-from workflows.supervisor import supervised_worker
+from workflows.accounts.access import require_accounts
+from workflows.worker.supervisor import supervised_worker
 
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     try:
         require_accounts(store(), reach.configured())
-    except USER_ERRORS as error:
+    except UserError as error:
         print(f"tinyspot: {error}", file=sys.stderr, flush=True)
         os._exit(2)  # An exception from here would bury the message in a traceback.
     with supervised_worker(store()):

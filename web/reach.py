@@ -8,8 +8,8 @@ import streamlit as st
 from starlette.datastructures import Headers
 from starlette.types import Scope
 
-from workflows import access
-from workflows.access import beyond_loopback
+from workflows.accounts import access
+from workflows.accounts.access import beyond_loopback
 
 PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 ONLY_HERE = (

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import streamlit as st
 
 from web.context import store
-from workflows import access, accounts
-from workflows.accounts import Account
+from workflows import accounts
+from workflows.accounts import Account, access
 
 
 def cookie_name() -> str:

@@ -6,8 +6,8 @@ from html import escape
 
 import streamlit as st
 
-from workflows import access
-from workflows.errors import USER_ERRORS
+from base.errors import UserError
+from workflows.accounts import access
 
 
 def problem(text: str) -> None:
@@ -22,7 +22,7 @@ def heading(text: str, aside: str = "") -> None:
 def problems_shown() -> Iterator[None]:
     try:
         yield
-    except USER_ERRORS as error:
+    except UserError as error:
         problem(str(error))
 
 

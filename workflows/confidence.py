@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from models import weights
-from storage import thresholds
+from storage.queries import models
 from storage.store import Store
 from workflows import model_choice
 
@@ -27,7 +27,7 @@ def use(store: Store, sha256: str, collection_id: int | None, threshold: float) 
 def model_of(store: Store, collection_id: int) -> str | None:
     """The hash of the model that last found people in it, or else of the one that is chosen for it."""
     with store.db.read() as db:
-        if sha256 := thresholds.latest_model(db, collection_id):
+        if sha256 := models.latest_model(db, collection_id):
             return sha256
     choices = model_choice.choices(store)
     with suppress(weights.ModelError):

@@ -5,12 +5,15 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
-from storage import backlog, deletions, jobs, proposals, recordings, sources, verdicts
-from storage import tasks as stored_tasks
-from storage.deletions import Loss
+from storage.queries import backlog, deletions, jobs, sources
+from storage.queries import tasks as stored_tasks
+from storage.queries.boxes import proposals, verdicts
+from storage.queries.deletions import Loss
+from storage.queries.video import recordings
 from storage.schema import backlog as tables
 from storage.store import Store
-from workflows import pixels, tasks
+from workflows import tasks
+from workflows.footage import pixels
 from workflows.names import checked_name
 
 # The kinds of task whose results hold pictures.

@@ -7,13 +7,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
+from base.errors import BadRequest
 from models import weights
 from models.catalogue import DEFAULT_MODEL, DETECTORS, POSE_MODEL
 from models.weights import LicenceNeeded, ModelError, Progress, Weights, WeightsUnavailable
-from storage import models, sources
 from storage.errors import NotFound
+from storage.queries import models, sources
 from storage.store import Store
-from workflows.errors import BadRequest
 from workflows.names import checked_name
 
 CHANGED = "Nothing was done: the model in use was changed elsewhere, since this page showed it."

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from workflows.errors import BadRequest
+from base.errors import BadRequest
 
 MAX_NAME = 255
 

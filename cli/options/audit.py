@@ -15,4 +15,4 @@ def add(commands: Any) -> None:
     command.add_argument("--collection", metavar="NAME", help="where to file it (default: the data set's name)")
     command.add_argument("--format", choices=FORMATS, help="which to read, where the folder holds several")
     add_model(command)
-    command.set_defaults(module="cli.audit")
+    command.set_defaults(module="cli.commands.audit")

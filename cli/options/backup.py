@@ -17,4 +17,4 @@ def add(commands: Any) -> None:
     for command in (backup, check):
         command.add_argument("--skip-linked", action="store_true", help="leave out videos that are in your own folders")
     for command in (backup, restore, check):
-        command.set_defaults(module="cli.backup")
+        command.set_defaults(module="cli.commands.backup")

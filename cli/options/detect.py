@@ -6,7 +6,7 @@ from typing import Any
 
 from cli.options.licence import add_licence
 from detector.detail import DEFAULT_DETAIL, DEFAULT_RATE, DETAILS
-from workflows.durations import seconds
+from workflows.footage.durations import seconds
 
 
 def add_model(command: ArgumentParser) -> None:
@@ -33,4 +33,4 @@ def add(commands: Any) -> None:
     pace.add_argument("--every-frame", action="store_true", help="analyse every frame")
     video.add_argument("--start", type=seconds, default=0, metavar="TIME", help="from this far in, as 90 or 1:30")
     video.add_argument("--end", type=seconds, metavar="TIME", help="up to this far in")
-    detect.set_defaults(module="cli.detect")
+    detect.set_defaults(module="cli.commands.detect")

@@ -25,4 +25,4 @@ def add(commands: Any) -> None:
     )
     dataset.add_argument("--people", action="append", metavar="CLASS", help="as for import (default: by name)")
     dataset.add_argument("--format", choices=FORMATS, help="which to read, where the folder holds several")
-    command.set_defaults(module="cli.evaluate")
+    command.set_defaults(module="cli.commands.evaluate")

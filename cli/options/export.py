@@ -55,4 +55,4 @@ def add(commands: Any) -> None:
     only.add_argument("--until", dest="last_day", type=day, metavar="YYYY-MM-DD")
     only.add_argument("--from-time", type=hour, metavar="HH:MM")
     only.add_argument("--until-time", type=hour, metavar="HH:MM")
-    command.set_defaults(module="cli.export")
+    command.set_defaults(module="cli.commands.export")

@@ -21,4 +21,4 @@ def add(commands: Any) -> None:
         help="remove or change what earlier imports verified on the same pictures, in every collection",
     )
     command.add_argument("--dry-run", action="store_true", help="show what is there, and store nothing")
-    command.set_defaults(module="cli.import_labels")
+    command.set_defaults(module="cli.commands.import_labels")

@@ -12,7 +12,7 @@ def _add_places(action: ArgumentParser) -> None:
 
 def add(commands: Any) -> None:
     command = commands.add_parser("models", help="list, adopt, roll back, export or delete models")
-    command.set_defaults(module="cli.models", action="list")
+    command.set_defaults(module="cli.commands.models", action="list")
     actions = command.add_subparsers(dest="action", metavar="ACTION")
     actions.add_parser("list", help="the models, and where each is used (the default)")
     actions.add_parser("show", help="a model's origin, data and scores").add_argument("name", metavar="NAME")

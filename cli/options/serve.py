@@ -32,4 +32,4 @@ def add(commands: Any) -> None:
         help="the name that browsers use, as behind a proxy; it needs accounts, and can be repeated",
     )
     serve.add_argument("--prefix", metavar="PATH", help="serve under this path, such as /spot")
-    serve.set_defaults(module="cli.serve")
+    serve.set_defaults(module="cli.commands.serve")

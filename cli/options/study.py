@@ -15,4 +15,4 @@ def add(commands: Any) -> None:
     command.add_argument("--json", type=Path, metavar="FILE", help="also write every run and the analysis here")
     command.add_argument("--overwrite", action="store_true", help="replace the files that --report and --json name")
     add_licence(command)
-    command.set_defaults(module="cli.study")
+    command.set_defaults(module="cli.commands.study")

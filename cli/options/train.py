@@ -27,4 +27,4 @@ def add(commands: Any) -> None:
     data.add_argument("--people", action="append", metavar="CLASS", help="as for import (default: by name)")
     data.add_argument("--starter", choices=STARTERS, help="a public set: downloaded, unless --dataset has a copy")
     data.add_argument("--accept-terms", action="store_true", help="of the starter set; without this they are shown")
-    command.set_defaults(module="cli.train")
+    command.set_defaults(module="cli.commands.train")

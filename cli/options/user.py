@@ -5,7 +5,7 @@ from typing import Any
 
 def add(commands: Any) -> None:
     command = commands.add_parser("user", help="manage the accounts that a shared server needs")
-    command.set_defaults(module="cli.user", action="list")
+    command.set_defaults(module="cli.commands.user", action="list")
     actions = command.add_subparsers(dest="action", metavar="ACTION")
     actions.add_parser("list", help="the accounts and their roles (the default)")
 

@@ -19,4 +19,4 @@ def add(commands: Any) -> None:
     )
     watch.add_argument("--bell", action="store_true", help="ring the terminal's bell at each alert and alarm")
     watch.add_argument("--trust", metavar="SHA256", help="accept the camera's new TLS certificate, by its fingerprint")
-    watch.set_defaults(module="cli.watch")
+    watch.set_defaults(module="cli.commands.watch")

@@ -11,4 +11,4 @@ def add(commands: Any) -> None:
         "--local-only", action="store_true", help="with several machines: do only what needs this one's files"
     )
     add_licence(worker)
-    worker.set_defaults(module="cli.worker")
+    worker.set_defaults(module="cli.commands.worker")

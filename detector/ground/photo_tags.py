@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from detector.exif import summarise
 from detector.photos import DECODING_ERRORS, RefusedFile, open_image, opened
+from detector.photos.exif import summarise
 
 MAX_XMP_BYTES = 10**6
 # An attribute or an element, closed. An XML parser would give up the whole packet over one bad byte.

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from tests.team import HOST
+from tests.support.team import HOST
 
 # Chromium can find the proxy's name, and no other.
 NAMES = f"--host-resolver-rules=MAP {HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 from benchmarks.live_app import free_port
 from tests.conftest import need
-from tests.fixtures import eventually
-from tests.team import CHECKOUT, HOST
+from tests.support.fixtures import eventually
+from tests.support.team import CHECKOUT, HOST
 
 PREFIX = "/spot"
 CERTIFICATE = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={HOST}"

@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
-from storage import labels
+from storage.queries.labels import imported
 from storage.schema import corners_of
-from tests.audited import LABELS, LOOSE, PEOPLE, SPURIOUS, audited, import_labels
-from tests.fixtures import eventually
+from tests.support.audited import LABELS, LOOSE, PEOPLE, SPURIOUS, audited, import_labels
+from tests.support.fixtures import eventually
 from workflows.audit.running import people_among
 
 MARKUP = "<img src=x> ![x](y)"
@@ -15,7 +15,7 @@ def test_one_key_takes_a_fix_and_each_can_be_taken_back(store, tmp_path, app, pa
     def labels_become(boxes):
         def now():
             with store.db.read() as db:
-                return sorted(map(corners_of, people_among(labels.boxes_of(db, survey.frame))))
+                return sorted(map(corners_of, people_among(imported.boxes_of(db, survey.frame))))
 
         eventually(lambda: now() == sorted(boxes))
 

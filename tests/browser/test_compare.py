@@ -8,10 +8,10 @@ from cli.main import main
 from models.tuning import Tuning, write_tuning
 from models.weights import fetch
 from tests.browser.driving import choose
-from tests.learning import photo
-from tests.street import street
+from tests.support.learning import photo
+from tests.support.street import street
 from workflows import confidence
-from workflows.learn import kept
+from workflows.train import registry
 
 NAME = "Bay ![x](y) <b>"
 COMPARING_MS = 240_000
@@ -29,7 +29,7 @@ def test_compare_two_models_and_use_the_best_threshold(store, app, page, tmp_pat
     stock, folder = fetch("yolo11n"), str(street(tmp_path / NAME))
     file = shutil.copyfile(stock.path, tmp_path / "tuned.pt")
     write_tuning(file, Tuning(network="stock", enlargement=1, largest_px=30))
-    tuned = kept.keep(store, file.read_bytes(), "tuned")
+    tuned = registry.keep(store, file.read_bytes(), "tuned")
     collection = photo(store, 0, complete=False).collection
     confidence.use(store, stock.sha256, None, 1.0)  # Nothing passes it, so there is a better one to offer.
     if started_by == "command":

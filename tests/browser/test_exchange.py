@@ -5,7 +5,7 @@ from PIL.ExifTags import IFD
 from playwright.sync_api import expect
 
 from cli.main import main
-from storage import labels
+from storage.queries.labels import imported
 from workflows import library
 
 
@@ -48,7 +48,7 @@ def test_confirmed_labels_and_positions_stay_put_unless_asked(app, page, store, 
 
     def confirmed():
         with store.db.read() as db:
-            return sum(box.shown and box.state == "confirmed" for box in labels.boxes_of(db, 1))
+            return sum(box.shown and box.state == "confirmed" for box in imported.boxes_of(db, 1))
 
     photo = (shared / "files/drone/survey/DJI_0018.JPG").read_bytes()
     monkeypatch.setenv("TINYSPOT_DATA", str(store.folder))

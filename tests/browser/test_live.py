@@ -8,12 +8,13 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.live_app import launch_chromium
-from storage import recordings
+from storage.queries.video import recordings
 from tests.browser.camera import camera_flags, press
 from tests.browser.driving import checked_page, saved
 from tests.browser.network import NAMES
-from tests.fixtures import record
-from workflows import pixels, zones
+from tests.support.fixtures import record
+from workflows.footage import pixels
+from workflows.video import zones
 
 # Shows our code the camera's frame as it is for an instant on a busy machine: with no elements yet.
 UNPARSED = """

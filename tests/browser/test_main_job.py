@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from benchmarks.live_app import LiveApp
 from tests.browser.driving import cards_on_screen, choose, open_tab, review_link, saved, slide
-from workflows import jobs
+from workflows.detection import jobs
 
 
 def unjudged(page):

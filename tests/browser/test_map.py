@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from storage.filters import Filter
-from tests.fixtures import eventually
+from storage.queries.filters import Filter
+from tests.support.fixtures import eventually
 from tests.workflows.ground.flights import box_at, drone_photo
 from workflows.ground import exports, placing
 

@@ -4,13 +4,13 @@ import re
 
 from playwright.sync_api import expect
 
-from storage import tasks as stored_tasks
+from storage.queries import tasks as stored_tasks
 from tests.browser.driving import checked_page, choose, slide
 from tests.browser.test_refreshes import LATE_RUNS, QUICK_TIMERS
-from tests.learning import made_up_model, photo
+from tests.support.learning import made_up_model, photo
 from workflows import confidence, model_choice, tasks
 from workflows.compare import task as comparisons
-from workflows.learn import kept, order, trainings
+from workflows.train import order, registry, trainings
 
 
 def in_use(store):
@@ -26,7 +26,7 @@ def test_an_upload_is_checked_and_adopted_only_when_asked(store, app, page, weig
     chooser = page.get_by_test_id("stSidebar").locator("input[type=file]")
     chooser.set_input_files({"name": "notes.pt", "mimeType": "text/plain", "buffer": b"not a model"})
     expect(page.get_by_role("alert")).to_contain_text("notes.pt is damaged")
-    assert kept.listed(store) == []
+    assert registry.listed(store) == []
 
     chooser.set_input_files(weights_folder / "yolo11n.pt")
     expect(page.get_by_text("It will be used for “Beach”.")).to_be_visible()
@@ -47,7 +47,7 @@ def failed(store, task_id):
     return task_id
 
 
-def test_a_stale_tab_does_nothing_more_and_improve_says_what_holds(store, app, browser, page):
+def test_a_stale_tab_does_nothing_more_and_train_says_what_holds(store, app, browser, page):
     beach = photo(store, 0).collection
     first, second = made_up_model(store, "not better"), made_up_model(store, "not better")
     for model in (second, first):
@@ -69,7 +69,7 @@ def test_a_stale_tab_does_nothing_more_and_improve_says_what_holds(store, app, b
     task_id = failed(store, trainings.start(store, order.make(store, order.Data([beach]), "quick"), by_command=True))
     (state := tasks.folder_of(store, task_id) / trainings.WORK / trainings.STATE).mkdir(parents=True)
     (state / "saved.state").touch()
-    page.goto(f"{app.url}/improve")
+    page.goto(f"{app.url}/train")
     expect(page.get_by_text("In use for: Beach")).to_be_visible()
     expect(page.get_by_text("nothing has changed")).to_have_count(0)
     expect(page.get_by_text("What it has learnt so far is kept.")).to_be_visible()

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.driving import choose, crowd
-from tests.fixtures import seed
+from tests.support.fixtures import seed
 
 
 def go(page, menu, name):

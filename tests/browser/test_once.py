@@ -4,10 +4,10 @@ import time
 
 from playwright.sync_api import expect
 
-from storage import tasks as stored_tasks
-from tests.audited import audited
+from storage.queries import tasks as stored_tasks
 from tests.browser.driving import cards_on_screen, crowd, open_tab, saved, sharp
-from tests.fixtures import count_verdicts, frame_state, record, seed
+from tests.support.audited import audited
+from tests.support.fixtures import count_verdicts, frame_state, record, seed
 from workflows import tasks
 
 

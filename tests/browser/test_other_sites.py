@@ -2,9 +2,9 @@
 
 import json
 
-from tests.fixtures import count_verdicts, seed
-from tests.learning import served
-from tests.team import without_worker
+from tests.support.fixtures import count_verdicts, seed
+from tests.support.learning import served
+from tests.support.team import without_worker
 
 ATTEMPTS = """async ([url, verdict]) => {
     const ends = (thing, good) => new Promise((done) => {

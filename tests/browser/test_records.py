@@ -5,13 +5,15 @@ import re
 
 from playwright.sync_api import expect
 
-from storage import jobs as stored_jobs
-from storage import recordings, schema
+from storage import schema
+from storage.queries import jobs as stored_jobs
+from storage.queries.video import recordings
 from tests.browser.driving import checked_page, choose
 from tests.faults.running import count, write_photos
-from tests.fixtures import eventually, record, seed
+from tests.support.fixtures import eventually, record, seed
 from tests.workflows.test_backlog import killed_halfway, walker
-from workflows import library, zones
+from workflows import library
+from workflows.video import zones
 
 DROP = """(content) => {
     const dataTransfer = new DataTransfer();

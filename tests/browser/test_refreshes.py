@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.driving import choose, crowd, open_tab, review_link, sharp
-from tests.fixtures import record, seed
+from tests.support.fixtures import record, seed
 
 QUICK_TIMERS = "{ const every = setInterval; setInterval = (task, ms) => every(task, Math.min(ms, 20)); }"
 SLOW_ANSWERS = """{

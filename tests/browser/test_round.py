@@ -13,9 +13,9 @@ from tests.browser.camera import camera_flags, press
 from tests.browser.driving import checked_page, choose, open_tab, review_link, saved, vouch
 from tests.browser.network import NAMES
 from tests.browser.proxy import PREFIX, https_proxy
-from tests.fixtures import count_verdicts
-from tests.learning import brief_recipe, photo
-from tests.team import HOST, PASSWORD, odd
+from tests.support.fixtures import count_verdicts
+from tests.support.learning import brief_recipe, photo
+from tests.support.team import HOST, PASSWORD, odd
 from workflows import accounts, model_choice
 
 BAY, STREET, FILE, REVIEWER = odd("Bay"), odd("Street"), f"{odd('file')}.png", odd("cy")
@@ -60,7 +60,7 @@ def test_a_full_round_contacts_nothing_but_the_app(store, shared, watch, url, pa
     assert count_verdicts(store, reviewer=REVIEWER, kind="complete") == 2
 
     recipe = brief_recipe(store, 15)
-    page.goto(f"{url}/improve")
+    page.goto(f"{url}/train")
     expect(page.get_by_text("Only an admin can train a model.")).to_be_visible()
     page.get_by_role("button", name="Sign out").click()
     sign_in(page, "ann")

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from tests.browser.driving import cards_on_screen, choose, review_link, saved
-from tests.fixtures import eventually
-from tests.reruns import on_show
+from tests.support.fixtures import eventually
+from tests.support.reruns import on_show
 
 
 def test_people_who_were_confirmed_and_undone_are_there_once_after_another_run(app, page, store):

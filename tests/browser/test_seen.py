@@ -6,7 +6,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tests.browser.driving import crowd, drag, on_screen, open_tab, saved, sharp, vouch
-from tests.fixtures import box_rows, count_verdicts, frame_state, record, seed, states
+from tests.support.fixtures import box_rows, count_verdicts, frame_state, record, seed, states
 
 
 def walker(top, score):

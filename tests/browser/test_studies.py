@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import choose
-from tests.learning import brief_recipe, photo
-from tests.studied import as_published, design_of, finished_study, made_up_runs
+from tests.support.learning import brief_recipe, photo
+from tests.support.studied import as_published, design_of, finished_study, made_up_runs
 from workflows.studies import studies
 
 NAME = "Bay ![x](y) <b>"

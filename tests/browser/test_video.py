@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import cards_on_screen, drag, on_screen, open_tab, review_link, saved, sharp
-from tests.fixtures import box_rows, frame_state, record, states
-from workflows import views
+from tests.support.fixtures import box_rows, frame_state, record, states
+from workflows.review import views
 
 
 def walker(number):

@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from storage.schema import corners_of
 from tests.browser.driving import cards_on_screen, crowd, drag, on_screen, open_tab, saved, sharp, vouch
-from tests.fixtures import act, box_rows, count_verdicts, eventually, frame_state, seed, states
-from workflows import views
+from tests.support.fixtures import act, box_rows, count_verdicts, eventually, frame_state, seed, states
+from workflows.review import views
 
 SIZE = (1280, 960)
 

@@ -9,8 +9,11 @@ from sqlalchemy import func, select
 
 from detector.boxes import iou
 from storage import schema
-from tests.fixtures import eventually
-from workflows import jobs, library, pixels, views
+from tests.support.fixtures import eventually
+from workflows import library
+from workflows.detection import jobs
+from workflows.footage import pixels
+from workflows.review import views
 
 
 def count(store, table):

@@ -12,18 +12,19 @@ from models.tuning import Tuning, write_tuning
 from models.weights import fetch
 from storage.errors import NotFound
 from storage.media import hashed
-from tests.fixtures import act, record
-from tests.learning import data_set, photo
-from tests.street import street
-from workflows import confidence, jobs, library
-from workflows.analysis.analyser import Analyser
+from tests.support.fixtures import act, record
+from tests.support.learning import data_set, photo
+from tests.support.street import street
+from workflows import confidence, library
 from workflows.compare import sheets, task
-from workflows.found import write_coco
-from workflows.inputs import gather
-from workflows.learn import kept
-from workflows.learn.material import key_of
+from workflows.detection import jobs
+from workflows.detection.analyser import Analyser
+from workflows.detection.coco_output import write_coco
+from workflows.detection.networks import Networks
+from workflows.footage.inputs import gather
+from workflows.labelled.material import key_of
 from workflows.model_choice import Models
-from workflows.networks import Networks
+from workflows.train import registry
 
 MANUAL = Path(__file__).parents[2] / "docs/compare.md"
 
@@ -119,7 +120,7 @@ def test_a_collection_of_a_photo_and_a_video_frame(store, tmp_path):
 def test_a_model_scored_on_what_it_learnt_from_says_so(store, tmp_path, weights_folder, capsys):
     folder = street(tmp_path / "set")
     seen = [key_of(hashed(folder / "images/1.jpg").sha256, 0)]
-    model = kept.keep(store, (weights_folder / "yolo11n.pt").read_bytes(), "street", seen=seen)
+    model = registry.keep(store, (weights_folder / "yolo11n.pt").read_bytes(), "street", seen=seen)
     (row,) = evaluate(tmp_path, folder, "--model", model.name, "--detail", "640", "--split", "all")
     assert row["learnt"] == 1
     assert f"Warning: {model.name} learnt from 1 of these 2 pictures" in capsys.readouterr().out

@@ -1,9 +1,9 @@
 import pytest
 
 from cli.main import main
-from tests.learning import made_up_model, photo
+from tests.support.learning import made_up_model, photo
 from workflows import model_choice
-from workflows.learn import trainings
+from workflows.train import trainings
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from PIL import Image
 from cli.main import main
 from detector.boxes import iou
 from tests.conftest import need
-from tests.models.test_other_detectors import random_yolo
+from tests.models.networks.test_other_detectors import random_yolo
 
 pytestmark = pytest.mark.slow
 CROPS, SIDE = 3, 48
@@ -78,7 +78,7 @@ def test_it_learns_real_crops_and_finds_their_people(
     (recipe := tmp_path / "recipe.yaml").write_text(json.dumps(RECIPE | UNCHANGED | options))
     for key, value in {"DATA": tmp_path / "data", "WEIGHTS": own, "ENGINE": "pytorch"}.items():
         monkeypatch.setenv(f"TINYSPOT_{key}", str(value))
-    monkeypatch.setattr("training.tuning.loop.SAVE_EVERY_S", np.inf)  # A large network's state is up to a gigabyte.
+    monkeypatch.setattr("training.trainer.loop.SAVE_EVERY_S", np.inf)  # A large network's state is up to a gigabyte.
 
     def run(*arguments):
         status, printed = main(list(map(str, arguments))), capsys.readouterr()

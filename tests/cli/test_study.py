@@ -6,15 +6,15 @@ import pytest
 import yaml
 
 from cli.main import main
-from tests.learning import data_set
-from tests.studied import as_published, design_of, made_up_runs
+from tests.support.learning import data_set
+from tests.support.studied import as_published, design_of, made_up_runs
 from training.studies.analysis import table_of
 from training.studies.effects import fit_mixed
 from training.studies.findings import Findings
-from training.tuning import loop
-from training.tuning.fitter import Fitter
+from training.trainer import loop
+from training.trainer.fitter import Fitter
 from workflows import tasks
-from workflows.learn.material import Size
+from workflows.labelled.material import Size
 from workflows.studies import studies, wording
 from workflows.studies.results import Results
 

@@ -1,11 +1,11 @@
 import shutil
 import signal
 
-from storage import models
-from tests.fixtures import eventually
-from tests.learning import brief_recipe, data_set, served
-from workflows import jobs
-from workflows.learn import kept, trainings
+from storage.queries import models
+from tests.support.fixtures import eventually
+from tests.support.learning import brief_recipe, data_set, served
+from workflows.detection import jobs
+from workflows.train import registry, trainings
 
 NO_BUILD = {"TINYSPOT_ENGINE": "pytorch"}
 
@@ -36,9 +36,9 @@ def test_a_starter_is_downloaded_resumed_adopted_and_never_held_out_from_its_hei
     others = data_set(tmp_path / "others", range(40, 44))
     data = "--dataset", others, "--val", data_set(tmp_path / "val", [50]), "--test", folder
     assert tinyspot("train", *data, "--recipe", brief_recipe(store, 1), **NO_BUILD).returncode == 0
-    heir, parent = kept.listed(store)
+    heir, parent = registry.listed(store)
     assert (heir.record.start, heir.record.terms) == (parent.name, parent.record.terms)
     assert heir.record.comparison.new.pictures == parent.record.comparison.new.pictures == 4
-    kept.delete(store, parent.id)
+    registry.delete(store, parent.id)
     with store.db.read() as db:
         assert len(models.pictures_seen_by(db, heir.sha256)) == 24 + 5

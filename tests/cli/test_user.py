@@ -2,10 +2,10 @@ import io
 
 import pytest
 
-from cli import user
+from cli.commands import user
 from cli.main import main
 from workflows import accounts
-from workflows.throttle import Throttle
+from workflows.accounts.throttle import Throttle
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from models.engine import Boxes
+from models.engines.engine import Boxes
 
 SCORE = 0.9
 

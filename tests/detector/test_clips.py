@@ -4,7 +4,7 @@ import pytest
 
 from detector.clips import ClipFrame, annotate, write_clip
 from detector.video import read_frames
-from tests.footage import number_in, numbered
+from tests.support.footage import number_in, numbered
 
 
 def test_no_frames(tmp_path):

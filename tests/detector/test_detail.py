@@ -3,7 +3,7 @@ from itertools import pairwise
 import pytest
 
 from detector.detail import overlap, pyramid, whole_scale
-from detector.hints import SMALL_PX
+from detector.search.hints import SMALL_PX
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,10 @@ from torchvision.ops import box_iou
 
 from detector.detail import DETAILS, FLOOR, VIDEO_FLOOR
 from detector.finder import Finder
-from detector.passes import Shortcut, find_in_frames, find_people
-from detector.tiling import plan_sheets
+from detector.search.passes import Shortcut, find_in_frames, find_people
+from detector.search.tiling import plan_sheets
 from detector.video import read_frames
-from models.engine import open_engine
+from models.engines.engine import open_engine
 from models.weights import fetch
 
 BUS = Image.open(Path(find_spec("ultralytics").origin).parent / "assets" / "bus.jpg")

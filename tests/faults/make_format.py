@@ -15,17 +15,24 @@ from sqlalchemy import text
 
 from detector import crops
 from detector.people import People
-from storage import backlog, deletions, ground, jobs, live, proposals, recordings, schema, tracks
-from storage.filters import Filter
-from storage.sources import select_frames
+from storage import schema
+from storage.queries import backlog, deletions, ground, jobs
+from storage.queries.boxes import proposals, tracks
+from storage.queries.filters import Filter
+from storage.queries.sources import select_frames
+from storage.queries.video import live, recordings
 from storage.store import Store
-from tests import audited, learning
-from tests.fixtures import act, painted, record, seed, undo
-from workflows import accounts, keeping, library, model_choice, pixels, spot_check, tasks, views, zones
+from tests.support import audited, learning
+from tests.support.fixtures import act, painted, record, seed, undo
+from workflows import accounts, library, model_choice, tasks
+from workflows.detection.sightings import Sighting
 from workflows.exchange import export_task, exporting
-from workflows.learn import kept, verified
+from workflows.footage import pixels, saved_frames
+from workflows.labelled import verified
 from workflows.live.recorder import Recorder
-from workflows.sightings import Sighting
+from workflows.review import spot_check, views
+from workflows.train import registry
+from workflows.video import zones
 
 FORMATS = Path(__file__).with_name("formats")
 PASSWORD = "made-up password"
@@ -66,13 +73,13 @@ def add_recordings(store):
     act(store, "interpolate", video.frames[2], video.tracks[1][2], other=video.tracks[2][0])
     act(store, "split", video.frames[4], video.tracks[3][4])
     act(store, "join", video.frames[6], video.tracks[3][6], other=video.tracks[3][0])
-    keeping.keep_judged(store)
+    saved_frames.keep_judged(store)
 
     # One that is on a drive which is away, and has only its judged frame here.
     away = record(store, {1: walk}, count=2, name="yard.mp4", collection="Gate")
     act(store, "confirm", away.frames[1], away.tracks[1][1])
-    with patch.object(keeping, "PNG_BYTES_A_PIXEL", 1e-3):
-        keeping.keep_judged(store)
+    with patch.object(saved_frames, "PNG_BYTES_A_PIXEL", 1e-3):
+        saved_frames.keep_judged(store)
     with store.db.write() as db:
         recordings.change(db, away.source, path=os.fsencode("/away/yard.mp4"))
         camera, run = recordings.get(db, video.source).camera_id, proposals.ensure_run(db, "made-up", "made-up", {})
@@ -127,7 +134,7 @@ def described(store):
         "zones": drawn,
         "accounts": [(account.name, account.role) for account in accounts.listed(store)],
         "spot check": spot_check.state(store, 1),
-        "models": [(model.name, model.sha256, model.record.comparison.verdict) for model in kept.listed(store)],
+        "models": [(model.name, model.sha256, model.record.comparison.verdict) for model in registry.listed(store)],
         "choices": {str(key): choice.name for key, choice in model_choice.choices(store).items()},
         "recipes": sorted(path.name for path in (store.folder / "recipes").iterdir()),
         "results": [tasks.file_of(store, task.id).read_text("utf-8-sig") for task in tasks.of_kind(store, "export")],

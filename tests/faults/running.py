@@ -13,8 +13,8 @@ from PIL import Image
 from sqlalchemy import func, select
 
 from storage import schema
-from tests.fixtures import eventually
-from tests.footage import write_video
+from tests.support.fixtures import eventually
+from tests.support.footage import write_video
 
 PATIENCE_S = 300
 VICTIMS = "parent", "worker", "both"

@@ -9,16 +9,18 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from storage import jobs as stored_jobs
-from storage.filters import Filter
+from storage.queries import jobs as stored_jobs
+from storage.queries.filters import Filter
 from storage.store import Store
 from tests.faults.data_folders import ARCHIVES, files, like, rows, unpacked
 from tests.faults.make_format import described
-from tests.fixtures import act, count_verdicts, record, seed
-from workflows import jobs, library, pixels, tasks
+from tests.support.fixtures import act, count_verdicts, record, seed
+from workflows import library, tasks
 from workflows.backup import saving
 from workflows.backup.archive import MANIFEST
+from workflows.detection import jobs
 from workflows.exchange import export_task, exporting
+from workflows.footage import pixels
 
 BOX = (10, 10, 16, 24, 0.5)
 

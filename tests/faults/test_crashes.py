@@ -7,14 +7,16 @@ import sys
 
 import pytest
 
-from storage import jobs, schema, sources
-from storage import tasks as stored_tasks
+from storage import schema
+from storage.queries import jobs, sources
+from storage.queries import tasks as stored_tasks
 from tests.faults.running import PATIENCE_S, count, strips
-from tests.fixtures import eventually
-from tests.footage import write_video
-from workflows import crashes, library, tasks
-from workflows.analysis.analyser import Analyser
-from workflows.networks import Networks
+from tests.support.fixtures import eventually
+from tests.support.footage import write_video
+from workflows import library, tasks
+from workflows.detection.analyser import Analyser
+from workflows.detection.networks import Networks
+from workflows.tasks import crashes
 
 
 def ends(store, number, file=None, task=None):

@@ -9,11 +9,12 @@ from models.weights import fetch
 from storage import schema
 from storage.store import Store
 from tests.faults.running import PATIENCE_S, Reviewer, count, stored_actions, write_photos
-from tests.fixtures import eventually
-from tests.learning import data_set
-from workflows import jobs, model_choice
+from tests.support.fixtures import eventually
+from tests.support.learning import data_set
+from workflows import model_choice
 from workflows.backup import checking, restoring, saving
-from workflows.inputs import gather
+from workflows.detection import jobs
+from workflows.footage.inputs import gather
 
 PHOTOS, IMPORTED = 500, 40
 

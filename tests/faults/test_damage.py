@@ -9,15 +9,15 @@ import httpx
 import pytest
 
 from benchmarks.live_app import LiveApp, free_port
-from models import openvino_engine
+from models.engines import openvino_engine
 from models.weights import fetch
 from storage import schema
 from storage.store import Store
 from tests.faults.data_folders import ARCHIVES, files, rows, unpacked
 from tests.faults.running import analysis, count, write_photos
-from tests.fixtures import act, count_verdicts, seed
-from tests.learning import photo
-from workflows import pictures
+from tests.support.fixtures import act, count_verdicts, seed
+from tests.support.learning import photo
+from workflows.footage import pictures
 
 DETECT = "--detail", "640"
 

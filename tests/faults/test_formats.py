@@ -1,14 +1,15 @@
 import pytest
 
-from storage import migrating, sources
+from storage import migrating
+from storage.backends.postgres_engine import checked_url, store_engine
 from storage.errors import StorageError
-from storage.postgres_engine import checked_url, store_engine
+from storage.queries import sources
 from storage.store import Store
 from tests.faults.data_folders import ARCHIVES, files, like, rows, unpacked
 from tests.faults.make_format import PASSWORD, described
-from tests.fixtures import act, states
+from tests.support.fixtures import act, states
 from workflows import accounts
-from workflows.throttle import Throttle
+from workflows.accounts.throttle import Throttle
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.stem)

@@ -16,10 +16,12 @@ from benchmarks.live_app import LiveApp
 from storage import media, schema
 from storage.store import Store
 from tests.faults.running import PATIENCE_S, Reviewer, count, stored_actions, upload, write_photos
-from tests.fixtures import eventually
-from tests.learning import brief_recipe, photo
-from workflows import jobs, room, tasks
-from workflows.learn import kept, order, trainings
+from tests.support.fixtures import eventually
+from tests.support.learning import brief_recipe, photo
+from workflows import tasks
+from workflows.detection import jobs
+from workflows.tasks import disk_space
+from workflows.train import order, registry, trainings
 
 DISK = os.environ.get("TINYSPOT_TEST_DISK")
 PHOTOS = 40
@@ -70,7 +72,7 @@ def test_a_full_disk_is_explained_and_the_work_goes_on_once_there_is_room(
 
         # Nearly full: the job stands back, and verdicts are saved.
         fill(leaving=50 * 2**20)
-        eventually(lambda: jobs.progress(store, job).note == room.WAITING, PATIENCE_S)
+        eventually(lambda: jobs.progress(store, job).note == disk_space.WAITING, PATIENCE_S)
         reviewer.send(steps)
         assert (len(reviewer.acknowledged), reviewer.errors) == (1, [])
 
@@ -121,7 +123,7 @@ def test_a_training_waits_for_room(store, weights_folder, monkeypatch, capsys):
     fill_once = cache(lambda: fill(leaving=4 * 2**20))
     training = threading.Thread(target=tasks.perform, args=[store, task_id, lambda *_: fill_once()], daemon=True)
     training.start()
-    eventually(lambda: room.WAITING in capsys.readouterr().err, PATIENCE_S)
+    eventually(lambda: disk_space.WAITING in capsys.readouterr().err, PATIENCE_S)
     free()
     training.join(PATIENCE_S)
-    assert (trainings.unfinished(store), len(kept.listed(store))) == ([], 1)
+    assert (trainings.unfinished(store), len(registry.listed(store))) == ([], 1)

@@ -11,13 +11,13 @@ from models.checkpoint import load_checkpoint
 from models.weights import fetch
 from storage.store import Store
 from tests.faults.running import PATIENCE_S, VICTIMS, kill, moment
-from tests.fixtures import eventually
-from tests.learning import brief_recipe, photo
+from tests.support.fixtures import eventually
+from tests.support.learning import brief_recipe, photo
 from workflows import model_choice, tasks
-from workflows.learn import kept, order, task, trainings
+from workflows.train import order, registry, task, trainings
 
 STEPS = 6
-# tests/workflows/learn/test_in_the_worker.py has the main run's kill in a training.
+# tests/workflows/train/test_in_the_worker.py has the main run's kill in a training.
 pytestmark = pytest.mark.slow
 
 
@@ -37,7 +37,7 @@ def ordered(tmp_path_factory, weights_folder):
 
 
 def tensors(store):
-    (model,) = kept.listed(store)
+    (model,) = registry.listed(store)
     return load_checkpoint(fetch(str(model_choice.file_of(store, model.name)))).state_dict()
 
 
@@ -54,7 +54,7 @@ def test_the_app_killed_in_training_ends_with_the_same_model_once(seed, ordered,
     with LiveApp(store.folder) as app:
         moment(rng, lambda: trained(store, task_id), 1, 2)
         kill(app.process.pid, victim := VICTIMS[seed])
-        assert kept.listed(store) == []
+        assert registry.listed(store) == []
         if victim != "worker":
             app.process.wait()
             app.start()
@@ -79,4 +79,4 @@ def test_a_kill_once_the_model_is_kept_trains_no_second(ordered):
     _, _, store = ordered
     (done,) = tasks.of_kind(store, "train")
     assert task.run_task(store, {}, tasks.Running(store, done.id)) == done.result
-    assert len(kept.listed(store)) == 1
+    assert len(registry.listed(store)) == 1

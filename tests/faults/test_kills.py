@@ -10,8 +10,8 @@ import pytest
 from benchmarks.live_app import LiveApp
 from models.weights import fetch
 from storage import schema
-from storage import tasks as stored_tasks
-from storage.filters import Filter
+from storage.queries import tasks as stored_tasks
+from storage.queries.filters import Filter
 from storage.store import Store
 from tests.faults.data_folders import count_files, files
 from tests.faults.running import (
@@ -27,14 +27,15 @@ from tests.faults.running import (
     write_footage,
     write_photos,
 )
-from tests.fixtures import count_verdicts, eventually
-from tests.learning import data_set, photo
-from workflows import jobs, tasks
-from workflows.analysis.analyser import Analyser
+from tests.support.fixtures import count_verdicts, eventually
+from tests.support.learning import data_set, photo
+from workflows import tasks
+from workflows.detection import jobs
+from workflows.detection.analyser import Analyser
+from workflows.detection.networks import Networks
 from workflows.exchange import export_task, exporting
-from workflows.inputs import gather
+from workflows.footage.inputs import gather
 from workflows.model_choice import Models
-from workflows.networks import Networks
 
 PHOTOS, FRAMES = 30, 240
 DETECT = "--detail", "640"

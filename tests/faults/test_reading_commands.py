@@ -1,8 +1,9 @@
 import gc
 import tempfile
 
-from storage import migrating, sources
-from storage.postgres_engine import checked_url, store_engine
+from storage import migrating
+from storage.backends.postgres_engine import checked_url, store_engine
+from storage.queries import sources
 from storage.store import Store
 from tests.faults.data_folders import ARCHIVES, files, unpacked
 

@@ -11,18 +11,17 @@ from PIL.ExifTags import Base
 from PIL.PngImagePlugin import PngInfo
 from pillow_heif import from_pillow
 
-from detector import frame_table, photo_limits
 from detector.ground.photo_camera import read_camera
 from detector.ground.projection import footprint, locate
 from detector.ground.telemetry import Telemetry
-from detector.photo_header import read_header
-from detector.photos import RefusedFile, read_photo
-from detector.video import BrokeOff, FrameReader, read_frames
-from storage import sources
+from detector.photos import RefusedFile, limits, read_photo
+from detector.photos.header import read_header
+from detector.video import BrokeOff, FrameReader, frame_table, read_frames
+from storage.queries import sources
 from tests.detector.ground.made_up import metadata
-from tests.footage import numbered, write_video
 from tests.fuzz import mutation
-from workflows import ingest
+from tests.support.footage import numbered, write_video
+from workflows.footage import ingest
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::PIL.Image.DecompressionBombWarning")
 
@@ -75,7 +74,7 @@ def check_ground(camera, size_wh):
     "kind", ["JPEG", "MPO", "PNG", "deep PNG", "TIFF", "deep TIFF", "grey TIFF", "WEBP", "AVIF", "HEIC", "BMP"]
 )
 def test_photos(fuzz, tmp_path, monkeypatch, kind):
-    monkeypatch.setattr(photo_limits, "MAX_PIXELS", 10**6)  # A damaged size is slow to decode, and no fault.
+    monkeypatch.setattr(limits, "MAX_PIXELS", 10**6)  # A damaged size is slow to decode, and no fault.
     sound, path = photo(kind), tmp_path / "photo"
 
     def attempt(rng):

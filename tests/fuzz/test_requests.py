@@ -5,8 +5,8 @@ import pytest
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
-from tests.fixtures import record, seed
 from tests.fuzz import mutation
+from tests.support.fixtures import record, seed
 from web import context
 from web.routes.table import routes
 

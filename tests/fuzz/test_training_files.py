@@ -6,7 +6,7 @@ from models.tuning import Tuning, read_tuning
 from models.weights import ModelError, Weights
 from tests.fuzz import mutation
 from training.examples import TrainingError
-from training.recipe import load_recipe
+from training.trainer.recipe import load_recipe
 
 RECIPE = "extends: quick\nepochs: &a 3\nsteps: *a\nattention: 'se'\np2: false\nbase_rate: 1.0e-3\n<<: {crop: 192}\n"
 NOTE = Tuning(network="optimized", enlargement=2, largest_px=40).model_dump()

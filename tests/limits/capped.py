@@ -10,8 +10,8 @@ import resource
 import sys
 import tempfile
 
-import cli.detect
-import cli.import_labels
+import cli.commands.detect
+import cli.commands.import_labels
 import cli.main
 from storage.store import Store
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from detector.mp4_index import stated_frames
-from tests.footage import numbered, write_video
+from detector.video.mp4_index import stated_frames
+from tests.support.footage import numbered, write_video
 
 
 def saved(format_name, size_wh=(16, 16), **options):

@@ -1,12 +1,14 @@
 import re
 
-from detector import containers, frame_table, photo_limits
+from base import zips
 from detector.ground import photo_tags, telemetry
-from models import zips
+from detector.photos import limits
+from detector.video import containers, frame_table
 from tests.limits import capped
 from tests.test_docs import CHECKOUT, PAGES
-from training.datasets import builder, folder, nested, reading, text, voc, yolo
-from workflows import inputs
+from training.datasets import builder, folder, nested, reading, text
+from training.datasets.formats import voc, yolo
+from workflows.footage import inputs
 
 PAGE = CHECKOUT / "docs/limits.md"
 
@@ -16,13 +18,13 @@ def size(count):
 
 
 LIMITS = {
-    "A photo's pixels": f"{photo_limits.MAX_PIXELS / 1e6:g} megapixels",
-    "A side of": f"{photo_limits.MAX_SIDE:,} pixels",
-    "A photo's file": size(photo_limits.MAX_PHOTO_BYTES),
-    "A TIFF's samples": size(photo_limits.MAX_SAMPLE_BYTES),
-    "A photo's header": size(photo_limits.MAX_HEADER_BYTES),
-    "Scans": f"{photo_limits.MAX_SCANS}",
-    "A group of EXIF": size(photo_limits.MAX_TAG_BYTES),
+    "A photo's pixels": f"{limits.MAX_PIXELS / 1e6:g} megapixels",
+    "A side of": f"{limits.MAX_SIDE:,} pixels",
+    "A photo's file": size(limits.MAX_PHOTO_BYTES),
+    "A TIFF's samples": size(limits.MAX_SAMPLE_BYTES),
+    "A photo's header": size(limits.MAX_HEADER_BYTES),
+    "Scans": f"{limits.MAX_SCANS}",
+    "A group of EXIF": size(limits.MAX_TAG_BYTES),
     "XMP": size(photo_tags.MAX_XMP_BYTES),
     "A video's telemetry": size(inputs.MAX_TELEMETRY_BYTES),
     "Cues": f"{telemetry.MAX_CUES:,}",

@@ -11,9 +11,9 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from app import PAGES
 from storage.store import Store
-from tests.fixtures import act, count_verdicts, record, seed
-from tests.learning import data_set, made_up_model
-from tests.team import HOST, PASSWORD, STREAMLIT, odd, sign_in, visitor, with_team, without_worker
+from tests.support.fixtures import act, count_verdicts, record, seed
+from tests.support.learning import data_set, made_up_model
+from tests.support.team import HOST, PASSWORD, STREAMLIT, odd, sign_in, visitor, with_team, without_worker
 from tests.web.sockets import drawn, open_socket, run_page
 from web.routes.table import routes
 from workflows import accounts, model_choice, tasks

@@ -10,8 +10,8 @@ import pytest
 from starlette.responses import PlainTextResponse
 
 from storage.store import Store
-from tests.fixtures import seed
-from tests.team import CHECKOUT, STREAMLIT, visitor, without_worker
+from tests.support.fixtures import seed
+from tests.support.team import CHECKOUT, STREAMLIT, visitor, without_worker
 from tests.web.sockets import open_socket
 from web import owner, peers, reach
 from web.guard import Guard

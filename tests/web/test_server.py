@@ -10,8 +10,8 @@ from websockets.exceptions import InvalidStatus
 from benchmarks.live_app import free_port
 from cli.main import main
 from storage.store import Store
-from tests.fixtures import seed
-from tests.team import CHECKOUT, HOST, STREAMLIT, sign_in, visitor, with_team, without_worker
+from tests.support.fixtures import seed
+from tests.support.team import CHECKOUT, HOST, STREAMLIT, sign_in, visitor, with_team, without_worker
 from tests.web.sockets import open_socket
 from web.reach import objection
 
@@ -107,7 +107,7 @@ def test_another_server_on_every_address_needs_sign_in_whatever_the_settings_say
 @pytest.fixture
 def refusal(store, monkeypatch, capsys):
     monkeypatch.setenv("TINYSPOT_DATA", str(store.folder))
-    monkeypatch.setattr("cli.serve.streamlit", lambda *_, **__: pytest.fail("it would have started"))
+    monkeypatch.setattr("cli.commands.serve.streamlit", lambda *_, **__: pytest.fail("it would have started"))
 
     def serve(*flags):
         assert main(["serve", *flags]) == 2

@@ -10,14 +10,19 @@ import pytest
 from filelock import FileLock, Timeout
 from sqlalchemy import select, text
 
-from storage import backlog as steps
-from storage import holdings, recordings, schema, sources
+from storage import schema
 from storage.errors import NotFound
-from storage.filters import Filter
+from storage.queries import backlog as steps
+from storage.queries import backup, sources
+from storage.queries.filters import Filter
+from storage.queries.video import recordings
 from storage.store import Store
 from tests.faults.running import count
-from tests.fixtures import act, box_rows, eventually, record, seed, states
-from workflows import backlog, ingest, library, queue, recording_details, zones
+from tests.support.fixtures import act, box_rows, eventually, record, seed, states
+from workflows import backlog, library
+from workflows.footage import ingest
+from workflows.review import next_crops
+from workflows.video import recording_details, zones
 
 LEFT = zones.Zone(watched=False, points=[(0, 0), (0.5, 0), (0.5, 1), (0, 1)])
 
@@ -82,9 +87,9 @@ def test_a_half_deleted_collection_is_out_of_sight_and_can_be_added_again(either
     assert (list(library.collections(store).values()), list(library.source_names(store, None))) == (
         ["Pier"], [kept.source]
     )  # fmt: skip
-    assert queue.next_page(store, Filter(), "confidence").box_ids == kept.boxes
+    assert next_crops.next_page(store, Filter(), "confidence").box_ids == kept.boxes
     with store.db.write() as db:
-        assert [each.id for each in holdings.originals(db)] == [kept.source]
+        assert [each.id for each in backup.originals(db)] == [kept.source]
         with pytest.raises(NotFound):
             sources.frame(db, video.frames[-1])
         to = ingest.Destination(sources.ensure_collection(db, "Beach"), "Beach", "gate.mp4")
@@ -106,7 +111,7 @@ def test_a_half_applied_zone_and_a_half_moved_recording_are_finished(either_stor
     assert count(store, schema.boxes, schema.boxes.c.left_out) == 2
     backlog.finish(store)
     assert [box.left_out for box in box_rows(store, *video.tracks[1])] == [True] * 5 + [False] * 5
-    assert queue.next_page(store, Filter(), "confidence").box_ids == [video.tracks[1][5]]
+    assert next_crops.next_page(store, Filter(), "confidence").box_ids == [video.tracks[1][5]]
 
     with killed_halfway():
         recording_details.correct(store, video.collection, video.source, "2027-01-01 12:00:00", "UTC", "Yard", True)
@@ -119,4 +124,4 @@ def test_a_half_applied_zone_and_a_half_moved_recording_are_finished(either_stor
     with store.db.read() as db:
         camera = recordings.get(db, video.source).camera_id
     zones.remove(store, camera, LEFT)
-    assert queue.next_page(store, Filter(), "confidence").box_ids == [video.tracks[1][0]]
+    assert next_crops.next_page(store, Filter(), "confidence").box_ids == [video.tracks[1][0]]

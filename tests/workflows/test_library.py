@@ -2,14 +2,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from storage import jobs as stored_jobs
-from storage import recordings
-from storage import tasks as stored_tasks
-from storage.deletions import Loss
 from storage.errors import StorageError
-from storage.sources import ensure_collection, join_collection
-from tests.fixtures import act, count_verdicts, record, seed, states
-from workflows import jobs, keeping, library, tasks
+from storage.queries import jobs as stored_jobs
+from storage.queries import tasks as stored_tasks
+from storage.queries.deletions import Loss
+from storage.queries.sources import ensure_collection, join_collection
+from storage.queries.video import recordings
+from tests.support.fixtures import act, count_verdicts, record, seed, states
+from workflows import library, tasks
+from workflows.detection import jobs
+from workflows.footage import saved_frames
 
 BOX = (10, 10, 16, 24, 0.5)
 
@@ -36,7 +38,7 @@ def test_deleting_says_what_goes_and_frees_the_disk(store):
 
     video = record(store, {1: lambda _: BOX})
     act(store, "confirm", video.frames[0], video.tracks[1][0], whole=True)
-    keeping.keep_judged(store)
+    saved_frames.keep_judged(store)
     span = {"collection": video.collection, "recording": video.source, "min_score": 0}
     tasks.perform(store, tasks.start(store, "clip", "A clip", video.collection, span | {"to_s": 2}))
     assert len(stored_files(store)) == 3

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-from models.zips import DAMAGED_ZIP, ZipOverLimit, open_zip
+from base.zips import DAMAGED_ZIP, ZipOverLimit, open_zip
 from training.datasets.folder import MAX_FILES, MAX_FOLDER_DEPTH, is_clutter
 from training.datasets.model import DatasetError
 

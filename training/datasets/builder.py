@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from detector.photo_header import Header, read_header
 from detector.photos import RefusedFile
+from detector.photos.header import Header, read_header
 from training.datasets.folder import MAX_FILES, Folder, split_named
 from training.datasets.model import Dataset, DatasetError, Label, Picture, Problem, Size, clipped, names_a_region
 from training.datasets.placing import Placing, place

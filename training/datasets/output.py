@@ -10,9 +10,9 @@ from pathvalidate import sanitize_filename
 
 from detector import crops
 from detector.crops import Pixels
-from detector.gps_stripping import without_position
-from detector.photo_header import read_header
 from detector.photos import RefusedFile
+from detector.photos.gps_stripping import without_position
+from detector.photos.header import read_header
 from training.datasets.folder import folded
 from training.datasets.model import DatasetError, Extra, Label, Picture
 from training.datasets.pixels import PixelReader

@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from training.datasets import coco, mot, visdrone, voc, yolo
 from training.datasets.builder import Builder
 from training.datasets.folder import Folder
+from training.datasets.formats import coco, mot, visdrone, voc, yolo
 from training.datasets.model import Dataset, DatasetError, Problem
 from training.datasets.text import ROW, Unreadable, read_text
 

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from training.datasets import coco, mot, people, voc, yolo
 from training.datasets.destination import staged_file, staged_folder
+from training.datasets.formats import coco, mot, people, voc, yolo
 from training.datasets.model import DatasetError, Picture, clipped
 from training.datasets.output import Output, Plan, Written
 from training.datasets.pixels import PixelReader

@@ -10,9 +10,9 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from detector.boxes import Floats
 from training.evaluation.figures import AT_50, Marked, Ranking
 from training.examples import Example
-from training.surroundings import Floats
 
 LEVEL = 0.95
 DRAWS = 1000

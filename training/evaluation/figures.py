@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from detector.boxes import Floats
 from training.evaluation.marking import IGNORED, Marker, Marks, Rule
-from training.surroundings import Floats
 
 RECALL_STEPS = np.linspace(0, 1, 101)
 # Those of the confidence sliders, so that the best one can be set, and then gives the figures shown.

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.boxes import iou
-from training.matching import share_inside
-from training.surroundings import Floats
+from detector.boxes import Floats, iou
+from training.evaluation.matching import share_inside
 
 FALSE_ALARM, IGNORED = -1, -2
 

@@ -3,9 +3,9 @@
 import statistics
 from collections.abc import Sequence
 
-from training.recipe import Recipe
 from training.studies.design import LEAST_WINDOW, LONGEST_SCORED, Design, Study
 from training.studies.runs import Run
+from training.trainer.recipe import Recipe
 
 # Seconds a megapixel for yolo11n-optimized, on one core without bfloat16. A window is too small to be efficient.
 TRAINING_S, SCORING_S, WINDOW_S = 2.6, 0.5, 0.025

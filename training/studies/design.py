@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, m
 
 from models.catalogue import DEFAULT_MODEL
 from training.examples import TrainingError
-from training.recipe import DEFAULT_RECIPE, Recipe, faults_of, read_options
+from training.trainer.recipe import DEFAULT_RECIPE, Recipe, faults_of, read_options
 
 MOST_RUNS = 1000
 LONGEST_TITLE = 120

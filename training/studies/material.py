@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from training.examples import Example
-from training.tuning.pictures import fitted, resized
+from training.trainer.sampling.pictures import fitted, resized
 
 
 def share_of(examples: Sequence[Example], share: float, seed: int) -> list[Example]:

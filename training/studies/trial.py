@@ -12,26 +12,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.crops import Pixels
-from detector.tuned import look
-from models.engine import accelerator
-from models.loading import load_network
-from models.networks import PersonNetwork
-from models.torch_engine import TorchEngine
+from detector.search.tuned import look
+from models.engines.engine import accelerator
+from models.engines.torch_engine import TorchEngine
+from models.networks.loading import load_network
+from models.networks.person_network import PersonNetwork
 from models.tuning import read_tuning
 from models.weights import Weights, fetch
+from training.evaluation.scoring import Matches, match_picture, summarise
 from training.examples import Example, TrainingError
-from training.scoring import Matches, match_picture, summarise
 from training.studies.design import LEAST_WINDOW, LONGEST_SCORED, Study, Trial
 from training.studies.material import share_of, shrunk
 from training.studies.runs import Marks, Run
-from training.tuning.network import detecting_copy
-from training.tuning.pictures import Pictures
-from training.tuning.plan import BYTES_A_PIXEL, Plan, free_memory, make_plan
-from training.tuning.run import train
-from training.tuning.sampler import Sampler
-from training.tuning.samples import Sample, window
-from training.tuning.speed import low_precision
-from training.tuning.validation import UNCHANGED
+from training.trainer.network import detecting_copy
+from training.trainer.plan import BYTES_A_PIXEL, Plan, free_memory, make_plan
+from training.trainer.run import train
+from training.trainer.sampling.pictures import Pictures
+from training.trainer.sampling.sampler import Sampler
+from training.trainer.sampling.samples import Sample, window
+from training.trainer.speed import low_precision
+from training.trainer.validation import UNCHANGED
 
 LEAST_CHANNELS = 16  # Of the first layer, in the smallest network.
 PEOPLE_A_WINDOW = 3  # Its side, in lengths of a large person.

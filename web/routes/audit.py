@@ -2,12 +2,12 @@
 
 from pydantic import BaseModel
 
-from training.audit.suspects import Kind
+from review_stats.audit.suspects import Kind
 from web.context import store
 from web.routes.calls import call
-from workflows.actions import RowId
 from workflows.audit import progress, queue
-from workflows.views import Data
+from workflows.review.actions import RowId
+from workflows.review.views import Data
 
 
 class Suspects(BaseModel):

@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from workflows.errors import BadRequest
+from base.errors import BadRequest
 
 MAX_JSON_BYTES = 16 * 2**20
 # Footage must not outlive its deletion in a browser's cache.

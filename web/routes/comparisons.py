@@ -7,13 +7,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from base.errors import BadRequest
 from web.context import store
 from web.routes.calls import NO_STORE, call
 from web.routes.pictures import MAX_LEVEL
-from workflows import pictures
-from workflows.actions import RowId
 from workflows.compare import sheets
-from workflows.errors import BadRequest
+from workflows.footage import pictures
+from workflows.review.actions import RowId
 
 
 class Comparison(BaseModel):

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from models.zips import MAX_EXPANDED_BYTES
+from base.zips import MAX_EXPANDED_BYTES
 from web.context import store
 from web.routes.calls import call, limited_body
 from workflows.exchange import import_task

@@ -1,9 +1,9 @@
-"""The event list, and its CSV."""
+"""The event list, its CSV, and the zones that it goes by."""
 
 import io
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -11,8 +11,9 @@ from starlette.routing import Route
 from web.context import store
 from web.routes.calls import NO_STORE, call, parsed
 from web.routes.recordings import Within
-from workflows import events
-from workflows.views import Data
+from workflows.review.actions import RowId
+from workflows.review.views import Data
+from workflows.video import events, zones
 
 
 class EventPage(Within):
@@ -30,4 +31,24 @@ def events_csv(request: Request) -> Response:
     return Response(text.getvalue(), media_type="text/csv", headers=headers)
 
 
-ROUTES = [call(event_page), Route("/events.csv", events_csv)]
+class OneZone(BaseModel):
+    camera: RowId
+    zone: zones.Zone
+
+
+def add_zone(asked: OneZone) -> list[zones.Zone]:
+    zones.save(store(), asked.camera, [asked.zone])
+    return zones.listed(store(), asked.camera)
+
+
+def rename_zone(asked: OneZone) -> list[zones.Zone]:
+    zones.rename(store(), asked.camera, asked.zone)
+    return zones.listed(store(), asked.camera)
+
+
+def delete_zone(asked: OneZone) -> list[zones.Zone]:
+    zones.remove(store(), asked.camera, asked.zone)
+    return zones.listed(store(), asked.camera)
+
+
+ROUTES = [*map(call, (event_page, add_zone, rename_zone, delete_zone)), Route("/events.csv", events_csv)]

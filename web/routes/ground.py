@@ -7,8 +7,8 @@ from starlette.routing import Route
 
 from web.context import store
 from web.routes.calls import NO_STORE, call, for_admins
-from workflows import views
 from workflows.ground import base_map, view
+from workflows.review import views
 
 
 class MapAsked(BaseModel):

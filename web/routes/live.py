@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from web.context import store
 from web.routes.calls import call
 from workflows.live import board, people
-from workflows.views import Data
+from workflows.review.views import Data
 
 WAIT_S = 0.5
 

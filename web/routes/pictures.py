@@ -4,10 +4,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from base.errors import BadRequest
 from web.context import store
 from web.routes.calls import NO_STORE
-from workflows import pictures
-from workflows.errors import BadRequest
+from workflows.footage import pictures
 
 MAX_LEVEL = 20
 

@@ -9,13 +9,13 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
+from base.errors import UserError
 from web.context import store
 from web.routes.calls import NO_STORE, call, parsed
-from workflows import clips, player, timelines
-from workflows.actions import RowId
-from workflows.errors import USER_ERRORS
-from workflows.player import Span
-from workflows.views import Data
+from workflows.review.actions import RowId
+from workflows.review.views import Data
+from workflows.video import clips, player, timelines
+from workflows.video.player import Span
 
 
 class Where(BaseModel):
@@ -71,7 +71,7 @@ def play(request: Request) -> Response:
         try:
             for picture in player.stream(store(), asked.span, asked.speed):
                 yield to_json(picture) + b"\n"
-        except USER_ERRORS as error:
+        except UserError as error:
             yield to_json({"error": str(error)}) + b"\n"
 
     # Named as events, so that no middleware holds lines back to compress them.

@@ -4,14 +4,15 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from storage.filters import Filter
+from base.errors import BadRequest
+from storage.queries.filters import Filter
 from web.context import store
 from web.routes.calls import call
-from workflows import actions, queue, spot_check, views
 from workflows.accounts import Account
-from workflows.actions import Action, RowId
-from workflows.errors import BadRequest
-from workflows.views import Data
+from workflows.review import actions, spot_check, views
+from workflows.review.actions import Action, RowId
+from workflows.review.next_crops import Order, next_page
+from workflows.review.views import Data
 
 
 class Row(BaseModel):
@@ -29,7 +30,7 @@ class Batch(BaseModel):
 
 class Queue(BaseModel):
     filter: Filter
-    order: queue.Order
+    order: Order
     skip: Annotated[list[RowId], Field(max_length=10_000)] = []
 
 
@@ -55,7 +56,7 @@ def submit(asked: Batch, account: Account | None) -> Data:
 
 
 def next_crops(asked: Queue) -> Data:
-    page = queue.next_page(store(), asked.filter, asked.order, asked.skip)
+    page = next_page(store(), asked.filter, asked.order, asked.skip)
     return {"cards": views.cards(store(), page.box_ids), "left": page.left}
 
 

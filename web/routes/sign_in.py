@@ -10,12 +10,13 @@ from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from base.errors import BadRequest
 from web import who
 from web.context import STATIC, base_path, own_path, store
 from web.routes.calls import NO_STORE, limited_body
-from workflows import access, accounts
-from workflows.errors import BadRequest
-from workflows.throttle import PAUSE_S, Throttle, Throttled
+from workflows import accounts
+from workflows.accounts import access
+from workflows.accounts.throttle import PAUSE_S, Throttle, Throttled
 
 MAX_FORM_BYTES = 20_000
 

@@ -9,6 +9,7 @@ from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from base.errors import UserError
 from storage.errors import NotFound
 from web.context import STATIC, own_path
 from web.routes import (
@@ -25,9 +26,7 @@ from web.routes import (
     sign_in,
     tasks,
     uploads,
-    zones,
 )
-from workflows.errors import USER_ERRORS
 
 _TOPICS = (
     audit,
@@ -43,7 +42,6 @@ _TOPICS = (
     sign_in,
     tasks,
     uploads,
-    zones,
 )
 
 # Some Windows registries call .js plain text, which browsers will not run as a module.
@@ -65,6 +63,6 @@ def routes() -> list[BaseRoute]:
     api = Starlette(
         routes=[*(route for topic in _TOPICS for route in topic.ROUTES), Mount("/ui", _Modules(directory=STATIC))],
         # OverflowError: an id too large for the database.
-        exception_handlers=dict.fromkeys((*USER_ERRORS, OSError, OverflowError, ClientDisconnect), _explain),
+        exception_handlers=dict.fromkeys((UserError, OSError, OverflowError, ClientDisconnect), _explain),
     )
     return [Mount(own_path(), api)]

@@ -12,8 +12,9 @@ from starlette.routing import Route
 
 from web.context import store
 from web.routes.calls import call, limited_body
-from workflows import jobs, model_choice
-from workflows.inputs import MAX_FILE_BYTES, MAX_TELEMETRY_BYTES, TOO_LARGE
+from workflows import model_choice
+from workflows.detection import jobs
+from workflows.footage.inputs import MAX_FILE_BYTES, MAX_TELEMETRY_BYTES, TOO_LARGE
 
 
 class Upload(BaseModel):

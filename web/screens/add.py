@@ -11,8 +11,9 @@ from web.components import mount
 from web.context import store
 from web.who import admins_only
 from web.widgets import machine, problems_shown
-from workflows import jobs, library
-from workflows.inputs import MAX_FILE_BYTES, MEDIA_SUFFIXES, TOO_LARGE
+from workflows import library
+from workflows.detection import jobs
+from workflows.footage.inputs import MAX_FILE_BYTES, MEDIA_SUFFIXES, TOO_LARGE
 from workflows.names import MAX_NAME
 
 DETAIL_HELP = """

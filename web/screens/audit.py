@@ -3,7 +3,7 @@
 import streamlit as st
 
 from detector.detail import DEFAULT_DETAIL, DETAILS
-from training.audit.suspects import KINDS
+from review_stats.audit.suspects import KINDS
 from web.components import mount
 from web.context import store
 from web.screens import model

@@ -9,9 +9,10 @@ from detector.detail import VIDEO_FLOOR
 from web.components import mount
 from web.context import store
 from web.widgets import problems_shown
-from workflows import confidence, events, library, recording_details, timelines
+from workflows import confidence, library
 from workflows.names import MAX_NAME
-from workflows.timelines import Timeline
+from workflows.video import events, recording_details, timelines
+from workflows.video.timelines import Timeline
 
 IN_HAND, ASKED_FOR = "recording in hand", "recording asked for"
 START_FIELD = "start field"

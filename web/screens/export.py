@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from storage.filters import Filter
+from storage.queries.filters import Filter
 from web.context import store
 from web.who import is_admin
 from web.widgets import heading, machine, problems_shown

@@ -7,7 +7,7 @@ import streamlit as st
 
 from detector.detail import FLOOR
 from detector.people import FACINGS, POSTURES
-from storage.filters import FRAME_STATES, Filter
+from storage.queries.filters import FRAME_STATES, Filter
 from web.components import status_bar
 from web.context import store
 from web.widgets import nothing_yet

@@ -5,7 +5,7 @@ import streamlit as st
 from web.context import store
 from web.who import is_admin
 from web.widgets import heading, problem
-from workflows import jobs
+from workflows.detection import jobs
 from workflows.names import counted
 
 SHOWN = 5

@@ -6,7 +6,7 @@ from streamlit_webrtc import WebRtcMode, create_video_sink_track, webrtc_streame
 from detector.detail import LIVE_DETAILS
 from web.context import store
 from web.screens import model
-from workflows.live import udp
+from workflows.live.feeds import udp
 from workflows.live.setup import DEFAULT_COLLECTION, Setup
 from workflows.live.webcam import Webcam
 from workflows.names import MAX_NAME, checked_name

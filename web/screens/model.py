@@ -3,18 +3,18 @@
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from base.errors import UserError
 from models.catalogue import DETECTORS, DETR_MODEL
 from models.weights import ModelError
 from web.context import store
 from web.screens import licence
-from web.screens.learn import result
+from web.screens.train import result
 from web.who import admins_only, is_admin
 from web.widgets import problem, problems_shown
 from workflows import model_choice
-from workflows.errors import USER_ERRORS
-from workflows.learn import kept
-from workflows.learn.wording import STOCK, verdict
 from workflows.model_choice import Models
+from workflows.train import registry
+from workflows.train.wording import STOCK, verdict
 
 
 def _checked(file: UploadedFile) -> str | Exception:
@@ -22,8 +22,8 @@ def _checked(file: UploadedFile) -> str | Exception:
     if (key := f"checked {file.file_id}") not in st.session_state:
         with st.spinner("Checking the model"):
             try:
-                st.session_state[key] = kept.add_upload(store(), file.name, file.getvalue()).sha256
-            except USER_ERRORS as error:
+                st.session_state[key] = registry.add_upload(store(), file.name, file.getvalue()).sha256
+            except UserError as error:
                 st.session_state[key] = error
     outcome: str | Exception = st.session_state[key]
     return outcome
@@ -34,9 +34,9 @@ def _own_file(key: str, collection: str | None) -> None:
         return
     if isinstance(outcome := _checked(file), Exception):
         problem(str(outcome))
-    elif model := kept.with_hash(store(), outcome):
-        places = kept.places(store())
-        using = ", ".join(places[place] for place in kept.users(store(), model.name))
+    elif model := registry.with_hash(store(), outcome):
+        places = registry.places(store())
+        using = ", ".join(places[place] for place in registry.users(store(), model.name))
         st.text(f"{model.name} is in use for: {using}" if using else f"{model.name} works. Nothing uses it yet.")
         # The default is suggested only while it would change no other collection.
         in_hand: list[int | None] = [place for place, name in places.items() if place and name == collection]
@@ -94,11 +94,11 @@ def _picker(scope: int | None, disabled: bool) -> str:
         with problems_shown():
             model_choice.adopt(store(), picked, {scope: choice.name})
         choice = model_choice.choices(store())[scope]
-    offered = [model.name for model in kept.listed(store()) if model.is_offered]
+    offered = [model.name for model in registry.listed(store()) if model.is_offered]
     names = list(dict.fromkeys([*DETECTORS, *offered, choice.name]))
     label, key = "This collection's model" if scope else "Model", f"detector {scope} {choice}"
     st.selectbox(label, names, names.index(choice.name), key=key, disabled=disabled)
-    if not scope and len(kept.places(store())) > 1:
+    if not scope and len(registry.places(store())) > 1:
         st.caption("It is the default: every collection with no model of its own uses it.")
     return choice.name
 
@@ -112,7 +112,7 @@ def models(collection: str | None = None, locked: bool = False) -> Models | None
             st.caption(STOCK)
         may_change = admins_only("change the model") and not locked
         if may_change and name in DETECTORS:
-            st.page_link("pages/improve.py", label="Train a better model", icon=":material/model_training:")
+            st.page_link("pages/train.py", label="Train a better model", icon=":material/model_training:")
     if may_change:
         with st.sidebar.expander("Use your own weights"):
             _own_file("own weights", collection)

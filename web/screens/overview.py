@@ -4,10 +4,11 @@ from html import escape
 
 import streamlit as st
 
-from training.threshold import MIN_FRAMES, MIN_PEOPLE, Suggestion
+from training.evaluation.threshold import MIN_FRAMES, MIN_PEOPLE, Suggestion
 from web.context import store
-from workflows import library, overview, spot_check
+from workflows import library
 from workflows.names import counted
+from workflows.review import overview, spot_check
 
 
 def _shares(title: str, bands: list[overview.Band]) -> None:

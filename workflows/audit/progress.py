@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row
 
-from storage import suspects
-from storage.replay import STATE_AFTER
+from review_stats.audit.suspects import KINDS
+from storage.queries.boxes.replay import STATE_AFTER
+from storage.queries.labels import suspects
 from storage.store import Store
-from training.audit.suspects import KINDS
 from workflows.exchange.merging import ACTION_PREFIX
 from workflows.names import counted
 

@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Row
 
+from base.errors import BadRequest
 from detector.boxes import iou
 from detector.crops import context_window
-from storage import browse, labels, suspects
+from storage.queries.boxes import browse
+from storage.queries.labels import imported, suspects
 from storage.schema import corners_of
 from storage.store import Store
-from workflows import pictures
 from workflows.audit.progress import settled_boxes, stage
 from workflows.audit.running import people_among
-from workflows.errors import BadRequest
-from workflows.inputs import base_name
-from workflows.overview import xyxy_of
-from workflows.queue import PAGE_SIZE
-from workflows.views import Data
+from workflows.footage import pictures
+from workflows.footage.inputs import base_name
+from workflows.review.next_crops import PAGE_SIZE
+from workflows.review.overview import xyxy_of
+from workflows.review.views import Data
 
 
 def next_page(store: Store, collection_id: int, kind: str | None) -> list[Data]:
@@ -33,7 +34,7 @@ def next_page(store: Store, collection_id: int, kind: str | None) -> list[Data]:
         ids = [box_id for suspect in found for box_id in (suspect.box_id, suspect.other_id) if box_id]
         boxes = {box.id: box for box in browse.boxes_by_id(db, ids)}
         people = {
-            frame_id: people_among(labels.boxes_of(db, frame_id))
+            frame_id: people_among(imported.boxes_of(db, frame_id))
             for frame_id in {suspect.frame_id for suspect in found}
         }
     cards = [_card(suspect, boxes, people[suspect.frame_id]) for suspect in found]

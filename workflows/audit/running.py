@@ -7,24 +7,25 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row
 
-from detector.boxes import iou
-from storage import jobs as stored_jobs
-from storage import labels, proposals, sources, suspects
+from base.errors import BadRequest
+from detector.boxes import Floats, iou
+from review_stats.audit.pairing import Picture
+from review_stats.audit.suspects import Suspect, audit
 from storage.errors import NotFound
+from storage.queries import jobs as stored_jobs
+from storage.queries import sources
+from storage.queries.boxes import proposals
+from storage.queries.labels import imported, suspects
 from storage.schema import CORNERS
 from storage.store import Store
-from training.audit.pairing import Picture
-from training.audit.suspects import Suspect, audit
-from training.surroundings import Floats
-from training.threshold import Known
-from workflows import jobs
+from training.evaluation.threshold import Known
 from workflows.audit.progress import settled_boxes
-from workflows.errors import BadRequest
-from workflows.inputs import Inputs
+from workflows.detection import jobs
+from workflows.footage.inputs import Inputs
 from workflows.model_choice import Models
-from workflows.overview import xyxy_of
-from workflows.ranking import features_of
-from workflows.repeats import SAME_MISTAKE_IOU
+from workflows.review.already_judged import SAME_MISTAKE_IOU
+from workflows.review.overview import xyxy_of
+from workflows.review.ranking import features_of
 from workflows.tasks import Report
 
 
@@ -91,7 +92,7 @@ def people_among(boxes: Sequence[Row[Any]]) -> list[Row[Any]]:
 
 
 def _photo(store: Store, db: Connection, row: Row[Any], run_id: int) -> _Photo:
-    shown = [box for box in labels.boxes_of(db, row.frame_id) if box.shown]
+    shown = [box for box in imported.boxes_of(db, row.frame_id) if box.shown]
     people = people_among(shown)
     unsure, rejected = (xyxy_of([box for box in shown if box.state == state]) for state in ("unsure", "rejected"))
     found = proposals.of_run(db, row.frame_id, run_id)

@@ -3,10 +3,11 @@
 import time
 from typing import Any
 
-from storage import tasks as stored_tasks
+from storage.queries import tasks as stored_tasks
 from storage.store import Store
-from workflows import jobs, library, model_choice, tasks
+from workflows import library, model_choice, tasks
 from workflows.audit import running
+from workflows.detection import jobs
 
 POLL_S = 0.2
 MODEL_SHARE = 0.95

@@ -10,10 +10,10 @@ from typing import Literal
 from pathvalidate import is_valid_filepath
 from pydantic import AwareDatetime, BaseModel
 
+from base.errors import BadRequest
 from storage.errors import StorageError
 from storage.store import DATABASE
 from workflows.backup.contents import FOLDERS
-from workflows.errors import BadRequest
 from workflows.tasks import Report
 
 MANIFEST = "tinyspot-backup.json"

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from storage import holdings, models
+from base.errors import BadRequest
 from storage.media import hashed
+from storage.queries import backup, models
 from storage.store import DATABASE, PAIRING, Store, default_folder
 from workflows import model_choice, tasks
-from workflows.errors import BadRequest
 from workflows.names import counted, printable
 
 FOLDERS = ("media", "models", "recipes", "results")
@@ -62,19 +62,19 @@ def listed(store: Store, db: Connection, linked: bool = True) -> list[Item]:
         return Item(kind, title, path, path, sha256)
 
     items = []
-    for source in holdings.originals(db):
+    for source in backup.originals(db):
         home = store.media.path(source.sha256)
         if source.path is None and source.kind != "live":
             items.append(own(source.kind, source.name, home, source.sha256))
         elif source.path is not None and linked:
             items.append(Item("linked video", source.name, home, Path(os.fsdecode(source.path)), source.sha256))
-    for frame in holdings.kept_frames(db):
+    for frame in backup.kept_frames(db):
         path = store.media.frame_path(frame.sha256, frame.number)
         items.append(own("kept frame", f"{frame.name}, frame {frame.number}", path))
     for model in models.listed(db):
         items.append(own("model", model.name, model_choice.file_of(store, model.name), model.sha256))
     items += [own("recipe", path.stem, path) for path in _files(store.folder / "recipes")]
-    for task in holdings.results(db):
+    for task in backup.results(db):
         items += [own("result file", task.title, path) for path in _files(tasks.folder_of(store, task.id))]
     return items
 
@@ -85,4 +85,4 @@ def _files(folder: Path) -> list[Path]:
 
 def summary(db: Connection, items: list[Item]) -> str:
     files = (counted(count, kind) for kind, count in Counter(item.kind for item in items).items())
-    return ", ".join([counted(holdings.count_verdicts(db), "verdict"), *files])
+    return ", ".join([counted(backup.count_verdicts(db), "verdict"), *files])

@@ -9,15 +9,17 @@ from pathlib import Path
 from sqlalchemy import Connection
 from sqlalchemy.exc import DatabaseError
 
-from storage import holdings, migrating, models, recordings, snapshots
+from base.errors import BadRequest
+from storage import migrating, snapshots
 from storage.errors import DiskTrouble, StorageError
 from storage.media import MediaStore
+from storage.queries import backup, models
+from storage.queries.video import recordings
 from storage.store import DATABASE
 from training.datasets.destination import stage_in
 from workflows.backup import archive
 from workflows.backup.archive import Manifest, Unfit
 from workflows.backup.swapping import require_free, swap_in
-from workflows.errors import BadRequest
 from workflows.tasks import Report
 
 
@@ -79,15 +81,15 @@ def _prepare(stage: Path) -> int:
         if not _names_own_files(db):
             raise Unfit("its database names files outside the data folder")
         _adopt_linked(db, MediaStore(stage))
-        return holdings.start_afresh(db)
+        return backup.start_afresh(db)
 
 
 def _names_own_files(db: Connection) -> bool:
     """The app serves and deletes files by these names."""
-    downloads = (Path("results", str((task.result or {}).get("file") or "none")) for task in holdings.results(db))
+    downloads = (Path("results", str((task.result or {}).get("file") or "none")) for task in backup.results(db))
     return (
-        all(re.fullmatch("[0-9a-f]{64}", str(source.sha256)) for source in holdings.originals(db))
-        and all(isinstance(frame.number, int) for frame in holdings.kept_frames(db))
+        all(re.fullmatch("[0-9a-f]{64}", str(source.sha256)) for source in backup.originals(db))
+        and all(isinstance(frame.number, int) for frame in backup.kept_frames(db))
         and all(re.fullmatch(r"[\w-]+", name) for name in models.names(db))
         and all(archive.is_own(str(path)) for path in downloads)
     )
@@ -95,7 +97,7 @@ def _names_own_files(db: Connection) -> bool:
 
 def _adopt_linked(db: Connection, media: MediaStore) -> None:
     """A video that the backup holds no longer depends on the user's own file."""
-    for source in holdings.originals(db):
+    for source in backup.originals(db):
         if source.path is not None and media.path(source.sha256).exists():
             recordings.change(db, source.id, path=None)
             recordings.mark_kept(db, source.id, None)

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from storage import holdings, jobs, snapshots
+from base.errors import BadRequest
+from storage import snapshots
+from storage.queries import backup, jobs
 from storage.store import DATABASE, Store
 from training.datasets.destination import Occupied, staged_file
 from training.datasets.model import DatasetError
 from workflows.backup import archive, contents
 from workflows.backup.archive import MANIFEST, Manifest
 from workflows.backup.contents import Item
-from workflows.errors import BadRequest
 from workflows.tasks import Report
 
 DATED_NAME = "tinyspot-%Y-%m-%d-%H%M%S.zip"
@@ -51,7 +52,7 @@ def back_up(store: Store, out: Path, overwrite: bool, linked: bool, report: Repo
     except DatasetError as error:
         raise BadRequest(str(error)) from error
     with store.db.read() as db:
-        videos = sum(source.path is not None for source in holdings.originals(db))
+        videos = sum(source.path is not None for source in backup.originals(db))
         return Saved(out, manifest, videos, unfinished)
 
 

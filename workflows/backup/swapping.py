@@ -5,10 +5,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from base.errors import BadRequest
 from storage import snapshots
 from storage.store import DATABASE, PAIRING, URL_VARIABLE, WORKER_LOCK, Store
 from workflows.backup.contents import FOLDERS
-from workflows.errors import BadRequest
 
 _JOURNALS = ("", "-wal", "-shm")
 _DATA = (*(DATABASE + suffix for suffix in _JOURNALS), *FOLDERS)
@@ -21,7 +21,7 @@ def require_free(folder: Path, replace: bool) -> None:
     holds_data = any((folder / name).exists() for name in _DATA)
     in_use = _has_worker(folder) or ((folder / DATABASE).exists() and snapshots.is_open_elsewhere(folder / DATABASE))
     if url := os.environ.get(URL_VARIABLE):
-        from storage import server_restore  # Imported here: the driver takes a tenth of a second.
+        from storage.backends import server_restore  # Imported here: the driver takes a tenth of a second.
 
         has_tables, has_clients = server_restore.state(url)
         place, holds_data, in_use = f"{folder} or its database", holds_data or has_tables, in_use or has_clients
@@ -50,7 +50,7 @@ def swap_in(stage: Path, folder: Path, aside: Path) -> Path | None:
     """Returns `aside`, if there was anything to put there."""
     folder.chmod(0o700)
     if url := os.environ.get(URL_VARIABLE):
-        from storage import server_restore
+        from storage.backends import server_restore
 
         # A SQLite file beside a PostgreSQL database is from before the move there, and keeps its name.
         name = "postgresql.sqlite" if (folder / DATABASE).exists() else DATABASE

@@ -5,10 +5,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from base.errors import BadRequest, UserError
 from storage.store import Store
 from workflows.compare.result import Order, Result
 from workflows.compare.task import as_stored
-from workflows.errors import USER_ERRORS, BadRequest
 from workflows.tasks import Report, Running
 
 POLL_S = 0.5
@@ -49,5 +49,5 @@ def _run(data_folder: Path, order: Order, folder: Path, parent: Connection) -> N
         parent.send(run(Store(data_folder), order, folder, lambda share, note: parent.send((share, note))))
     except BrokenPipeError:
         return
-    except (*USER_ERRORS, OSError) as error:
+    except (UserError, OSError) as error:
         parent.send(str(error))

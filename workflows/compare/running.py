@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from base.errors import BadRequest
 from models import weights as model_files
 from models.tuning import read_tuning
 from models.weights import Weights
-from storage import models
+from storage.queries import models
 from storage.store import Store
 from training.evaluation import bootstrap
 from training.evaluation.figures import Marked, figures_of, mark_picture
 from workflows import confidence, model_choice
-from workflows.compare import exam as exams
 from workflows.compare import sheets
-from workflows.compare.exam import Exam
 from workflows.compare.result import Difference, Order, Result, Row
 from workflows.compare.sitting import Sitting, file_bytes, parameters, sit
-from workflows.errors import BadRequest
+from workflows.labelled import exam as exams
+from workflows.labelled.exam import Exam
 from workflows.names import printable
 from workflows.tasks import Report
 

@@ -13,8 +13,9 @@ from storage.errors import NotFound
 from storage.store import Store
 from training.evaluation.figures import AT_50, Marked
 from training.evaluation.marking import FALSE_ALARM
-from workflows import pixels, tasks
-from workflows.compare.exam import Question
+from workflows import tasks
+from workflows.footage import pixels
+from workflows.labelled.exam import Question
 from workflows.names import printable
 
 INDEX = "sheets/index.json"

@@ -9,9 +9,9 @@ import numpy as np
 from detector.finder import Finder
 from detector.people import People
 from detector.photos import RefusedFile
-from models.engine import Engine, Notify, open_engine
+from models.engines.engine import Engine, Notify, open_engine
 from models.weights import Weights
-from workflows.compare.exam import Question
+from workflows.labelled.exam import Question
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def sit(weights: Weights, questions: Sequence[Question], detail: str, report: Ca
 
 def parameters(sitting: Sitting) -> int:
     """Of the networks as they run: fused, and cut down to people."""
-    from models.loading import load_network  # Imports torch.
+    from models.networks.loading import load_network  # Imports torch.
 
     return sum(tensor.numel() for each in sitting.networks for tensor in load_network(each).parameters())
 

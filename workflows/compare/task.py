@@ -7,12 +7,12 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from storage import tasks as stored_tasks
+from base.errors import BadRequest
+from storage.queries import tasks as stored_tasks
 from storage.store import Store
 from workflows import confidence, library, tasks
 from workflows.compare import sheets
 from workflows.compare.result import Order, Result, Row
-from workflows.errors import BadRequest
 from workflows.exchange.importing import name_for
 
 KIND = stored_tasks.COMPARISON

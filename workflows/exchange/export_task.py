@@ -9,9 +9,9 @@ from pydantic import TypeAdapter
 
 from storage.store import Store
 from workflows import tasks
+from workflows.accounts.typed_paths import typed_path
 from workflows.exchange import exporting
 from workflows.exchange.exporting import Export
-from workflows.typed_paths import typed_path
 
 
 def start(store: Store, export: Export, title: str, typed: str | None) -> int:

@@ -8,18 +8,18 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
+from base.errors import BadRequest
 from detector.ground.photo_tags import read_tags
-from storage import labels, labels_out
-from storage.filters import Filter
 from storage.media import hashed
+from storage.queries.filters import Filter
+from storage.queries.labels import exported, imported
 from storage.store import Store
 from training.datasets.destination import Occupied, staged_file
 from training.datasets.model import DatasetError, Picture
 from training.datasets.splits import SHARES, split_captures
 from training.datasets.writing import FRAME_LIST, WRITERS, write_dataset
-from workflows import pixels
-from workflows.errors import BadRequest
 from workflows.exchange.gathering import PEOPLE_COLUMNS, Gatherer
+from workflows.footage import pixels
 from workflows.ground import exports as ground
 from workflows.names import counted
 from workflows.tasks import Report
@@ -52,13 +52,13 @@ class Outlook:
 
 def has_imports(store: Store, collection_id: int | None) -> bool:
     with store.db.read() as db:
-        return bool(labels.sets_of(db, collection_id))
+        return bool(imported.sets_of(db, collection_id))
 
 
 def outlook(store: Store, export: Export) -> Outlook:
     with store.db.read() as db:
         if export.format not in LABEL_FORMATS:
-            return Outlook(len(labels_out.confirmed_ids(db, _confirmed(export))), [])
+            return Outlook(len(exported.confirmed_ids(db, _confirmed(export))), [])
         frames = _frames(db, export)
         return Outlook(len(frames), _caveats(db, export, frames))
 
@@ -91,7 +91,7 @@ def _confirmed(export: Export) -> Filter:
 
 
 def _frames(db: Connection, export: Export) -> Sequence[Row[Any]]:
-    return (labels_out.imported_frames if export.corrected else labels_out.finished_frames)(db, export.wanted)
+    return (exported.imported_frames if export.corrected else exported.finished_frames)(db, export.wanted)
 
 
 def _caveats(db: Connection, export: Export, frames: Sequence[Row[Any]]) -> list[str]:
@@ -104,7 +104,7 @@ def _caveats(db: Connection, export: Export, frames: Sequence[Row[Any]]) -> list
                 f" may lack people until completed in Review (first: {holed[0]})."
             )
         return notes
-    counts, notes = labels_out.count_frames(db, export.wanted), []
+    counts, notes = exported.count_frames(db, export.wanted), []
     if left := [counted(counts[state], f"{state} frame") for state in ("partial", "untouched") if state in counts]:
         notes.append(
             f"Left out: {' and '.join(left)}, where an unlabelled person would be learnt as background. To finish"
@@ -185,10 +185,10 @@ def _write_labels(store: Store, db: Connection, export: Export, out: Path, repor
 
 def _write_people(store: Store, db: Connection, export: Export, out: Path, report: Report) -> list[str]:
     wanted = _confirmed(export)
-    if not (only := labels_out.confirmed_ids(db, wanted)):
+    if not (only := exported.confirmed_ids(db, wanted)):
         raise BadRequest("There is no confirmed person to export.")
     gatherer = Gatherer(db, wanted.collection, corrected=False)
-    frames = labels_out.frames_with_confirmed(db, wanted)
+    frames = exported.frames_with_confirmed(db, wanted)
     pictures = _pictures(store, gatherer, frames, report, only, needs_pixels=export.format != "csv")
     plan = replace(gatherer.plan, columns=PEOPLE_COLUMNS, last_columns=["clock"])
     written = write_dataset(pictures, out, export.format, plan, overwrite=export.overwrite)

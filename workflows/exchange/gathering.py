@@ -8,7 +8,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
-from storage import labels, labels_out, replay
+from storage.queries.boxes import replay
+from storage.queries.labels import exported
+from storage.queries.labels import imported as labels
 from storage.schema import corners_of
 from training.datasets.model import Label, Picture, names_a_region
 from training.datasets.output import Plan
@@ -23,7 +25,7 @@ class Gatherer:
         self._db, self._corrected = db, corrected
         sets = labels.sets_of(db, collection_id)
         self._details = {each.id: each.details for each in sets}
-        own_first = not corrected and not labels_out.began_with_an_import(db, collection_id)
+        own_first = not corrected and not exported.began_with_an_import(db, collection_id)
         classes = _merged(([[(1, "person")]] if own_first else []) + [each.details["classes"] for each in sets])
         people = [name for each in sets for name in each.details["people"]]
         person = "person" if own_first or not people else people[0]
@@ -35,13 +37,13 @@ class Gatherer:
             person,
             extra=sets[-1].details["extra"] if len({each.collection_id for each in sets}) == 1 else {},
             outlines=any(each.details["outlines"] for each in sets),
-            last_track=self._track_offset + labels_out.last_track(db),
+            last_track=self._track_offset + exported.last_track(db),
         )
         self.has_other_classes = len(set(self.plan.classes.values()) - {person, *people}) > 0
 
     def picture(self, frame: Row[Any], only: Collection[int] | None = None) -> Picture:
         """With `only`, those boxes alone, for a list of people. The caller says where the pixels are."""
-        row = labels_out.picture(self._db, frame.picture_id) if frame.picture_id else None
+        row = exported.picture(self._db, frame.picture_id) if frame.picture_id else None
         boxes = {box.id: box for box in labels.boxes_of(self._db, frame.id)}
         histories = defaultdict(list)
         for entry in labels.verdicts_of(self._db, frame.id):

@@ -8,16 +8,16 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from storage import tasks as stored_tasks
+from base.errors import BadRequest
 from storage.errors import NotFound, Unreachable
+from storage.queries import tasks as stored_tasks
 from storage.store import Store
 from training.datasets.archive import parts_inside
 from training.datasets.model import DatasetError
 from workflows import tasks
-from workflows.errors import BadRequest
+from workflows.accounts.typed_paths import require_under_roots, typed_path
 from workflows.exchange import importing, overlap, summary
 from workflows.names import checked_name, printable
-from workflows.typed_paths import require_under_roots, typed_path
 
 MAX_PROBLEMS_KEPT = 500
 _OVERLAP = TypeAdapter(overlap.Overlap)

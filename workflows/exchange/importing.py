@@ -11,11 +11,15 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from base.errors import BadRequest
 from detector.people import FACINGS, POSTURES
 from detector.photos import RefusedFile, read_photo
-from storage import labels, proposals, recordings, sources
 from storage.errors import NotFound
 from storage.media import hashed
+from storage.queries import sources
+from storage.queries.boxes import proposals
+from storage.queries.labels import imported
+from storage.queries.video import recordings
 from storage.schema import CORNERS
 from storage.store import Store
 from training.datasets.archive import unpack
@@ -23,11 +27,11 @@ from training.datasets.folder import split_named
 from training.datasets.model import Dataset, DatasetError, Label, Picture, Problem
 from training.datasets.pixels import PixelReader
 from training.datasets.reading import read_dataset
-from workflows import backlog, ingest, pictures
-from workflows.analysis.rerun import join_imported
-from workflows.errors import BadRequest
+from workflows import backlog
+from workflows.detection.rerun import join_imported
 from workflows.exchange.merging import show_labels
 from workflows.exchange.overlap import Stake, survey
+from workflows.footage import ingest, pictures
 from workflows.names import MAX_NAME, checked_name, printable
 from workflows.tasks import Report
 
@@ -190,7 +194,7 @@ class _Importer:
             run_id = proposals.ensure_run(
                 db, f"{name} labels", digest.hexdigest(), {"people": sorted(people)}, "labels"
             )
-            self._set_id = labels.ensure_set(db, collection_id, run_id, dataset.format, _details(dataset, people))
+            self._set_id = imported.ensure_set(db, collection_id, run_id, dataset.format, _details(dataset, people))
         self.done = Imported(collection_id, run_id, stake, verified, replaces)
 
     def _destination(self, picture: Picture) -> ingest.Destination:
@@ -256,7 +260,7 @@ class _Importer:
         listed = [(next(box_ids) if label.concerns(self._people) else None, asdict(label)) for label in picture.labels]
         facts = {name: getattr(picture, name) for name in ("split", "frame_index", "complete", "extra")}
         capture = printable(picture.capture)
-        labels.put_picture(db, self._set_id, frame_id, picture.name, capture=capture, labels=listed, **facts)
+        imported.put_picture(db, self._set_id, frame_id, picture.name, capture=capture, labels=listed, **facts)
         self.done.people += sum(not label.ignore for label in own)
         self.done.complete += sources.frame(db, frame_id).state == "complete"
         self.done.already_judged += len(twins)
@@ -268,7 +272,7 @@ class _Importer:
                 proposal[name] = label.attributes[name]
         if label.track is not None and (picture.capture, label.track) not in self._not_tracks:
             key = picture.capture, label.track
-            proposal["track"] = self._tracks[key] = self._tracks.get(key) or labels.new_track(db, label.track)
+            proposal["track"] = self._tracks[key] = self._tracks.get(key) or imported.new_track(db, label.track)
         return proposal
 
 

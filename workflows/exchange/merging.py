@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 from sqlalchemy import Connection, Row
 
 from detector.boxes import iou
-from storage import labels, proposals, replay, sources, verdicts
+from storage.queries import sources
+from storage.queries.boxes import proposals, replay, verdicts
+from storage.queries.boxes.verdicts import Entry
+from storage.queries.labels import imported
 from storage.schema import Corners, corners_of
-from storage.verdicts import Entry
-from workflows import repeats
+from workflows.review import already_judged
 
 # No browser's action id has a colon, so this tells an import's entries from a person's.
 ACTION_PREFIX = "import:"
@@ -28,7 +30,7 @@ class Standing:
     """A frame before an import. `theirs` are the boxes that a person answers for, and `imported` the other labels."""
 
     def __init__(self, db: Connection, frame_id: int) -> None:
-        self.history, self.boxes = labels.verdicts_of(db, frame_id), labels.boxes_of(db, frame_id)
+        self.history, self.boxes = imported.verdicts_of(db, frame_id), imported.boxes_of(db, frame_id)
         self.marks = replay.standing([entry for entry in self.history if entry.box_id is None])
         self.is_complete = [entry.kind for entry in self.marks[-1:]] == ["complete"]
         self.persons_marks = [entry.kind for entry in self.marks if by_a_person(entry)]
@@ -41,7 +43,7 @@ class Standing:
         self._as_imported = {row.id: row for run_id in runs for row in proposals.of_run(db, frame_id, run_id)}
 
     def pairs(
-        self, new: Sequence[Corners], boxes: Sequence[Row[Any]], min_iou: ArrayLike = repeats.SAME_PERSON_IOU
+        self, new: Sequence[Corners], boxes: Sequence[Row[Any]], min_iou: ArrayLike = already_judged.SAME_PERSON_IOU
     ) -> list[tuple[int, int]]:
         """Places in the two lists. One to one, so that a judged person cannot hide the neighbour beside them.
 
@@ -91,8 +93,8 @@ def show_labels(
     record([Entry("undo", frame_id, entry.box_id, value=entry.action_id) for entry in withdrawn])
 
     twins = _twins(before, fresh, judged)
-    labels.set_shown(db, frame_id, replaced | set(twins), False)
-    labels.set_shown(db, frame_id, {box.id for box in fresh} - set(twins), True)
+    imported.set_shown(db, frame_id, replaced | set(twins), False)
+    imported.set_shown(db, frame_id, {box.id for box in fresh} - set(twins), True)
     frame = sources.frame(db, frame_id)
     if verifies:
         waiting = [box.id for box in fresh if box.state == "waiting" and box.id not in twins]
@@ -101,7 +103,7 @@ def show_labels(
         completion = [] if frame.state == "complete" or undecided else [Entry("complete", frame_id)]
         record([Entry("confirm", frame_id, box_id) for box_id in waiting] + completion)
     if frame.run_id:
-        repeats.show_run(db, frame_id, frame.run_id)
+        already_judged.show_run(db, frame_id, frame.run_id)
     return twins
 
 
@@ -112,6 +114,6 @@ def is_same_place(box: Row[Any], xyxy: Corners) -> bool:
 def _twins(before: Standing, fresh: Sequence[Row[Any]], judged: Sequence[Row[Any]]) -> dict[int, int]:
     # Only a close copy of an ignore region, or of a rejected box, is the same box.
     strict = np.logical_or.outer([box.state == "unsure" for box in fresh], [box.state == "rejected" for box in judged])
-    needed = np.where(strict, repeats.SAME_MISTAKE_IOU, repeats.SAME_PERSON_IOU)
+    needed = np.where(strict, already_judged.SAME_MISTAKE_IOU, already_judged.SAME_PERSON_IOU)
     found = before.pairs(list(map(corners_of, fresh)), judged, needed)
     return {fresh[row].id: judged[column].id for row, column in found}

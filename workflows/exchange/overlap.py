@@ -9,12 +9,13 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from storage import labels, sources
 from storage.media import hashed
+from storage.queries import sources
+from storage.queries.labels import imported
 from storage.store import Store
 from training.datasets.model import Dataset, Picture
-from workflows import ingest
 from workflows.exchange.merging import Standing, is_same_place
+from workflows.footage import ingest
 from workflows.names import counted, printable
 from workflows.tasks import Report
 
@@ -77,7 +78,7 @@ class Stake:
 def survey(store: Store, dataset: Dataset, report: Report) -> Overlap:
     """Changes nothing."""
     with store.db.read() as db:
-        sizes = labels.stored_sizes(db)
+        sizes = imported.stored_sizes(db)
 
     @cache
     def stored_hash(path: Path) -> str:
@@ -90,7 +91,7 @@ def survey(store: Store, dataset: Dataset, report: Report) -> Overlap:
             report(place / len(dataset.pictures), "Looking for pictures that are here already")
             sha256, number = stored_hash(picture.path), 0 if picture.time_s is None else picture.frame_index or 0
             with store.db.read() as db:
-                frame_id = labels.frame_by_hash(db, sha256, number)
+                frame_id = imported.frame_by_hash(db, sha256, number)
             if frame_id:  # Of several copies, the one with the most labels is stored.
                 found[frame_id] = max(found.get(frame_id, picture), picture, key=lambda each: len(each.labels))
     with store.db.read() as db:

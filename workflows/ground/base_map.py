@@ -6,7 +6,7 @@ from functools import cache
 import httpx
 from cachetools.func import lru_cache
 
-from workflows.errors import BadRequest
+from base.errors import BadRequest
 
 OPENSTREETMAP = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
 MAX_ZOOM = 19

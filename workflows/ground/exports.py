@@ -9,19 +9,19 @@ from typing import Any
 
 from sqlalchemy import Row
 
+from base.errors import BadRequest
 from detector.crops import Pixels
 from detector.ground.map_files import write_geojson, write_gpx, write_kml
 from detector.ground.photo_tags import read_tags
 from detector.ground.projection import Position
 from detector.ground.report import write_report
 from detector.ground.sighting import Sighting
-from storage import ground
 from storage.errors import NotFound
-from storage.filters import Filter
+from storage.queries import ground
+from storage.queries.filters import Filter
 from storage.schema import corners_of
 from storage.store import Store
-from workflows import pixels
-from workflows.errors import BadRequest
+from workflows.footage import pixels
 from workflows.ground import summary
 from workflows.ground.placing import Placer, offset_origin
 from workflows.tasks import Report

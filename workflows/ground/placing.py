@@ -8,15 +8,16 @@ from typing import Any
 
 from sqlalchemy import Row
 
+from base.errors import BadRequest
 from detector.ground.camera import Camera
 from detector.ground.photo_camera import read_camera
 from detector.ground.projection import Position, locate
 from detector.ground.spots import group
 from detector.ground.telemetry import Telemetry
-from storage import ground, recordings
+from storage.queries import ground
+from storage.queries.video import recordings
 from storage.schema import corners_of
 from storage.store import Store
-from workflows.errors import BadRequest
 
 MAX_OFFSET_M = 3000.0
 

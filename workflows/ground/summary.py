@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy import Row
 
 from detector.ground.projection import Position
-from storage import browse, ground, sources
-from storage.filters import Filter
+from storage.queries import ground, sources
+from storage.queries.boxes import browse
+from storage.queries.filters import Filter
 from storage.store import Store
 
 _FILTER_WORDS = {"min": "least", "max": "greatest", "score": "confidence"}

@@ -10,8 +10,9 @@ from sqlalchemy import Row
 
 from detector.ground.camera import Camera
 from detector.ground.projection import Position, footprint, locate, why_not_projected
-from storage import ground, recordings
-from storage.filters import Filter
+from storage.queries import ground
+from storage.queries.filters import Filter
+from storage.queries.video import recordings
 from storage.store import Store
 from workflows.ground import summary
 from workflows.ground.placing import Placer

@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Row
 
-from storage import live
+from base.errors import BadRequest
+from storage.queries.video import live
 from storage.store import Store
-from workflows.errors import BadRequest
 
 DEFAULT_GB = 5
 LIKELY_SCORE = 0.25

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from detector.boxes import iou
 from detector.people import People
-from workflows.events import watched
+from workflows.detection.sightings import Reading
 from workflows.live.cap import LIKELY_SCORE
-from workflows.sightings import Reading
-from workflows.zones import Zone
+from workflows.video.events import watched
+from workflows.video.zones import Zone
 
 MOVING_EVERY_S = 0.5
 STILL_EVERY_S = 10.0  # Short enough for the event list to see one visit.

@@ -1,9 +1,9 @@
 """The cards beside the live view."""
 
-from storage import live
+from storage.queries.video import live
 from storage.store import Store
-from workflows import views
-from workflows.views import Data
+from workflows.review import views
+from workflows.review.views import Data
 
 SHOWN = 12
 

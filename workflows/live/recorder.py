@@ -7,12 +7,15 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
-from storage import clock, live, recordings, sources, stretches
+from storage import clock
+from storage.queries import sources
+from storage.queries.video import live, recordings, stretches
 from storage.store import Store
-from workflows import ingest, zones
+from workflows.detection.sightings import Sighting, store_frame
+from workflows.footage import ingest
 from workflows.live import cap
 from workflows.live.trail import Trail
-from workflows.sightings import Sighting, store_frame
+from workflows.video import zones
 
 
 class Recorder:

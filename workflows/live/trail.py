@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from detector.people import People
 from storage.schema import CORNERS
-from workflows.events import OUTSIDE_S, UNSEEN_S
-from workflows.zones import Zone
+from workflows.video.events import OUTSIDE_S, UNSEEN_S
+from workflows.video.zones import Zone
 
 Place = dict[str, float]
 

@@ -13,26 +13,27 @@ import numpy as np
 from filelock import FileLock, Timeout
 from PIL import Image
 
+from base.errors import BadRequest, UserError
 from detector.crops import Pixels
 from detector.detail import VIDEO_FLOOR
 from detector.finder import Finder
 from detector.people import People
-from detector.posture import PostureReader
-from detector.posture_rules import is_likely
+from detector.posture.reader import PostureReader
+from detector.posture.rules import is_likely
 from detector.tracking import Tracker
-from storage import proposals
 from storage.errors import NotFound, StorageError
+from storage.queries.boxes import proposals
 from storage.store import Store
-from workflows import pictures, zones
-from workflows.errors import USER_ERRORS, BadRequest
+from workflows.detection.sightings import Sighting
+from workflows.footage import pictures
 from workflows.live import cap, crowd, health
 from workflows.live.board import Board, Data
 from workflows.live.crowd import Crowd, Entry, Person
-from workflows.live.feed import Feed, FeedEnded, Picture
+from workflows.live.feeds.feed import Feed, FeedEnded, Picture
 from workflows.live.health import Health
 from workflows.live.recorder import Recorder
 from workflows.live.setup import Setup
-from workflows.sightings import Sighting
+from workflows.video import zones
 
 JPEG_QUALITY = 92
 REPORT_EVERY_S = 0.5
@@ -54,7 +55,7 @@ def watch(store: Store, setup: Setup, feed: Feed, tell: Callable[[Data], None] =
                 Watcher(store, setup, board, tell).run(feed)
         except Timeout:
             raise BadRequest("A camera of this name is being watched already. Give this one another name.") from None
-    except (*USER_ERRORS, OSError) as error:
+    except (UserError, OSError) as error:
         board.post(alarm=str(error).rstrip("."), alarmSince=time.time(), ended=True, starting=None)
         board.show(None)
         raise

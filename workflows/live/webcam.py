@@ -10,9 +10,9 @@ from contextlib import suppress
 import av
 
 from storage.store import Store
-from workflows.live.feed import FeedEnded, Newest
+from workflows.live.feeds.feed import FeedEnded, Newest
 from workflows.live.setup import Setup
-from workflows.supervisor import CODE_FOLDER
+from workflows.worker.supervisor import CODE_FOLDER
 
 
 class Webcam:

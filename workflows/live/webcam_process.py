@@ -6,9 +6,9 @@ import signal
 import sys
 from contextlib import suppress
 
+from base.errors import UserError
 from storage.store import Store
-from workflows.errors import USER_ERRORS
-from workflows.live.feed import FeedEnded, Picture
+from workflows.live.feeds.feed import FeedEnded, Picture
 
 
 class _Piped:
@@ -32,7 +32,7 @@ def main() -> None:
     feed = _Piped()
     from workflows.live.watcher import watch
 
-    with suppress(*USER_ERRORS):  # The board shows them.
+    with suppress(UserError):  # The board shows them.
         watch(Store(), pickle.load(sys.stdin.buffer), feed)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from training.studies.analysis import analyse
 from training.studies.design import Design
 from training.studies.runs import Run
-from workflows.learn.material import Material
+from workflows.labelled.material import Material
 from workflows.names import printable
 from workflows.studies import results
 from workflows.studies.report import report

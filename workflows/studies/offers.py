@@ -5,8 +5,8 @@ from typing import Any
 
 from storage.store import Store
 from training.studies.design import LONGEST_TITLE, Design, Level, checked_study, label
-from workflows.learn.order import explained
 from workflows.studies import studies
+from workflows.train.order import explained
 
 OFFERED: dict[str, tuple[str, list[Level]]] = {
     "pretrained": ("Pretrained weights", [False, True]),

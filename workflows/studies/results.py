@@ -10,7 +10,7 @@ from training.studies.design import Design
 from training.studies.findings import Findings
 from training.studies.runs import Run
 from workflows import tasks
-from workflows.learn.material import Size
+from workflows.labelled.material import Size
 
 FILE, REPORT = "study.json", "study.html"
 

@@ -9,17 +9,17 @@ from filelock import Timeout
 from pydantic import TypeAdapter
 from sqlalchemy import Row
 
+from base.errors import BadRequest
 from models.weights import check_usable
-from storage import tasks as stored_tasks
 from storage.errors import NotFound
+from storage.queries import tasks as stored_tasks
 from storage.store import Store
 from training.studies.design import Design, Study, read_study
 from training.studies.runs import Run
 from workflows import library, model_choice, tasks
-from workflows.errors import BadRequest
-from workflows.learn import order
-from workflows.learn.trainings import is_running, lock_of
 from workflows.names import checked_name, printable
+from workflows.train import order
+from workflows.train.trainings import is_running, lock_of
 
 # In the task's folder. It has a file for each run, named after everything that its result depends on.
 RUNS = "runs"

@@ -10,24 +10,25 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from base.errors import BadRequest
 from models.starts import fetch_start
 from models.weights import ModelError, Weights
-from storage import tasks as stored_tasks
+from storage.queries import tasks as stored_tasks
 from storage.store import Store
 from training.examples import TrainingError
 from training.studies import cost
 from training.studies.design import Design, Trial, described
 from training.studies.runs import Run
 from training.studies.trial import Runner
-from workflows import model_choice, room, tasks
-from workflows.errors import BadRequest
-from workflows.learn import sets, verified
-from workflows.learn.material import Material, spread
-from workflows.learn.task import SAVED_AFTER_S
-from workflows.learn.trainings import WORK
+from workflows import model_choice, tasks
+from workflows.labelled import on_disk, verified
+from workflows.labelled.material import Material, spread
 from workflows.names import printable
 from workflows.studies import results, studies
 from workflows.studies.studies import RUN, RUNS
+from workflows.tasks import disk_space
+from workflows.train.task import SAVED_AFTER_S
+from workflows.train.trainings import WORK
 
 SNAPSHOT, UNPACKED = "frames.json", "unpacked"
 CRASHED = "The process kept stopping during this run, perhaps for lack of memory."
@@ -91,7 +92,7 @@ def _material(store: Store, design: Design, collections: list[int], folder: Path
         material = verified.material(store, verified.snapshot(store, collections, folder / SNAPSHOT))
     else:
         paths = {part: Path(path) for part, path in (("train", study.dataset), ("val", study.val)) if path}
-        material = sets.material(paths, study.people, folder / UNPACKED)
+        material = on_disk.material(paths, study.people, folder / UNPACKED)
     material.keep_apart(set())
     material.items = material.part("train") + spread(material.part("val"), study.pictures)
     for part, purpose in (("train", "to learn from"), ("val", "to score on")):
@@ -161,7 +162,7 @@ class _Sitting:
         folder = self._task.folder / WORK / self.files[place].stem
         runner = Runner(self._design.study, trial, self._val, note)
         try:
-            room.patiently(
+            disk_space.patiently(
                 self._store,
                 lambda: self._keep(place, runner.run(self.runs[place], self._train, self._start, folder)),
                 partial(self._task.report, ended / len(self.runs)),

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from models import zips
+from base import zips
 from training.datasets import archive
 from training.datasets.model import DatasetError
 

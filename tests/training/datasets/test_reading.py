@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from detector.photo_header import read_header
 from detector.photos import read_photo
+from detector.photos.header import read_header
 from training.datasets import text
 from training.datasets.model import DatasetError
 from training.datasets.reading import read_dataset

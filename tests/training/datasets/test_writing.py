@@ -12,13 +12,13 @@ from PIL import Image
 
 from detector.photos import read_photo
 from training.datasets.destination import Occupied
+from training.datasets.formats.yolo import GREY
 from training.datasets.model import DatasetError, Label, Picture
 from training.datasets.output import Plan
 from training.datasets.pixels import PixelReader
 from training.datasets.reading import read_dataset
 from training.datasets.splits import split_captures
 from training.datasets.writing import write_dataset
-from training.datasets.yolo import GREY
 
 LABEL_FORMATS = ("coco", "yolo", "voc", "mot")
 PERSON = Label((10, 10, 20, 30), "person")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.studied import as_published, design_of, made_up_runs
+from tests.support.studied import as_published, design_of, made_up_runs
 from training.studies.analysis import analyse, table_of
 from training.studies.effects import fit_mixed
 from training.studies.findings import ALPHA

@@ -3,13 +3,13 @@ from io import BytesIO
 import numpy as np
 import pytest
 
-from tests.painted import painted_example
-from tests.studied import design_of
+from tests.support.painted import painted_example
+from tests.support.studied import design_of
 from training.examples import TrainingError
-from training.recipe import load_recipe
 from training.studies import cost
 from training.studies.design import AUGMENTATIONS, Design, read_study
 from training.studies.material import share_of, shrunk
+from training.trainer.recipe import load_recipe
 
 
 def test_every_run_sees_the_same_samples_and_only_its_factors_differ():

@@ -1,7 +1,7 @@
 from models.weights import fetch
-from tests.painted import painted_example
-from training.recipe import load_recipe
-from training.tuning.run import train
+from tests.support.painted import painted_example
+from training.trainer.recipe import load_recipe
+from training.trainer.run import train
 
 
 def test_training_stops_once_a_planted_plateau_is_plain(weights_folder, tmp_path):

@@ -7,21 +7,22 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from base.errors import BadRequest
 from cli.main import main, parser
 from cli.options import export as export_options
 from cli.options import import_labels as import_options
 from detector.ground.photo_tags import read_tags
 from detector.people import FACINGS, POSTURES
 from detector.video import read_frames
-from storage import labels, sources
 from storage.errors import Unreachable
-from storage.filters import Filter
-from tests.fixtures import act, propose, seed
+from storage.queries import sources
+from storage.queries.filters import Filter
+from storage.queries.labels import imported
+from tests.support.fixtures import act, propose, seed
 from tests.workflows.ground.flights import box_at, drone_photo
 from training.datasets.reading import READERS, read_dataset
 from training.datasets.writing import WRITERS
 from workflows import tasks
-from workflows.errors import BadRequest
 from workflows.exchange import export_task, exporting, import_task, importing
 from workflows.ground.exports import FORMATS
 
@@ -72,7 +73,7 @@ def exported(run, tmp_path):
 
 def shown(store, frame=1):
     with store.db.read() as db:
-        return [box for box in labels.boxes_of(db, frame) if box.shown]
+        return [box for box in imported.boxes_of(db, frame) if box.shown]
 
 
 def state(store, frame=1):
@@ -92,7 +93,7 @@ def test_a_verified_zip_comes_back_whole_however_often_it_is_imported(run, expor
         assert (status, "People: swimmer (2)" in said, "car (1)" in said) == (0, True, True)
         assert exported() == {"a.jpg": [(7, ANN, 0), (3, CAR, 0), (7, CROWD, 1), (7, BOB, 0)], "empty.jpg": []}
     with store.db.read() as db:
-        assert len(labels.verdicts_of(db, 1)) == 3
+        assert len(imported.verdicts_of(db, 1)) == 3
     assert not list(store.media.incoming.iterdir())
 
 

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from storage.filters import Filter
-from tests.fixtures import act
-from tests.team import odd
+from storage.queries.filters import Filter
+from tests.support.fixtures import act
+from tests.support.team import odd
 from tests.workflows.ground.flights import box_at, drone_photo
 from workflows.exchange import exporting
 

@@ -8,10 +8,10 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from detector.photos import read_photo
-from storage import sources
+from storage.queries import sources
 from tests.detector.ground.made_up import metadata
-from tests.fixtures import Seeded, act, propose
-from workflows import ingest
+from tests.support.fixtures import Seeded, act, propose
+from workflows.footage import ingest
 
 ORIGIN = (-33.5, -70.25)
 # Straight down with north at the top, from a height at which a pixel is 10 cm.

@@ -4,12 +4,15 @@ import shutil
 import numpy as np
 import pytest
 
-from storage import proposals, recordings, sources, tracks
-from storage.filters import Filter
-from tests.fixtures import act, seed, undo
+from base.errors import BadRequest
+from storage.queries import sources
+from storage.queries.boxes import proposals, tracks
+from storage.queries.filters import Filter
+from storage.queries.video import recordings
+from tests.support.fixtures import act, seed, undo
 from tests.workflows.ground.flights import HEIGHT_M, box_at, drone_photo, metres
-from workflows import ingest, library
-from workflows.errors import BadRequest
+from workflows import library
+from workflows.footage import ingest
 from workflows.ground import exports, placing, view
 
 

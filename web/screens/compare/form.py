@@ -8,14 +8,14 @@ from web.context import store
 from web.screens import licence
 from web.widgets import machine, problems_shown
 from workflows import library, model_choice
+from workflows.accounts.typed_paths import typed_path
 from workflows.compare import task
 from workflows.compare.result import Order
-from workflows.learn import kept, readiness
-from workflows.typed_paths import typed_path
+from workflows.train import readiness, registry
 
 
 def _models() -> list[str]:
-    own = [model.name for model in kept.listed(store())]
+    own = [model.name for model in registry.listed(store())]
     suggested = list(dict.fromkeys([model_choice.choices(store())[None].name, *own[:1]]))
     about = "Published weights are downloaded if need be. Add your own checkpoint on the Add footage page."
     return st.multiselect("Models", list(dict.fromkeys([*suggested, *own, *DETECTORS])), suggested, help=about)

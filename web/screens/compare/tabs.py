@@ -8,7 +8,7 @@ import streamlit as st
 from web.components import mount
 from web.context import store
 from web.screens.compare import charts
-from web.screens.learn.result import banner
+from web.screens.train.result import banner
 from web.who import admins_only
 from web.widgets import problem
 from workflows import confidence

@@ -6,9 +6,9 @@ from training.studies import cost
 from web.context import store
 from web.widgets import machine, problems_shown
 from workflows import library
-from workflows.learn import order, readiness
+from workflows.accounts.typed_paths import typed_path
 from workflows.studies import offers, studies
-from workflows.typed_paths import typed_path
+from workflows.train import order, readiness
 
 
 def show() -> None:

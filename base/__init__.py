@@ -1,0 +1,1 @@
+"""What every layer uses: errors, the log, whole files, downloads and zips."""

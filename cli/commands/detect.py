@@ -1,0 +1,53 @@
+"""`tinyspot detect`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from base.errors import BadRequest
+from cli.progress import follow, prepare_models, report_refusals
+from cli.status import DONE, FAILED, PARTLY_DONE
+from models.weights import ModelError
+from storage.store import Store
+from workflows import backlog, model_choice
+from workflows.detection import coco_output, jobs
+from workflows.footage.inputs import MEDIA_SUFFIXES, gather
+from workflows.worker.supervisor import supervised_worker
+
+
+def run(options: Namespace) -> int:
+    if options.coco:
+        _check_target(options.coco)
+    sampling = jobs.Sampling(None if options.every_frame else options.rate, options.start, options.end)
+    store = Store()
+    inputs = gather(options.paths, store.folder)
+    if not inputs.files:
+        report_refusals(inputs.refused)
+        if inputs.refused:
+            return FAILED
+        raise BadRequest("There are no photos or videos there.")
+    with supervised_worker(store) as worker_broken:
+        collection = options.collection or jobs.DEFAULT_COLLECTION
+        models = prepare_models(model_choice.wanted(store, options.model, collection))
+        request = jobs.Request(collection, models, options.detail, sampling)
+        result = follow(store, jobs.start(store, request, inputs), worker_broken)
+    backlog.finish(store)  # A new video can move its camera's other files.
+    if result.error:
+        raise ModelError(result.error)
+    if not result.new + result.known:
+        if result.cancelled:
+            raise BadRequest("The job was cancelled in the app, or its footage was deleted there.")
+        return FAILED
+    if options.coco:
+        coco_output.write_coco(store, result.job_id, options.coco)
+    print(f"{jobs.summary(result)}. Review them with: tinyspot serve")
+    return PARTLY_DONE if result.problems or result.cancelled else DONE
+
+
+def _check_target(path: Path) -> None:
+    """Before the work, not after it."""
+    # `--coco *.jpg` and `--coco annotations.json` are easy slips, and must not cost a photo or the labels.
+    if path.is_dir() or path.suffix.lower() in MEDIA_SUFFIXES or (path.is_file() and not coco_output.may_replace(path)):
+        raise BadRequest(
+            f"--coco names a JSON file to write, which may replace only an earlier --coco file, not {path}."
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)

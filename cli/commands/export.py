@@ -1,0 +1,53 @@
+"""`tinyspot export`."""
+
+from argparse import Namespace
+
+from base.errors import BadRequest
+from cli.bar import task_bar
+from cli.status import DONE
+from storage.queries.filters import Filter
+from storage.store import Store
+from workflows import backlog, library
+from workflows.exchange import exporting
+from workflows.names import checked_name
+
+_AS_GIVEN = (
+    *("first_day", "last_day", "from_time", "until_time", "verdict", "min_score", "max_score", "min_size", "max_size"),
+    *("posture", "facing", "reviewer", "model"),
+)
+
+
+def run(options: Namespace) -> int:
+    store = Store(only_to_read=True)
+    backlog.finish(store)
+    collection = _id_of("collection", options.collection, library.collections(store))
+    wanted = Filter(
+        collection=collection,
+        source=_id_of("source", options.source, library.source_names(store, collection)),
+        frame_states=(options.frame_state,) if options.frame_state else (),
+        leads=options.one_per_track,
+        **{name: getattr(options, name) for name in _AS_GIVEN},
+    )
+    export = exporting.Export(
+        options.format,
+        wanted,
+        options.corrected,
+        options.split,
+        options.overwrite,
+        options.ground_offset,
+        options.keep_gps,
+    )
+    with task_bar() as report:
+        lines = exporting.write(store, export, options.out, report)
+    print(*lines, sep="\n")
+    return DONE
+
+
+def _id_of(kind: str, name: str | None, names: dict[int, str]) -> int | None:
+    if name is None:
+        return None
+    for key, each in names.items():
+        if each == checked_name(name):
+            return key
+    known = ", ".join(list(names.values())[:10]) + (", ..." if len(names) > 10 else "")
+    raise BadRequest(f"There is no {kind} called {name!r}. There is: {known or 'none'}.")

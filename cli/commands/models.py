@@ -1,0 +1,106 @@
+"""`tinyspot models`."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+
+from base.errors import BadRequest
+from cli.status import DONE
+from models.catalogue import DETECTORS
+from storage.store import Store
+from workflows import library, model_choice
+from workflows.names import checked_name, printable
+from workflows.train import exporting, registry, wording
+
+
+def run(options: Namespace) -> int:
+    actions = {"show": _show, "adopt": _adopt, "rollback": _roll_back, "export": _export, "delete": _delete}
+    store = Store(only_to_read=options.action not in ("adopt", "rollback", "delete"))
+    actions.get(options.action, _list)(store, options)
+    return DONE
+
+
+def collection_ids(store: Store, names: Iterable[str]) -> list[int]:
+    ids = {name: key for key, name in library.collections(store).items()}
+    asked = list(dict.fromkeys(map(checked_name, names)))
+    if unknown := [name for name in asked if name not in ids]:
+        raise BadRequest(f"There is no collection called {unknown[0]!r}. There is: {', '.join(ids) or 'none'}.")
+    return [ids[name] for name in asked]
+
+
+def describe(store: Store, model: registry.Model) -> None:
+    print(f"{model.name}: {wording.origin(model)}")
+    if not (record := model.record):
+        return
+    outcome = record.outcome
+    print(wording.data(record, library.collections(store)), *record.notes, *record.terms, sep="\n")
+    print(wording.clusters(outcome))
+    for cluster in outcome.clusters:
+        print(f"  {cluster.width:.0f} x {cluster.height:.0f} px: {cluster.share:.0%} of the people")
+    if outcome.blurred:
+        print("Dropped as blurred:", *map(printable, outcome.blurred), sep="\n  ")
+    if outcome.scores.people:
+        print(f"AP50 on the validation frames: {outcome.scores.ap50:.3f}")
+    print(wording.verdict(model))
+    if comparison := record.comparison:
+        for title, (old, new) in wording.measures(comparison).items():
+            print(f"  {title}: {old:.3f} to {new:.3f}")
+        print(f"  People: {comparison.gained:,} gained, {comparison.lost:,} lost")
+        print(wording.thresholds(record, comparison))
+
+
+def _list(store: Store, options: Namespace) -> None:
+    places, choices = registry.places(store), model_choice.choices(store)
+    print("In use:")
+    for key, choice in choices.items():
+        print(f"  {places[key]}: {choice.name}" + (f" (before: {choice.before})" if choice.before else ""))
+    print(f"Published: {', '.join(DETECTORS)}")
+    if not (models := registry.listed(store)):
+        print(f"{wording.STOCK} To change that: tinyspot train --help")
+    for model in models:
+        print(f"{model.name}: {wording.origin(model)}")
+        if model.record:
+            print(f"  {wording.data(model.record, library.collections(store))}\n  {wording.verdict(model)}")
+
+
+def _show(store: Store, options: Namespace) -> None:
+    describe(store, registry.named(store, options.name))
+
+
+def _places(store: Store, options: Namespace) -> list[int | None]:
+    if not (options.collection or options.default):
+        raise BadRequest("Say where: --collection NAME, or --default.")
+    return [*([None] if options.default else []), *collection_ids(store, options.collection)]
+
+
+def _adopt(store: Store, options: Namespace) -> None:
+    places, name = _places(store, options), options.name
+    if name not in DETECTORS:
+        file = Path(name)
+        model = (
+            registry.add_upload(store, file.name, file.read_bytes()) if file.is_file() else registry.named(store, name)
+        )
+        if not (model.is_offered or options.anyway):
+            raise BadRequest(f"{wording.verdict(model)} To use it all the same, add --anyway.")
+        name = model.name
+    for key in places:
+        model_choice.choose(store, name, key)
+        print(f"{registry.places(store)[key]} now uses {name}, for footage that is added or run again.")
+
+
+def _roll_back(store: Store, options: Namespace) -> None:
+    places, names, choices = _places(store, options), registry.places(store), model_choice.choices(store)
+    if stuck := [key for key in places if not choices[key].before]:
+        raise BadRequest(f"{names[stuck[0]]} has no earlier model to go back to.")
+    model_choice.roll_back(store, [choices[key] for key in places])
+    for key in places:
+        print(f"{names[key]} goes back to {model_choice.choices(store)[key].name}.")
+
+
+def _export(store: Store, options: Namespace) -> None:
+    exporting.write(store, options.name, options.format, options.out, options.overwrite)
+    print(f"Wrote {options.out}.")
+
+
+def _delete(store: Store, options: Namespace) -> None:
+    print(f"Deleted {options.name}.", *registry.delete(store, registry.named(store, options.name).id), sep="\n")

@@ -1,0 +1,1 @@
+"""Posture and facing, from a pose network's keypoints."""

@@ -1,0 +1,79 @@
+"""Show a network many small views at once, laid side by side on sheets of one size."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detector.search.tiling import PADDING_GREY, Tile, cut, scaled_pixels
+from models.engines.engine import SHEET_WH, Boxes, Engine
+
+ALIGNMENT = 8  # The finest stride of stock YOLO.
+
+
+class View(NamedTuple):
+    """A tile of a picture. In a mirror the network errs differently, so that is a second opinion."""
+
+    rgb: NDArray[np.uint8]
+    tile: Tile
+    mirrored: bool = False
+    alone: bool = False  # Never beside other views.
+
+
+# Each view's index, and its left and top on the sheet.
+Sheet = list[tuple[int, int, int]]
+
+
+def pack(sizes_wh: dict[int, tuple[int, int]]) -> list[Sheet]:
+    """Tallest first, each into the smallest free rectangle that holds it."""
+    sheets: list[Sheet] = []
+    free: list[tuple[int, int, int, int, int]] = []  # Sheet, left, top, width and height.
+    aligned = {index: [-(-side // ALIGNMENT) * ALIGNMENT for side in size] for index, size in sizes_wh.items()}
+    least_w, least_h = (min((size[axis] for size in aligned.values()), default=0) for axis in (0, 1))
+    for index, (width, height) in sorted(aligned.items(), key=lambda item: (-item[1][1], -item[1][0])):
+        fitting = (room for room in free if room[3] >= width and room[4] >= height)
+        if room := min(fitting, key=lambda room: room[3] * room[4], default=None):
+            free.remove(room)
+        else:
+            room = (len(sheets), 0, 0, *SHEET_WH)
+            sheets.append([])
+        sheet, left, top, room_w, room_h = room
+        sheets[sheet].append((index, left, top))
+        # What is left is cut so that its larger part stays whole.
+        tall = (room_w - width) * room_h > room_w * (room_h - height)
+        beside = (sheet, left + width, top, room_w - width, room_h if tall else height)
+        below = (sheet, left, top + height, width if tall else room_w, room_h - height)
+        free += [room for room in (beside, below) if room[3] >= least_w and room[4] >= least_h]
+    return sheets
+
+
+def look(engine: Engine, views: Sequence[View], floor: float) -> Iterator[tuple[int, Boxes]]:
+    """Each view's index, with the boxes whose centres are in it, in its own pixels. They come in any order."""
+    shared = {
+        index: view.tile.size_wh
+        for index, view in enumerate(views)
+        if not view.alone and view.tile.size_wh[0] <= SHEET_WH[0] and view.tile.size_wh[1] <= SHEET_WH[1]
+    }
+    sheets = [[(index, 0, 0)] for index in range(len(views)) if index not in shared] + pack(shared)
+    pixels = (_paint(views, sheet, sheet[0][0] in shared) for sheet in sheets)
+    for sheet, boxes in zip(sheets, engine.run(pixels, floor), strict=True):
+        x, y = ((boxes.xyxy[:, :2] + boxes.xyxy[:, 2:]) / 2).T
+        for index, left, top in sheet:
+            width, height = views[index].tile.size_wh
+            rows = np.flatnonzero((x >= left) & (x < left + width) & (y >= top) & (y < top + height))
+            xyxy = boxes.xyxy[rows] - np.array([left, top, left, top], np.float32)
+            if views[index].mirrored:
+                xyxy[:, [2, 0]] = width - xyxy[:, [0, 2]]
+            yield index, Boxes(xyxy, boxes.score[rows], boxes.features[rows])
+
+
+def _paint(views: Sequence[View], sheet: Sheet, is_shared: bool) -> NDArray[np.uint8]:
+    if not is_shared:
+        view = views[sheet[0][0]]
+        return cut(view.rgb, view.tile, view.mirrored)
+    pixels = np.full((SHEET_WH[1], SHEET_WH[0], 3), PADDING_GREY[0], np.uint8)
+    for index, left, top in sheet:
+        rgb, tile, mirrored, _ = views[index]
+        pixels[top : top + tile.size_wh[1], left : left + tile.size_wh[0]] = scaled_pixels(rgb, tile, mirrored)
+    return pixels

@@ -1,0 +1,88 @@
+"""Find people with a tuned model: its own network adds the people whom it learned to those of its base network."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detector import detail as levels
+from detector.people import People
+from detector.search.merging import PIECE_DISCOUNT, group, merge, place
+from detector.search.tiling import cut, plan_tiles
+from models.engines.engine import Engine
+from models.tuning import Tuning
+
+SECOND_SCALE = 1.25  # Within the zoom of training.
+CLEARLY = 0.5
+FAR_LARGER = 1.5
+HEAD_START = 1.5
+WITHIN = 0.8  # Of a box's area.
+
+
+@dataclass(frozen=True)
+class TunedNetwork:
+    engine: Engine
+    tuning: Tuning
+
+    def add_to(self, ordinary: People, rgb: NDArray[np.uint8], detail: str, in_video: bool) -> People:
+        """`ordinary` is what the base network found. A feature is added: 1 for the tuned network's boxes."""
+        size_wh = rgb.shape[1], rgb.shape[0]
+        if detail in ("auto", "finest"):
+            scales = [self.tuning.scale(size_wh)]
+            small = not in_video and levels.is_small(size_wh)
+            if (small or detail == "finest") and not self.tuning.frame_side:
+                scales.append(scales[0] * SECOND_SCALE)
+        else:
+            whole = levels.whole_scale(size_wh, detail)
+            scales = [max(1, whole) if detail == levels.NATIVE else whole]
+        learned = look(self.engine, rgb, scales)
+        learned = learned[learned.size * scales[0] <= self.tuning.largest_px * self.tuning.scale(size_wh)]
+        people = _join(self._near_ones_lifted(ordinary), self._pieces_discounted(learned, ordinary))
+        return people[people.score >= (levels.VIDEO_FLOOR if in_video else levels.FLOOR)]
+
+    def _near_ones_lifted(self, ordinary: People) -> People:
+        """Among ordinary people the tuned network raises false alarms, and the people must rank above those.
+
+        Their scores are raised. Lowering its own would hide everyone who is far away.
+        """
+        sizes = ordinary.size / self.tuning.largest_px
+        clear = sizes[ordinary.score >= CLEARLY]
+        if not len(clear) or (np.median(clear) <= 1 and clear.max() <= FAR_LARGER):
+            return ordinary
+        return replace(ordinary, score=np.where(sizes > 1, np.sqrt(ordinary.score), ordinary.score))
+
+    def _pieces_discounted(self, learned: People, ordinary: People) -> People:
+        """It takes the hands, faces and shoes of someone larger than it knows for people."""
+        near = ordinary.xyxy[(ordinary.score >= CLEARLY) & (ordinary.size > self.tuning.largest_px)]
+        own = learned.xyxy[:, None]
+        common = (np.minimum(own[..., 2:], near[:, 2:]) - np.maximum(own[..., :2], near[:, :2])).clip(0).prod(axis=2)
+        is_piece = (common > WITHIN * (own[..., 2:] - own[..., :2]).prod(axis=2)).any(axis=1)
+        return replace(learned, score=np.where(is_piece, learned.score * PIECE_DISCOUNT, learned.score))
+
+
+def look(engine: Engine, rgb: NDArray[np.uint8], scales: list[float]) -> People:
+    """The people whom one network sees in passes over the whole picture at these scales."""
+    size_wh = rgb.shape[1], rgb.shape[0]
+    passes = {}
+    for scale in scales:
+        tiles = plan_tiles(size_wh, scale, engine.tile_side)
+        found = engine.run((cut(rgb, tile) for tile in tiles), levels.FLOOR)
+        passes[scale] = People.join([place(boxes, tile, size_wh) for boxes, tile in zip(found, tiles, strict=True)])
+    return merge(passes)
+
+
+def _join(ordinary: People, learned: People) -> People:
+    """Someone whom both see has the higher score, and the tuned network's box unless the base one is far surer."""
+    width = max(ordinary.features.shape[1], learned.features.shape[1])  # The two may be of different kinds.
+    both = People.join([_widened(ordinary, width), _widened(learned, width)])
+    is_tuned = np.arange(len(both)) >= len(ordinary)
+    score = both.score
+    leaders, person_of = np.unique(group(both.xyxy, np.where(is_tuned, score * HEAD_START, score)), return_inverse=True)
+    best = np.zeros(len(leaders), np.float32)
+    np.maximum.at(best, person_of, score)
+    people = People(both.xyxy[leaders], best, np.column_stack([both.features, is_tuned])[leaders])
+    return people[np.argsort(-best, kind="stable")]
+
+
+def _widened(people: People, width: int) -> People:
+    return replace(people, features=np.pad(people.features, ((0, 0), (width - people.features.shape[1], 0))))

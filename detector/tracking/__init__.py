@@ -1,0 +1,138 @@
+"""Which boxes are one person, or one post."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from trackers import CMC
+
+from detector.detail import DEFAULT_RATE, VIDEO_FLOOR
+from detector.people import People
+from detector.tracking.botsort import CERTAIN, BotSort, Track, colour_gap, looks
+from detector.tracking.camera_motion import camera_motion, sketch
+from detector.tracking.static_objects import Spot, recognise
+
+__all__ = ["DEFAULT_RATE", "VIDEO_FLOOR", "Tracker"]
+
+MOST_SPOTS = 1000
+SMALL_PX = 64
+SETTLED_S = 1.0  # What has been still for this long may be a post, and must not be carried off by a passer-by.
+STIR_S = 1.0
+STIR_COLOUR_GAP = 20.0
+LEAST_STEP_S = 0.001
+
+
+class Tracker:
+    """Follows people through one video's frames, given in order at any intervals."""
+
+    def __init__(self) -> None:
+        self._sort = BotSort()
+        self._spots: dict[int, Spot] = {}
+        self._sketch = np.zeros((0, 0), np.uint8)
+        self._count = 0
+        self._time_s = -np.inf
+
+    def update(self, time_s: float, rgb: NDArray[np.uint8], people: People) -> NDArray[np.int64]:
+        """A track number, from 1, for each row. No two rows of a frame get the same."""
+        time_s = max(time_s, self._time_s + LEAST_STEP_S)
+        before, self._sketch = self._sketch, sketch(rgb)
+        motion = camera_motion(before, self._sketch, rgb.shape[1]) if self._sort.tracks else None
+        CMC.apply_batch(motion, self._sort.tracks)
+
+        look = looks(rgb, people.xyxy)
+        known = recognise(self._spots, rgb, people.xyxy)
+        weight = np.tile((known == 0).astype(np.float64), (len(self._tracks), 1))
+        for row, track in enumerate(self._tracks):
+            if track.tracker_id in known:
+                weight[row] = CERTAIN * (known == track.tracker_id)
+            elif motion is None and weight[row].any():
+                weight[row] *= self._freedom(track, time_s, rgb, people, look)
+        followed = self._sort.follow(time_s, people, look, weight)
+
+        numbers = np.where(followed > 0, followed, known)
+        alive = {track.tracker_id: track for track in self._tracks}
+        for row, (xyxy, score) in enumerate(zip(people.xyxy, people.score.tolist(), strict=True)):
+            if number := int(numbers[row]):
+                self._revisit_spot(number, time_s, rgb, xyxy, unchanged=bool(known[row]))
+            else:
+                number = numbers[row] = self._count = self._count + 1
+                self._spots[number] = Spot.at(rgb, xyxy, time_s)
+            if number in alive:
+                alive[number].learn(look[row], score, time_s - self._time_s)
+            else:
+                self._sort.tracks.append(Track(number, xyxy, look[row], score))
+        self._forget_spots()
+        self._time_s = time_s
+        return numbers
+
+    def steadied(self, people: People, numbers: Sequence[int]) -> People:
+        """The people just given to `update`, the small ones with their track's mean score over the last moment.
+
+        A small person's score jumps from frame to frame with their place on the network's grid.
+        """
+        means = {track.tracker_id: track.mean_score for track in self._tracks}
+        mean = np.array([means[number] for number in numbers], np.float32)
+        return replace(people, score=np.where(people.size < SMALL_PX, mean, people.score))
+
+    @property
+    def _tracks(self) -> list[Any]:
+        return self._sort.tracks
+
+    def _freedom(
+        self, track: Track, time_s: float, rgb: NDArray[np.uint8], people: People, look: NDArray[np.float64]
+    ) -> NDArray[np.floating] | NDArray[np.bool_] | float:
+        """How far a track may claim each box, while the camera stands still."""
+        if (spot := self._spots.get(track.tracker_id)) is None:
+            return 1.0
+        if spot.is_unchanged(rgb):
+            return spot.holds(people.xyxy)
+        if spot.still_s < SETTLED_S:
+            return 1.0
+        # Either a still person has stirred, or someone has stepped in front of a post.
+        is_alike = colour_gap(track.look[None], look)[0] < STIR_COLOUR_GAP
+        return 0.5 * (spot.holds(people.xyxy) & is_alike & (time_s - spot.seen_s <= STIR_S))
+
+    def _revisit_spot(
+        self, number: int, time_s: float, rgb: NDArray[np.uint8], xyxy: NDArray[np.float32], unchanged: bool
+    ) -> None:
+        if (spot := self._spots.get(number)) is None:
+            return
+        if unchanged:
+            spot.still_s, spot.seen_s = spot.still_s + time_s - spot.seen_s, time_s
+        elif spot.was_left_for(xyxy):
+            del self._spots[number]
+        else:
+            self._spots[number] = replace(Spot.at(rgb, xyxy, time_s), origin=spot.origin, still_s=spot.still_s)
+
+    def _forget_spots(self) -> None:
+        """Those that have lasted longest are the likeliest to be seen again."""
+        if len(self._spots) > MOST_SPOTS:
+            ranked = sorted(self._spots.items(), key=lambda item: -(item[1].seen_s + 10 * item[1].still_s))
+            self._spots = dict(ranked[:MOST_SPOTS])
+
+    def state(self) -> bytes:
+        """Plain arrays, from which `resume` goes on exactly as this tracker would."""
+        arrays: dict[str, Any] = {"sketch": self._sketch, "count": self._count, "time_s": self._time_s}
+        arrays |= {"tracks": [track.to_row() for track in self._tracks], "spots": list(self._spots)}
+        for field in fields(Spot):
+            arrays[f"spot_{field.name}"] = [getattr(spot, field.name) for spot in self._spots.values()]
+        file = io.BytesIO()
+        np.savez_compressed(file, **arrays)
+        return file.getvalue()
+
+    @classmethod
+    def resume(cls, state: bytes) -> Self:
+        tracker = cls()
+        with np.load(io.BytesIO(state), allow_pickle=False) as saved:
+            tracker._sketch, tracker._count, tracker._time_s = (
+                saved["sketch"],
+                int(saved["count"]),
+                float(saved["time_s"]),
+            )
+            tracker._sort.restore([Track.from_row(row) for row in saved["tracks"]], tracker._time_s)
+            spots = map(Spot, *(saved[f"spot_{field.name}"] for field in fields(Spot)))
+            tracker._spots = dict(zip(saved["spots"].tolist(), spots, strict=True))
+        return tracker

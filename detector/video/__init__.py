@@ -1,0 +1,113 @@
+"""Video files to upright RGB frames. Frames count from 0 in display order, and seconds from the first frame."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detector.photos import RefusedFile
+from detector.video import tags as video_tags
+from detector.video.containers import FORMATS, VIDEO_SUFFIXES, demuxer, is_video
+from detector.video.decoder import Decoder
+from detector.video.frame_table import SLACK_S
+
+__all__ = ["VIDEO_SUFFIXES", "BrokeOff", "FrameReader", "VideoFrame", "VideoInfo", "is_video", "probe", "read_frames"]
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """`duration_s` and the mean `rate` are those of the frames that the file really holds.
+
+    `started_at` has a zone where the file gives one, and none where it is the reading of a wall clock.
+    """
+
+    format: str
+    size_wh: tuple[int, int]
+    duration_s: float
+    rate: float
+    started_at: datetime | None
+    camera: str | None
+
+
+class VideoFrame(NamedTuple):
+    index: int  # type: ignore[assignment]
+    time_s: float
+    rgb: NDArray[np.uint8]
+
+
+class BrokeOff(Exception):
+    """Nothing can be read after `time_s`, though the recording went on."""
+
+    def __init__(self, time_s: float) -> None:
+        super().__init__(time_s)
+        self.time_s = time_s
+
+    def __str__(self) -> str:
+        minutes, seconds = divmod(round(self.time_s, 1), 60)
+        return f"the recording breaks off at {minutes:.0f}:{seconds:04.1f}"
+
+
+def probe(path: Path, name: str = "") -> VideoInfo:
+    """`name` is the one that the file came with, which may hold its start time. Raises `RefusedFile`."""
+    with closing(Decoder(path)) as decoder:
+        kind, table = demuxer(decoder.container), decoder.table
+        tags = {key.lower(): value for key, value in (decoder.stream.metadata | decoder.container.metadata).items()}
+        format_name = "MOV" if tags.get("major_brand", "").startswith("qt") and kind == "mov" else FORMATS[kind]
+        started_at = video_tags.started_at(tags, kind, name)
+        rate = len(table.time_s) / table.duration_s
+        return VideoInfo(format_name, decoder.size_wh, table.duration_s, rate, started_at, video_tags.camera(tags))
+
+
+def read_frames(
+    path: Path, rate: float | None, start_s: float = 0.0, end_s: float | None = None, after_index: int = -1
+) -> Iterator[VideoFrame]:
+    """Up to `rate` frames a second, or all of them, from `start_s` to `end_s` inclusive.
+
+    The range and `after_index` only leave frames out: they never change which are sampled. Frames lost to damage
+    are passed over. Raises `RefusedFile`, or `BrokeOff` after the last frame if the range runs into a missing end.
+    """
+    if rate is not None and not rate > 0:
+        raise ValueError(f"The rate is {rate}, but must be above 0.")
+    with closing(Decoder(path)) as decoder:
+        table = decoder.table
+        last = len(table.time_s) - 1 if end_s is None else table.index_at(end_s)
+        chosen = table.sample(rate)
+        chosen = chosen[(chosen > after_index) & (chosen <= last) & (table.time_s[chosen] >= start_s - SLACK_S)]
+        lost_from = None
+        for index in map(int, chosen):
+            if (rgb := decoder.rgb(index)) is not None:
+                lost_from = None
+                yield VideoFrame(index, float(table.time_s[index]), rgb)
+            elif lost_from is None:
+                lost_from = index
+        if last == len(table.time_s) - 1 and (table.cut_short or lost_from is not None):
+            raise BrokeOff(table.duration_s if lost_from is None else float(table.time_s[lost_from]))
+
+
+class FrameReader:
+    """Frames by time, the same to the bit as `read_frames` gives. For one thread at a time. Raises `RefusedFile`."""
+
+    def __init__(self, path: Path) -> None:
+        self._decoder = Decoder(path)
+        self.times_s = self._decoder.table.time_s
+
+    def at(self, time_s: float) -> NDArray[np.uint8]:
+        """The frame that is on screen at this time."""
+        table = self._decoder.table
+        if not 0 <= time_s <= table.duration_s or (rgb := self._decoder.rgb(table.index_at(time_s))) is None:
+            raise RefusedFile(f"the video has no readable frame at {time_s:.2f} s")
+        return rgb
+
+    def play(self, from_s: float) -> Iterator[tuple[float, NDArray[np.uint8]]]:
+        """Every readable frame with its time, from the one that is on screen at `from_s`."""
+        for index in range(self._decoder.table.index_at(from_s), len(self.times_s)):
+            if (rgb := self._decoder.rgb(index)) is not None:
+                yield float(self.times_s[index]), rgb
+
+    def close(self) -> None:
+        self._decoder.close()

@@ -1,0 +1,1 @@
+"""What runs a network on this machine's processor or card."""

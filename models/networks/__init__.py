@@ -1,0 +1,1 @@
+"""Each kind of detector, cut down to people. Everything here imports torch."""

@@ -1,5 +1,0 @@
-from web.components import status_bar
-from web.screens.learn import improve
-
-status_bar(None)
-improve.show()

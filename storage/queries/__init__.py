@@ -1,0 +1,1 @@
+"""Every query. Each takes a connection, so that its caller chooses the transaction."""

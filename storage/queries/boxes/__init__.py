@@ -1,0 +1,1 @@
+"""Proposals, the verdicts on them, and the boxes and tracks that follow."""

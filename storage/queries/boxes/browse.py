@@ -1,0 +1,124 @@
+"""Pages of boxes and frames, for review and the gallery."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, Literal
+
+from sqlalchemy import CompoundSelect, Connection, Row, Select, and_, exists, func, select
+
+from storage.queries.boxes import tracks
+from storage.queries.filters import Condition, Filter, Verdict, unindexed
+from storage.queries.sources import select_frames
+from storage.schema import boxes, frames, one_of, recordings
+from storage.schema.findings import MARKED
+
+BoxOrder = Literal["confidence", "size", "time"]
+COUNT_CAP = 10_000
+FEW_FRAMES = 100
+FEW_BOXES = 20_000
+# The size index, backwards.
+_LARGEST_FIRST = [column.desc() for column in boxes.c["size", "score", "frame_id", "id"]]
+
+
+def _few_marked(db: Connection, wanted: Filter) -> CompoundSelect[Any] | None:
+    """Where few boxes have the posture and facing that are asked for: their ids, and those of their tracks' leads."""
+    marks = {
+        name: value for name in ("posture", "facing") if (value := getattr(wanted, name)) not in (None, "", "unknown")
+    }
+    marked = select(boxes.c.id).filter_by(**marks).where(MARKED).correlate(None)
+    if not marks or db.scalar(marked.offset(FEW_BOXES).limit(1)) is not None:
+        return None
+    return marked.union_all(tracks.select_lead_ids(marked.with_only_columns(boxes.c.track)))
+
+
+def _conditions(db: Connection, wanted: Filter) -> list[Condition]:
+    """A few boxes, or those of a few frames, are quicker to look up than to meet among a million."""
+    if (ids := _few_marked(db, wanted)) is not None:
+        return [boxes.c.id.in_(ids), unindexed(and_(*wanted.on_both()))]
+    matching = select(frames.c.id).where(*wanted.on_frames())
+    if len(frame_ids := db.scalars(matching.limit(FEW_FRAMES + 1)).all()) > FEW_FRAMES:
+        return wanted.on_both()
+    if wanted.leads:
+        frame_ids = [*frame_ids, *tracks.frames_of_leads(db, frame_ids)]
+    return [one_of(boxes.c.frame_id, frame_ids), unindexed(and_(*wanted.on_both()))]
+
+
+def box_ids(
+    db: Connection, wanted: Filter, order: BoxOrder, limit: int, offset: int = 0, skip: Collection[int] = ()
+) -> list[int]:
+    """`confidence` is surest first within each state, `size` is largest first, and `time` is oldest frame first."""
+    query = select(boxes.c.id).where(boxes.c.id.not_in(skip))
+    if order == "time":
+        return list(islice(_in_time_order(db, wanted, query), offset, offset + limit))
+    if order == "size":
+        query = query.where(*_conditions(db, wanted)).order_by(*_LARGEST_FIRST)
+    else:
+        query = query.where(*_conditions(db, wanted)).order_by(boxes.c.state, boxes.c.score.desc(), boxes.c.id)
+    return list(db.scalars(query.limit(limit).offset(offset)))
+
+
+def _in_time_order(db: Connection, wanted: Filter, box_ids: Select[Any]) -> Iterator[int]:
+    """Frame by frame. As one join, SQLite reads every box first."""
+    matching = box_ids.where(*wanted.on_boxes())
+    holding = select(frames.c.id).where(*wanted.on_frames(), matching.where(boxes.c.frame_id == frames.c.id).exists())
+    for frame_id in db.scalars(holding.order_by(frames.c.taken_at, frames.c.id)).all():
+        yield from db.scalars(matching.filter_by(frame_id=frame_id).order_by(boxes.c.score.desc(), boxes.c.id)).all()
+
+
+def count_boxes(db: Connection, wanted: Filter) -> int:
+    """Stops at COUNT_CAP: nobody needs the exact figure enough to wait for a million rows."""
+    matching = select(boxes.c.id).where(*_conditions(db, wanted)).limit(COUNT_CAP)
+    return db.execute(select(func.count()).select_from(matching.subquery())).scalar_one()
+
+
+def boxes_by_id(db: Connection, ids: Sequence[int]) -> list[Row[Any]]:
+    """In the order given, each with its frame's time, and its source's name and size."""
+    found = {row.id: row for row in db.execute(tracks.select_boxes().where(one_of(boxes.c.id, ids)))}
+    return [found[box_id] for box_id in ids if box_id in found]
+
+
+def with_guessed_starts(db: Connection, source_ids: Collection[int]) -> set[int]:
+    query = select(recordings.c.source_id).filter_by(stated_by="guess")
+    return set(db.scalars(query.where(one_of(recordings.c.source_id, source_ids))))
+
+
+def boxes_in_frame(db: Connection, frame_id: int, verdict: Verdict | None = None) -> Sequence[Row[Any]]:
+    query = select(boxes).where(boxes.c.frame_id == frame_id, *Filter(verdict=verdict).on_boxes())
+    return db.execute(query.order_by(boxes.c.id)).all()
+
+
+def frame_page(db: Connection, wanted: Filter, limit: int, offset: int) -> tuple[Sequence[Row[Any]], int]:
+    """Frames in time order, and how many match. A filter on boxes keeps the frames that hold such a box."""
+    conditions = wanted.on_frames()
+    if len(on_boxes := wanted.on_boxes()) > len(Filter().on_boxes()) or wanted.verdict:
+        conditions.append(exists().where(boxes.c.frame_id == frames.c.id, *on_boxes))
+    ids = db.scalars(select(frames.c.id).where(*conditions).order_by(frames.c.taken_at, frames.c.id)).all()
+    query = select_frames().where(frames.c.id.in_(ids[offset : offset + limit]))
+    return db.execute(query.order_by(frames.c.taken_at, frames.c.id)).all(), len(ids)
+
+
+def frames_in_order(db: Connection, wanted: Filter) -> list[int]:
+    return list(db.scalars(select(frames.c.id).where(*wanted.on_frames()).order_by(frames.c.taken_at, frames.c.id)))
+
+
+def frames_to_finish(db: Connection, wanted: Filter) -> list[int]:
+    """Incomplete frames, those with the fewest boxes left to judge first."""
+    unjudged = replace(wanted, verdict="waiting").on_boxes()
+    waiting = select(func.count()).where(boxes.c.frame_id == frames.c.id, *unjudged).scalar_subquery()
+    query = select(frames.c.id).where(*wanted.on_frames(), frames.c.state != "complete")
+    return list(db.scalars(query.order_by(waiting, frames.c.state, frames.c.taken_at, frames.c.id)))
+
+
+def frames_to_fix(db: Connection, wanted: Filter) -> list[int]:
+    loose = select(boxes.c.frame_id).where(*Filter(collection=wanted.collection, verdict="loose").on_both())
+    return sorted(set(db.scalars(loose)))
+
+
+def frame_states(db: Connection, wanted: Filter) -> dict[str, int]:
+    query = select(frames.c.state, func.count()).where(*wanted.on_frames()).group_by(frames.c.state)
+    return dict(db.execute(query).all())
+
+
+def count_exactly(db: Connection, wanted: Filter) -> int:
+    return db.execute(select(func.count()).select_from(boxes).where(*wanted.on_both())).scalar_one()

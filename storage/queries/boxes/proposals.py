@@ -1,0 +1,111 @@
+"""Runs and what they found."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, exists, func, select, true, update
+
+from storage.queries.boxes import tracks
+from storage.queries.sources import select_frames
+from storage.schema import CORNERS, analyses, boxes, frames, one_of, proposals, runs, verdicts
+
+_LABEL_RUNS = select(runs.c.id).filter_by(kind="labels")
+
+
+def longer_side(xyxy: Sequence[float]) -> float:
+    return max(xyxy[2] - xyxy[0], xyxy[3] - xyxy[1])
+
+
+def first_state(ignore: bool | None) -> str:
+    return "unsure" if ignore else "waiting"
+
+
+def ensure_run(
+    db: Connection, model_name: str, model_sha256: str, settings: Mapping[str, object], kind: str = "model"
+) -> int:
+    key = {"model_sha256": model_sha256, "settings": json.dumps(settings, sort_keys=True)}
+    insert = runs.insert().values(model_name=model_name, kind=kind, **key).returning(runs.c.id)
+    return db.scalar(select(runs.c.id).filter_by(**key)) or db.execute(insert).scalar_one()
+
+
+def model_names(db: Connection) -> list[str]:
+    return list(db.scalars(select(runs.c.model_name).distinct().order_by(runs.c.model_name)))
+
+
+def analysis(db: Connection, frame_id: int, run_id: int | None) -> Row[str, str] | None:
+    """The model and engine that made this run's proposals for this frame, if it has been analysed."""
+    query = select(runs.c.model_name, analyses.c.engine).join_from(analyses, runs)
+    return db.execute(query.where(analyses.c.frame_id == frame_id, analyses.c.run_id == run_id)).first()
+
+
+def add(db: Connection, frame_id: int, run_id: int, engine: str, found: Sequence[Mapping[str, Any]]) -> list[int]:
+    """Store a frame's proposals, and return their ids in order.
+
+    Each has corners and a score, and may have `posture`, `facing`, `track` and `ignore`.
+    """
+    db.execute(analyses.insert().values(frame_id=frame_id, run_id=run_id, engine=engine))
+    if not found:
+        return []
+    unset = {"posture": None, "facing": None, "track": None, "ignore": False}
+    rows = [{**unset, **proposal, "frame_id": frame_id, "run_id": run_id} for proposal in found]
+    db.execute(proposals.insert(), rows)
+    ids = list(db.scalars(select(proposals.c.id).filter_by(frame_id=frame_id, run_id=run_id).order_by(proposals.c.id)))
+    for box_id, row in zip(ids, rows, strict=True):
+        row.update(
+            id=box_id,
+            state=first_state(row.pop("ignore")),
+            lead=row["track"] is None,
+            size=longer_side([row[corner] for corner in CORNERS]),
+            read_posture=row["posture"],
+            read_facing=row["facing"],
+            posture=row["posture"] or "unknown",
+            facing=row["facing"] or "unknown",
+        )
+    db.execute(boxes.insert(), rows)
+    if any(row["track"] for row in rows):
+        tracks.update_leads(db, frame_id)
+    return ids
+
+
+def of_run(db: Connection, frame_id: int, run_id: int) -> Sequence[Row[Any]]:
+    return db.execute(select(proposals).filter_by(frame_id=frame_id, run_id=run_id).order_by(proposals.c.id)).all()
+
+
+def select_with_origin() -> Select[Any]:
+    """Boxes, each with `is_label`, its frame's `frame_run_id`, and as `touched` the id of its last verdict, if any."""
+    touched = select(func.max(verdicts.c.id)).where(verdicts.c.box_id == boxes.c.id).scalar_subquery()
+    more = boxes.c.run_id.in_(_LABEL_RUNS).label("is_label"), frames.c.run_id.label("frame_run_id")
+    return select(boxes, *more, touched.label("touched")).join_from(frames, boxes)
+
+
+def of_frames(db: Connection, frame_ids: Collection[int]) -> Sequence[Row[Any]]:
+    """Rows of `select_with_origin`, shown or not, frame by frame."""
+    return db.execute(
+        select_with_origin().where(one_of(frames.c.id, frame_ids)).order_by(frames.c.id, boxes.c.id)
+    ).all()
+
+
+def frames_with_rivals(db: Connection, box_ids: Collection[int]) -> Sequence[int]:
+    """The frames where one of these boxes is not of the run on show, and that run has boxes."""
+    rival = boxes.alias()
+    contested = exists().where(rival.c.frame_id == frames.c.id, rival.c.run_id == frames.c.run_id)
+    query = select(frames.c.id).join_from(boxes, frames).where(one_of(boxes.c.id, box_ids))
+    return db.scalars(query.where(boxes.c.run_id.is_distinct_from(frames.c.run_id), contested)).all()
+
+
+def flip_shown(db: Connection, changed: Sequence[Row[Any]]) -> None:
+    if changed:
+        flipped = boxes.c.shown != true()
+        db.execute(update(boxes).where(one_of(boxes.c.id, [box.id for box in changed])).values(shown=flipped))
+    for frame_id in {box.frame_id for box in changed if box.track}:
+        tracks.update_leads(db, frame_id)
+
+
+def set_run(db: Connection, frame_id: int, run_id: int) -> None:
+    db.execute(update(frames).where(frames.c.id == frame_id).values(run_id=run_id))
+
+
+def analysed_frames(db: Connection, source_id: int, run_id: int) -> Sequence[Row[Any]]:
+    query = select_frames().join(analyses, analyses.c.frame_id == frames.c.id).where(analyses.c.run_id == run_id)
+    return db.execute(query.where(frames.c.source_id == source_id).order_by(frames.c.number)).all()

@@ -1,0 +1,143 @@
+"""Which boxes and frames a view asks for."""
+
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time
+from typing import Literal
+
+from sqlalchemy import ColumnElement, String, and_, cast, false, func, or_, select, true, tuple_
+
+from storage.queries.sources import DELETED, members
+from storage.schema import boxes, frames, runs, verdicts
+
+# In alphabetical order the judged states come first, which the gallery and its index rely on.
+BOX_STATES = ("confirmed", "rejected", "unsure", "waiting")
+FRAME_STATES = ("untouched", "partial", "complete")
+
+Verdict = Literal["confirmed", "rejected", "unsure", "waiting", "judged", "disputed", "loose"]
+Condition = ColumnElement[bool]
+
+# Scores and corners come as 32-bit floats, in which 0.01 is 0.00999999978. A box on a slider's value is inside it.
+SCORE_SLACK = 1e-6
+SIZE_SLACK = 0.01
+
+
+def reaches(score: ColumnElement[float], min_score: float) -> Condition:
+    return score >= min_score - SCORE_SLACK
+
+
+def unindexed(condition: Condition) -> Condition:
+    """The same condition, in a form that SQLite picks no index by."""
+    return condition.is_(true())
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Everything is optional, and what is set must all hold. A size is the box's longer side, in pixels.
+
+    With `leads`, a track counts once for each state that its boxes are in. The hours may span midnight.
+    """
+
+    collection: int | None = None
+    source: int | None = None
+    frame_states: tuple[str, ...] = ()
+    first_day: date | None = None
+    last_day: date | None = None
+    verdict: Verdict | None = None
+    min_score: float | None = None
+    max_score: float | None = None
+    min_size: float | None = None
+    max_size: float | None = None
+    posture: str | None = None
+    facing: str | None = None
+    reviewer: str | None = None
+    model: str | None = None
+    from_time: time | None = None
+    until_time: time | None = None
+    photos_only: bool = False
+    leads: bool = False
+
+    def on_frames(self) -> list[Condition]:
+        source = frames.c.source_id
+        conditions: list[Condition] = [
+            source.in_(members(self.collection)) if self.collection else source.not_in(DELETED)
+        ]
+        if self.source:
+            conditions.append(frames.c.source_id == self.source)
+        if self.frame_states:
+            conditions.append(frames.c.state.in_(self.frame_states))
+        if self.first_day:
+            conditions.append(frames.c.taken_at >= datetime.combine(self.first_day, time.min))
+        if self.last_day:
+            conditions.append(frames.c.taken_at <= datetime.combine(self.last_day, time.max))
+        if self.from_time or self.until_time:
+            first, last = f"{self.from_time or time.min:%H:%M:%S}", f"{self.until_time or time.max:%H:%M:%S}"
+            # Both databases write a moment as "YYYY-MM-DD HH:MM:SS".
+            clock = func.substr(cast(frames.c.taken_at, String), 12, 8)
+            ends = clock >= first, clock <= last
+            conditions.append(and_(*ends) if first <= last else or_(*ends))
+        if self.photos_only:
+            conditions.append(frames.c.time_s.is_(None))
+        return conditions
+
+    def on_boxes(self) -> list[Condition]:
+        return [*self._on_lead(), *self._on_marks()]
+
+    def on_both(self) -> list[Condition]:
+        """Every condition, for a query over boxes alone."""
+        moment = Filter(
+            first_day=self.first_day, last_day=self.last_day, from_time=self.from_time, until_time=self.until_time
+        )
+        at_moment = [*self._on_marks(), *moment._in_frames()]
+        if not (self.leads and at_moment):
+            return self._by_best_index(self.on_boxes())
+        # Someone who lay down, or was there at noon, is found whichever box leads their track.
+        rest = boxes.c.shown == true(), boxes.c.lead == false(), self._on_state()
+        seen = select(boxes.c.track, boxes.c.state).where(*rest, *at_moment).correlate(None)
+        in_track = (boxes.c.track + 0 > 0) & tuple_(boxes.c.track + 0, boxes.c.state).in_(seen)
+        any_time = replace(self, first_day=None, last_day=None, from_time=None, until_time=None)
+        return any_time._by_best_index([*self._on_lead(), unindexed(and_(*at_moment) | in_track)])
+
+    def _on_lead(self) -> list[Condition]:
+        """What a track's lead answers for."""
+        lead = boxes.c.lead == true() if self.leads else boxes.c.lead.in_([true(), false()])
+        conditions = [boxes.c.shown == true(), lead, self._on_state()]
+        # `+ 0` stops SQLite from choosing the size index, then sorting a million rows by score.
+        size = boxes.c.size + 0
+        for value, low, high, slack in (
+            (boxes.c.score, self.min_score, self.max_score, SCORE_SLACK),
+            (size, self.min_size, self.max_size, SIZE_SLACK),
+        ):
+            if low:
+                conditions.append(value >= low - slack)
+            if high is not None:
+                conditions.append(value <= high + slack)
+        if self.model:
+            conditions.append(boxes.c.run_id.in_(select(runs.c.id).filter_by(model_name=self.model)))
+        return conditions
+
+    def _on_marks(self) -> list[Condition]:
+        """What may hold for only some of a track's boxes."""
+        conditions = [boxes.c[name] == value for name in ("posture", "facing") if (value := getattr(self, name))]
+        if self.verdict in ("disputed", "loose"):
+            conditions.append(boxes.c[self.verdict] == true())
+        if self.reviewer:
+            conditions.append((boxes.c.id + 0).in_(select(verdicts.c.box_id).filter_by(reviewer=self.reviewer)))
+        return conditions
+
+    def _in_frames(self) -> list[Condition]:
+        on_frames = self.on_frames()
+        narrowed = self.collection or len(on_frames) > 1
+        return [(boxes.c.frame_id + 0).in_(select(frames.c.id).where(*on_frames))] if narrowed else []
+
+    def _by_best_index(self, on_boxes: list[Condition]) -> list[Condition]:
+        """One source's boxes are best found by frame. More are best met while walking an index that is in order."""
+        if self.source:
+            return [boxes.c.frame_id.in_(select(frames.c.id).where(*self.on_frames())), unindexed(and_(*on_boxes))]
+        undeleted = (boxes.c.frame_id + 0).not_in(select(frames.c.id).where(frames.c.source_id.in_(DELETED)))
+        return [*on_boxes, *(self._in_frames() or [undeleted])]
+
+    def _on_state(self) -> Condition:
+        if self.verdict in BOX_STATES:
+            return boxes.c.state == self.verdict
+        # Naming the states lets an index jump to the score range within each.
+        return boxes.c.state.in_(BOX_STATES[:-1] if self.verdict or self.reviewer else BOX_STATES)

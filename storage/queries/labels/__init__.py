@@ -1,0 +1,1 @@
+"""Labels as they are imported, audited, exported and trained on."""

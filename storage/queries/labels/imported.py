@@ -1,0 +1,59 @@
+"""Imported labels: storing them, and setting them beside what a frame already has."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, select, update
+
+from storage.queries.boxes import tracks as stored_tracks
+from storage.schema import boxes, frames, one_of, runs, sources, tracks, verdicts
+from storage.schema.labels import label_sets, labelled_pictures
+
+
+def ensure_set(db: Connection, collection_id: int, run_id: int, format_name: str, details: dict[str, Any]) -> int:
+    key = {"collection_id": collection_id, "run_id": run_id}
+    insert = label_sets.insert().values(format=format_name, details=details, **key).returning(label_sets.c.id)
+    return db.scalar(select(label_sets.c.id).filter_by(**key)) or db.execute(insert).scalar_one()
+
+
+def sets_of(db: Connection, collection_id: int | None) -> Sequence[Row[Any]]:
+    """Oldest first."""
+    query = select(label_sets).order_by(label_sets.c.id)
+    return db.execute(query.filter_by(collection_id=collection_id) if collection_id else query).all()
+
+
+def put_picture(db: Connection, set_id: int, frame_id: int, name: str, **values: Any) -> None:
+    key = {"set_id": set_id, "frame_id": frame_id, "name": name}
+    db.execute(delete(labelled_pictures).filter_by(**key))
+    db.execute(labelled_pictures.insert().values(**key, **values))
+
+
+def stored_sizes(db: Connection) -> set[tuple[int, int]]:
+    return {(width, height) for width, height in db.execute(select(sources.c.width, sources.c.height).distinct())}
+
+
+def frame_by_hash(db: Connection, sha256: str, number: int) -> int | None:
+    return db.scalar(select(frames.c.id).join(sources).where(sources.c.sha256 == sha256, frames.c.number == number))
+
+
+def new_track(db: Connection, number: int) -> int:
+    """With no stretch, a track's number is the one in its label file."""
+    return db.execute(tracks.insert().values(number=number).returning(tracks.c.id)).scalar_one()
+
+
+def boxes_of(db: Connection, frame_id: int) -> Sequence[Row[Any]]:
+    """All of a frame's boxes, with their run's `kind` and `model_name`, and their track's `imported_track` number."""
+    imported = select(tracks.c.number).where(tracks.c.id == boxes.c.track, tracks.c.stretch_id.is_(None))
+    query = select(boxes, *runs.c["kind", "model_name"], imported.scalar_subquery().label("imported_track"))
+    return db.execute(query.outerjoin_from(boxes, runs).where(boxes.c.frame_id == frame_id).order_by(boxes.c.id)).all()
+
+
+def verdicts_of(db: Connection, frame_id: int) -> Sequence[Row[Any]]:
+    return db.execute(select(verdicts).filter_by(frame_id=frame_id).order_by(verdicts.c.id)).all()
+
+
+def set_shown(db: Connection, frame_id: int, box_ids: Collection[int], shown: bool) -> None:
+    if db.execute(
+        update(boxes).where(one_of(boxes.c.id, box_ids), boxes.c.shown != shown).values(shown=shown)
+    ).rowcount:
+        stored_tracks.update_leads(db, frame_id)

@@ -1,0 +1,1 @@
+"""Recordings, their cameras and zones, and who is in them when."""

@@ -1,0 +1,137 @@
+"""Videos and live recordings: their cameras, times and frames."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, bindparam, exists, select, update
+
+from storage import clock
+from storage.errors import NotFound
+from storage.queries import backlog
+from storage.queries.sources import add_source, ensure_row, members, select_frames
+from storage.schema import cameras, frames, recordings, sources
+from storage.schema.footage import UNKEPT
+
+
+def _select() -> Select[Any]:
+    # Without the telemetry, which can be megabytes.
+    own = (column for column in recordings.c if column.name not in ("source_id", "telemetry"))
+    return select(sources, *own, cameras.c.name.label("camera")).join_from(recordings, sources).join(cameras)
+
+
+def get(db: Connection, source_id: int) -> Row[Any]:
+    """The source's columns, the recording's, and the `camera`'s name."""
+    if found := db.execute(_select().where(sources.c.id == source_id)).first():
+        return found
+    raise NotFound("That recording has been deleted.")
+
+
+def listed(db: Connection, collection_id: int | None, camera_id: int | None = None) -> Sequence[Row[Any]]:
+    """By camera, then in time order."""
+    query = _select().order_by(cameras.c.name, recordings.c.started_at, sources.c.id)
+    if collection_id:
+        query = query.where(sources.c.id.in_(members(collection_id)))
+    return db.execute(query.where(cameras.c.id == camera_id) if camera_id else query).all()
+
+
+def has_camera(db: Connection, camera_id: int) -> bool:
+    return db.scalar(select(cameras.c.id).filter_by(id=camera_id)) is not None
+
+
+def camera_named(db: Connection, name: str) -> int:
+    return ensure_row(db, cameras, name=name).id
+
+
+def add(
+    db: Connection,
+    source: dict[str, Any],
+    size_wh: tuple[int, int],
+    camera: str,
+    stated_at: datetime,
+    time_zone: str,
+    **values: Any,
+) -> int:
+    """`source` has the kind, sha256, name, format and bytes. `values` has `duration_s`, `stated_by` and the rest."""
+    source_id = add_source(db, size_wh, f"{camera}, {clock.local(stated_at, time_zone):%Y-%m-%d}", **source)
+    times = {"stated_at": stated_at, "started_at": stated_at, "time_zone": time_zone}
+    camera_id = camera_named(db, camera)
+    db.execute(recordings.insert().values(source_id=source_id, camera_id=camera_id, **times, **values))
+    lay_end_to_end(db, camera_id)
+    return source_id
+
+
+def change(db: Connection, source_id: int, **values: Any) -> None:
+    db.execute(update(recordings).filter_by(source_id=source_id).values(values))
+
+
+def telemetry(db: Connection, source_id: int) -> bytes | None:
+    return db.scalar(select(recordings.c.telemetry).filter_by(source_id=source_id))
+
+
+def lay_end_to_end(db: Connection, camera_id: int) -> None:
+    """A camera films one thing at a time.
+
+    Its files state the same start where they are chapters of one take, and overlap where their starts are guessed
+    from the dates of copies. Those follow each other, by name.
+    """
+    takes: dict[object, datetime] = {}
+    moved = {}
+    for row in sorted(listed(db, None, camera_id), key=lambda row: (len(row.name), row.name)):
+        if row.stated_by == "user":
+            continue
+        take = row.stated_at if row.stated_by == "file" else None
+        start = max(row.stated_at, takes.get(take, row.stated_at))
+        takes[take] = start + timedelta(seconds=row.duration_s)
+        if start != row.started_at:
+            moved[row.id] = {"started_at": start}
+    move(db, moved)
+
+
+def move(db: Connection, values: Mapping[int, Mapping[str, Any]]) -> None:
+    """Change recordings, by id, in a way that makes their frames' times of day stale. Each gets the same columns."""
+    if values:
+        rows = [{"moved": source_id, **each} for source_id, each in values.items()]
+        db.execute(update(recordings).where(recordings.c.source_id == bindparam("moved")), rows)
+        backlog.mark_stale(db, values, "times")
+
+
+def stamp(db: Connection, source_id: int, stale: Sequence[Row[Any]]) -> None:
+    """Give these frames of a recording their time of day."""
+    recording = get(db, source_id)
+    times = [{"frame_id": frame.id, "taken_at": _time_of_day(recording, frame.time_s)} for frame in stale]
+    db.execute(update(frames).where(frames.c.id == bindparam("frame_id")), times)
+
+
+def _time_of_day(recording: Row[Any], time_s: float) -> datetime:
+    return clock.local(recording.started_at, recording.time_zone, time_s).replace(tzinfo=None)
+
+
+def ensure_frame(db: Connection, recording: Row[Any], number: int, time_s: float, kept: bool = False) -> int:
+    key = {"source_id": recording.id, "number": number}
+    taken_at = _time_of_day(recording, time_s)
+    insert = frames.insert().values(time_s=time_s, taken_at=taken_at, kept=kept, **key).returning(frames.c.id)
+    return db.scalar(select(frames.c.id).filter_by(**key)) or db.execute(insert).scalar_one()
+
+
+def frames_between(db: Connection, source_id: int, from_s: float = 0, to_s: float = float("inf")) -> Sequence[Row[Any]]:
+    query = select_frames().where(frames.c.source_id == source_id, frames.c.time_s.between(from_s, to_s))
+    return db.execute(query.order_by(frames.c.number)).all()
+
+
+def with_frames_to_keep(db: Connection) -> Sequence[Row[Any]]:
+    """The videos that are only in the user's own folders, and have judged frames with no picture of their own."""
+    due = exists().where(frames.c.source_id == sources.c.id, UNKEPT)
+    return db.execute(_select().where(recordings.c.path.is_not(None), due)).all()
+
+
+def judged_frames(db: Connection, source_id: int) -> Sequence[Row[Any]]:
+    query = select(*frames.c["id", "number", "time_s", "kept"]).filter_by(source_id=source_id)
+    return db.execute(query.where(frames.c.state != "untouched").order_by(frames.c.number)).all()
+
+
+def mark_kept(db: Connection, source_id: int, number: int | None) -> None:
+    """One frame has a picture of its own or, without a number, none has."""
+    query = update(frames).filter_by(source_id=source_id)
+    which = frames.c.kept if number is None else frames.c.number == number
+    db.execute(query.where(which).values(kept=number is not None))

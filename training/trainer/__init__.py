@@ -1,0 +1,1 @@
+"""Training a network. Only the recipe and the outcome import without torch."""

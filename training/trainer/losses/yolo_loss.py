@@ -1,0 +1,98 @@
+"""YOLO11's loss for one class, with ignore regions. Boxes are decoded only at cells that are near a person."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from models.networks.yolo import Neck
+from training.trainer.losses import overlap
+from training.trainer.losses.assigner import Pairs, assign, candidates
+from training.trainer.recipe import Recipe
+from training.trainer.sampling.samples import Sample
+from training.trainer.speed import low_precision
+
+BOX_WEIGHT = 7.5
+EDGE_WEIGHT = 1.5
+
+
+class Level(NamedTuple):
+    """`logits` is (B, H, W). `to_edges` turns a cell of `box_features`, (B, C, H, W), into four distributions."""
+
+    logits: Tensor
+    box_features: Tensor
+    to_edges: Any
+    stride: int
+
+
+def yolo_parts(model: Any) -> tuple[Any, Any]:
+    """The neck and the head of a YOLO, or of YOLO-NAS."""
+    return model.parts() if hasattr(model, "parts") else (Neck(model.model, 3), model.model[-1])
+
+
+def yolo_loss(model: Any, samples: Sequence[Sample], recipe: Recipe) -> Tensor:
+    with low_precision(next(model.parameters()).device.type):
+        levels = forward(model, samples)
+    return loss(levels, samples, recipe)
+
+
+def forward(model: Any, samples: Sequence[Sample]) -> list[Level]:
+    neck, head = yolo_parts(model)
+    tiles = torch.from_numpy(np.stack([sample.rgb for sample in samples])).to(head.cv3[0][-1].bias.device)
+    maps = neck(tiles.permute(0, 3, 1, 2) / 255)
+    return [
+        Level(kind(features)[:, 0].float(), box[:-1](features), box[-1], int(stride))
+        for features, box, kind, stride in zip(maps, head.cv2, head.cv3, head.stride, strict=True)
+    ]
+
+
+def loss(levels: Sequence[Level], samples: Sequence[Sample], recipe: Recipe) -> Tensor:
+    logits = torch.cat([level.logits.flatten() for level in levels])
+    people = torch.from_numpy(np.concatenate([sample.people for sample in samples])).to(logits)
+    picture = torch.tensor([index for index, one in enumerate(samples) for _ in one.people], dtype=torch.long)
+    pairs, edges, stride = _near_people(levels, people, picture.to(logits.device))
+    bins = torch.arange(edges.shape[2]).to(edges)
+    distance = edges.softmax(dim=2) @ bins * stride
+    found = torch.cat([pairs.centre - distance[:, :2], pairs.centre + distance[:, 2:]], dim=1)
+    rows, wanted = assign(pairs, found, logits[pairs.cell].sigmoid(), people, recipe.assigner == "wasserstein")
+    cell, true, centre = pairs.cell[rows], people[pairs.person[rows]], pairs.centre[rows]
+
+    target = torch.zeros_like(logits).index_put((cell,), wanted)
+    counts = torch.cat([_outside_ignore(level, samples) for level in levels]).to(logits).index_fill(0, cell, 1)
+    class_loss = functional.binary_cross_entropy_with_logits(logits, target, counts, reduction="sum")
+    box_loss = 1 - (overlap.eiou if recipe.box_loss == "eiou" else overlap.ciou)(found[rows], true)
+    # Distribution focal loss: the two bins on either side of the true distance share it.
+    true_distance = (torch.cat([centre - true[:, :2], true[:, 2:] - centre], dim=1) / stride[rows]).clamp(min=0)
+    shares = (1 - (true_distance[..., None] - bins).abs()).clamp(min=0)
+    edge_loss = -(shares * edges[rows].log_softmax(dim=2)).sum(dim=2).mean(dim=1)
+    total = recipe.class_weight * class_loss + (wanted * (BOX_WEIGHT * box_loss + EDGE_WEIGHT * edge_loss)).sum()
+    return total / wanted.sum().clamp(min=1)
+
+
+def _near_people(levels: Sequence[Level], people: Tensor, picture: Tensor) -> tuple[Pairs, Tensor, Tensor]:
+    """The candidates of all levels, with each one's edge logits as (N, 4, bins) and its stride as (N, 1)."""
+    parts, start = [], 0
+    for level in levels:
+        _, height, width = level.logits.shape
+        bins = level.to_edges.out_channels // 4
+        pairs = candidates(people, picture, (width, height), level.stride, bins, finest=not start)
+        features = level.box_features.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, pairs.cell).float()
+        edges = functional.linear(features, level.to_edges.weight.flatten(1), level.to_edges.bias).view(-1, 4, bins)
+        stride = torch.full_like(pairs.centre[:, :1], level.stride)
+        parts.append((pairs.person, pairs.cell + start, pairs.centre, edges, stride))
+        start += level.logits.numel()
+    person, cell, centre, edges, stride = (torch.cat(column) for column in zip(*parts, strict=True))
+    return Pairs(person, cell, centre), edges, stride
+
+
+def _outside_ignore(level: Level, samples: Sequence[Sample]) -> Tensor:
+    """1 for each cell that touches no ignore region."""
+    counts = np.ones(level.logits.shape, np.float32)
+    for own, sample in zip(counts, samples, strict=True):
+        in_cells = sample.ignore / level.stride
+        for left, top, right, bottom in np.hstack([in_cells[:, :2], np.ceil(in_cells[:, 2:])]).astype(int).tolist():
+            own[top:bottom, left:right] = 0
+    return torch.from_numpy(counts).flatten()

@@ -1,0 +1,53 @@
+"""What a training reports, while it runs and at its end. `dataclasses.asdict` makes JSON of either."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from training.evaluation.scoring import Scores
+
+Point = tuple[float, float]  # Seconds of training, and a value.
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`share` runs from 0 to 1. `loss` and `ap50` are the whole curves so far; AP is on windows of `val`."""
+
+    share: float
+    note: str
+    loss: list[Point]
+    ap50: list[Point]
+
+
+Report = Callable[[Progress], None]
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A typical box in the picture's pixels, and the share of people who are nearest to it."""
+
+    width: float
+    height: float
+    share: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`scores` are the finished model's on `val`, or on as much of it as there was time for.
+
+    `enlargement` is None for whole frames. `upscaler_psnr` is in dB, for "bicubic" and "learned".
+    """
+
+    scores: Scores
+    clusters: list[Cluster]
+    mean_iou: float
+    enlargement: float | None
+    blurred: list[str]
+    unreadable: list[str]
+    upscaler_psnr: dict[str, float] | None
+    steps: int
+    batch: int
+    seconds: float
+    device: str
+    stopped_early: bool
+    loss: list[Point]
+    ap50: list[Point]

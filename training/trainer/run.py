@@ -1,0 +1,206 @@
+"""Train a model from examples, and write it as one file."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import torch
+
+from models.checkpoint import save_checkpoint
+from models.engines.engine import accelerator
+from models.networks.optimized import new_upscaler, put_first, upscaler_of
+from models.tuning import read_tuning
+from models.weights import Weights, fetch
+from training.examples import Example, TrainingError
+from training.trainer import upscaler, validation
+from training.trainer.fitter import Fitter
+from training.trainer.loop import Loop
+from training.trainer.network import (
+    first_channels,
+    network_name,
+    relative_cost,
+    set_priors,
+    starting_networks,
+    wants_upscaler,
+)
+from training.trainer.outcome import Outcome, Progress, Report
+from training.trainer.plan import Plan, fit_batch, free_memory, make_plan
+from training.trainer.recipe import Recipe
+from training.trainer.sampling.pictures import Pictures, fitted, sharpness
+from training.trainer.sampling.sampler import Sampler
+from training.trainer.state import History, StateFile
+
+REPORT_EVERY_S = 1
+TRAINING_SHARE = 0.95  # Of the progress that is reported. The rest is the last validation.
+UPSCALER_SHARE = 0.1  # Of the time, at most.
+# The pixels that all the checks together may look at, for each second of training: a few per cent of a CPU's time.
+CHECKED_A_SECOND = 120_000
+MOST_CHECKED = 50_000_000
+
+# Takes the averaged network, the plan and the check's number from 1, and gives an AP50.
+Judge = Callable[[Any, Plan, int], float]
+
+
+def train(
+    train: Sequence[Example],
+    val: Sequence[Example],
+    recipe: Recipe,
+    start: Weights,
+    out: Path,
+    state_folder: Path,
+    minutes: float | None,
+    report: Report,
+    judge: Judge | None = None,
+) -> Outcome:
+    """Write the model to `out`, replacing it. The same call resumes one that was stopped; `report` may raise to stop.
+
+    The state stays in `state_folder`, for the caller to delete once the model is safe.
+    `minutes` of None is the recipe's. A `judge` does the checks, in place of windows of `val`.
+    Raises TrainingError, and ModelError for a `start` that cannot be trained.
+    """
+    minutes = recipe.minutes if minutes is None else minutes
+    if minutes is not None and not minutes > 0:
+        raise TrainingError("The time to train must be more than 0 minutes.")
+    try:
+        _check_writable(out)
+        state = StateFile(state_folder, (train, val), recipe, start)
+        outcome = _Training(recipe, 60 * (minutes or math.inf), report, judge).run(train, val, start, out, state)
+    except (MemoryError, RuntimeError) as error:
+        # On a CPU, PyTorch has no error class for it.
+        if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "DefaultCPUAllocator" not in str(error):
+            raise
+        raise TrainingError(
+            "Memory ran out. Close other programs, or in the recipe lower `batch` and raise `accumulation`."
+        ) from error
+    except OSError as error:
+        raise TrainingError(f"{error.filename or out} cannot be written: {error.strerror}.") from error
+    return outcome
+
+
+def _check_writable(out: Path) -> None:
+    """Now, not once the time is spent."""
+    if out.is_dir():
+        raise TrainingError(f"{out} cannot be written: it is a folder.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=out.parent).close()
+
+
+class _Training:
+    def __init__(self, recipe: Recipe, seconds: float, report: Report, judge: Judge | None) -> None:
+        self.recipe, self.seconds, self.judge, self.device = recipe, seconds, judge, accelerator() or "cpu"
+        self.pictures, self.history = Pictures(), History(batch=0)
+        self._report, self._last_note, self._last_told = report, "", 0.0
+
+    def run(
+        self, train: Sequence[Example], val: Sequence[Example], start: Weights, out: Path, state: StateFile
+    ) -> Outcome:
+        recipe = self.recipe
+        self.tell("Preparing")
+        torch.manual_seed(recipe.seed)
+        model, base = starting_networks(start, recipe)
+        blurred = self._blurred(train)
+        train = [example for example in train if example not in blurred]
+        plan = make_plan(train, recipe, network_name(model))
+        shown, checked = (
+            [fitted(one, side) for one in part] if (side := plan.tuning.frame_side) else part for part in (train, val)
+        )
+        fitter = self._fitter(model, plan, train, val, state, is_new=not (read_tuning(start) and recipe.pretrained))
+        history = self.history
+
+        pixels = min(self.seconds * CHECKED_A_SECOND / recipe.checks, MOST_CHECKED) / relative_cost(model)
+        windows = validation.draw_windows(checked, self.pictures, plan, pixels)
+
+        def check() -> float:
+            if self.judge:
+                return self.judge(fitter.average, plan, len(history.ap50) + 1)
+            return validation.score_windows(fitter.average, windows, self.device).ap50
+
+        Loop(
+            fitter,
+            Sampler(shown, self.pictures, recipe, plan.tuning.enlargement, plan.sample_wh),
+            recipe,
+            history,
+            recipe.steps or math.ceil(recipe.epochs * plan.samples_an_epoch / (history.batch * recipe.accumulation)),
+            self.seconds,
+            check if self.judge or any(len(window.people) for window in windows) else None,
+            lambda: state.write(history, fitter.state()),
+            partial(self.tell, "Training"),
+        ).run()
+
+        save_checkpoint(fitter.average, base, plan.tuning, out)
+        scores = validation.score_model(
+            fetch(str(out.absolute())), val, self.pictures, self.device, partial(self.tell, "Validating")
+        )
+        return Outcome(
+            scores=scores,
+            clusters=plan.clusters,
+            mean_iou=plan.mean_iou,
+            enlargement=None if plan.tuning.frame_side else plan.scale,
+            blurred=list(blurred.values()),
+            unreadable=sorted(set(self.pictures.unreadable.values())),
+            upscaler_psnr=history.upscaler_psnr,
+            steps=history.steps,
+            batch=history.batch,
+            seconds=history.seconds,
+            device=self.device,
+            stopped_early=history.progress < 1,
+            loss=history.loss,
+            ap50=history.ap50,
+        )
+
+    def tell(self, note: str) -> None:
+        """Report a new note at once, and the same one once a second."""
+        if note != self._last_note or time.monotonic() - self._last_told >= REPORT_EVERY_S:
+            history = self.history
+            self._report(Progress(TRAINING_SHARE * history.progress, note, list(history.loss), list(history.ap50)))
+            self._last_note, self._last_told = note, time.monotonic()
+
+    def _blurred(self, examples: Sequence[Example]) -> dict[Example, str]:
+        blurred = {}
+        for example in examples if self.recipe.least_sharpness else ():
+            self.tell("Looking for blurred pictures")
+            if (rgb := self.pictures(example)) is not None and sharpness(rgb) < self.recipe.least_sharpness:
+                blurred[example] = example.name
+        if examples and len(blurred) == len(examples):
+            raise TrainingError("Every picture counts as blurred. Lower `least_sharpness` in the recipe.")
+        return blurred
+
+    def _fitter(
+        self, model: Any, plan: Plan, train: Sequence[Example], val: Sequence[Example], state: StateFile, is_new: bool
+    ) -> Fitter:
+        """Ready for the next step, with `history` to match."""
+        recipe = self.recipe
+        if adds_upscaler := wants_upscaler(model, recipe):
+            put_first(model, new_upscaler())
+        for module in model.modules() if recipe.norm_momentum else ():
+            if isinstance(module, torch.nn.BatchNorm2d):
+                module.momentum = recipe.norm_momentum
+        if saved := state.read():
+            self.history, fitter = saved[0], Fitter(model, recipe, self.device)
+            fitter.restore(saved[1])
+            return fitter
+        batch = recipe.batch or fit_batch(plan.sample_wh, first_channels(model), free_memory(self.device))
+        self.history = History(batch)
+        if is_new:
+            set_priors(model, plan, recipe.kmeans)
+        if adds_upscaler:
+            self._train_upscaler(upscaler_of(model), train, val or train)
+        return Fitter(model, recipe, self.device)
+
+    def _train_upscaler(self, network: Any, train: Sequence[Example], val: Sequence[Example]) -> None:
+        began = time.monotonic()
+
+        def spent() -> float:
+            self.tell("Training the upscaler")
+            return (time.monotonic() - began) / (UPSCALER_SHARE * self.seconds)
+
+        learn_from, score_on = (
+            Sampler(part, self.pictures, validation.UNCHANGED, 1, (upscaler.SIDE,) * 2) for part in (train, val)
+        )
+        upscaler.train_upscaler(network, partial(learn_from.batch, size=upscaler.BATCH), spent)
+        self.history.upscaler_psnr = upscaler.compare_with_bicubic(network, score_on.batch(0, 8 * upscaler.BATCH))
+        self.history.seconds = time.monotonic() - began

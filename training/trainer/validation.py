@@ -1,0 +1,70 @@
+"""Scores on the validation pictures: cheap ones while training, and the finished model's as detection gives them."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from detector.detail import DEFAULT_DETAIL, FLOOR
+from detector.finder import Finder
+from detector.search.merging import merge, place
+from detector.search.tiling import plan_whole
+from models.engines.torch_engine import TorchEngine
+from models.networks.loading import load_network
+from models.weights import Weights
+from training.evaluation.scoring import Scores, match_picture, summarise
+from training.examples import Example
+from training.trainer.network import detecting_copy
+from training.trainer.plan import Plan
+from training.trainer.recipe import Recipe
+from training.trainer.sampling.pictures import Pictures
+from training.trainer.sampling.sampler import Sampler
+from training.trainer.sampling.samples import Sample, window
+
+WINDOW_SIDE = 384
+UNCHANGED = Recipe(mosaic=0, flip=0, zoom=0, contrast=0, corrected=0)
+LAST_SECONDS = 45
+LONGEST_SIDE = 2048  # Of a picture in the last validation, so that no single one can outlast its time.
+
+
+def draw_windows(examples: Sequence[Example], pictures: Pictures, plan: Plan, pixels: float) -> list[Sample]:
+    """Fixed windows, most of them around people, of about `pixels` in all."""
+    size_wh = plan.sample_wh if max(plan.sample_wh) > WINDOW_SIDE else (WINDOW_SIDE, WINDOW_SIDE)
+    scale = plan.tuning.enlargement
+    pixels = min(pixels, sum(math.prod(example.size_wh) for example in examples) * scale**2)
+    count = math.ceil(pixels / math.prod(size_wh))
+    return Sampler(examples, pictures, UNCHANGED, scale, size_wh).batch(0, count) if count else []
+
+
+def score_windows(model: Any, windows: Sequence[Sample], device: str) -> Scores:
+    engine = TorchEngine(detecting_copy(model), device)
+    matches = []
+    for sample, boxes in zip(windows, engine.run((sample.rgb for sample in windows), FLOOR), strict=True):
+        found = merge({1.0: place(boxes, plan_whole(sample.size_wh, 1), sample.size_wh)})
+        matches.append(match_picture(found, sample.people, sample.ignore))
+    return summarise(matches)
+
+
+def score_model(
+    weights: Weights, examples: Sequence[Example], pictures: Pictures, device: str, report: Callable[[], None]
+) -> Scores:
+    """In a random order, for as long as LAST_SECONDS allow. On PyTorch, as building an engine would take as long."""
+    deadline = time.monotonic() + LAST_SECONDS
+    finder = Finder(weights, opener=lambda one, _: TorchEngine(load_network(one), device))
+    random = np.random.default_rng(0)
+    matches = []
+    for example in (examples[index] for index in random.permutation(len(examples))):
+        if time.monotonic() > deadline:
+            break
+        report()
+        if (rgb := pictures(example)) is None:
+            continue
+        sample = Sample(rgb, example.people, example.ignore)
+        if max(example.size_wh) > LONGEST_SIDE and not (finder.tuning and finder.tuning.frame_side):
+            centre = random.choice(example.people)[:2].round() if len(example.people) else np.zeros(2)
+            width, height = (min(side, LONGEST_SIDE) for side in example.size_wh)
+            sample = window(example, rgb, centre, (width, height), 1)
+        matches.append(match_picture(finder.find(sample.rgb, DEFAULT_DETAIL), sample.people, sample.ignore))
+    return summarise(matches)

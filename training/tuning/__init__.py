@@ -1,1 +1,0 @@
-"""Training the optimized network. Everything here imports torch."""

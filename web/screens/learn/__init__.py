@@ -1,1 +1,0 @@
-"""The Improve and Models pages."""

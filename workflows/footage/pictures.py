@@ -1,0 +1,84 @@
+"""The pixels that a browser shows. They come from the decoder that fed the network."""
+
+import base64
+from collections.abc import Iterable, Sequence
+
+from detector import crops
+from detector.crops import Pixels
+from storage.errors import NotFound
+from storage.store import Store
+from workflows.footage import pixels
+
+THUMBNAIL_PX = 480
+
+Window = tuple[int, int, int, int]
+
+
+def _crop_key(frame_id: int, window: Window) -> str:
+    return f"crop/{frame_id}/{','.join(map(str, window))}"
+
+
+def _thumbnail_key(frame_id: int) -> str:
+    return f"thumbnail/{frame_id}"
+
+
+def crop_entries(frame_id: int, rgb: Pixels, boxes: Iterable[Sequence[float]]) -> dict[str, bytes]:
+    """Cache entries for a frame, cut while it is decoded anyway: a page of crops may span forty photos."""
+    windows = {crops.context_window(xyxy, (rgb.shape[1], rgb.shape[0])) for xyxy in boxes}
+    return {_crop_key(frame_id, window): crops.crop_jpeg(rgb, window) for window in windows}
+
+
+def thumbnail_of(rgb: Pixels) -> bytes:
+    return crops.jpeg(crops.shrunk(rgb, THUMBNAIL_PX))
+
+
+def previews(frame_id: int, rgb: Pixels, boxes: Iterable[Sequence[float]]) -> dict[str, bytes]:
+    """A photo's crops and its thumbnail."""
+    return crop_entries(frame_id, rgb, boxes) | {_thumbnail_key(frame_id): thumbnail_of(rgb)}
+
+
+def data_url(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+
+
+def cached_crops(store: Store, wanted: Sequence[tuple[int, Window]]) -> list[str | None]:
+    """A data URL for each (frame id, window), or None where `crop` must make it."""
+    keys = [_crop_key(*each) for each in wanted]
+    found = store.cache.get(keys)
+    return [data_url(found[key]) if key in found else None for key in keys]
+
+
+def _pixels(store: Store, frame_id: int) -> Pixels:
+    return pixels.of_frame(store, frame_id, again_soon=True)
+
+
+def _visible(part: Pixels) -> Pixels:
+    if not part.size:
+        raise NotFound("That is outside the photo.")
+    return part
+
+
+def crop(store: Store, frame_id: int, window: Window) -> bytes:
+    rgb = _pixels(store, frame_id)
+    _visible(rgb[window[1] : window[3], window[0] : window[2]])
+    jpeg = crops.crop_jpeg(rgb, window)
+    store.cache.put(frame_id, {_crop_key(frame_id, window): jpeg})
+    return jpeg
+
+
+def thumbnail(store: Store, frame_id: int) -> bytes:
+    key = _thumbnail_key(frame_id)
+    if not (found := store.cache.get([key])):
+        found = previews(frame_id, _pixels(store, frame_id), [])
+        store.cache.put(frame_id, found)
+    return found[key]
+
+
+def tile(store: Store, frame_id: int, level: int, column: int, row: int) -> tuple[bytes, str]:
+    return tile_of(_pixels(store, frame_id), level, column, row)
+
+
+def tile_of(rgb: Pixels, level: int, column: int, row: int) -> tuple[bytes, str]:
+    """The tile and its media type. Full resolution is lossless."""
+    part = _visible(crops.tile(rgb, level, column, row))
+    return (crops.jpeg(part), "image/jpeg") if level else (crops.png(part), "image/png")

@@ -1,0 +1,1 @@
+"""Labelled pictures, from verdicts or from disk, for training and for comparing."""

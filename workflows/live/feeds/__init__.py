@@ -1,0 +1,1 @@
+"""Where live pictures come from: a stream on the network, or the webcam of a browser."""

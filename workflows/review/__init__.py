@@ -1,0 +1,1 @@
+"""The main job: what a reviewer is shown next, and what they make of it."""

@@ -1,0 +1,172 @@
+"""Boxes and frames as the browser components take them: plain data, ready for JSON."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row
+
+from detector.crops import context_window
+from detector.ground.photo_tags import read_tags
+from storage.queries import jobs, sources
+from storage.queries.boxes import browse, proposals, tracks, verdicts
+from storage.queries.filters import Filter
+from storage.schema import corners_of
+from storage.store import Store
+from workflows.footage import pictures
+from workflows.review import track_preview
+
+Data = dict[str, Any]
+PEOPLE_PER_PAGE = 40
+PHOTOS_PER_PAGE = 12
+
+
+def box_of(row: Row[Any]) -> Data:
+    return {
+        "id": row.id,
+        "frame": row.frame_id,
+        "xyxy": [round(corner, 2) for corner in corners_of(row)],
+        "score": row.score if row.run_id else None,
+        "state": row.state,
+        "posture": row.posture,
+        "facing": row.facing,
+        "loose": row.loose,
+        "disputed": row.disputed,
+        "track": row.track,
+        "interpolated": row.interpolated,
+    }
+
+
+def ranked(db: Connection, rows: Sequence[Row[Any]]) -> list[Data]:
+    """A box's `rank` is what the confidence slider goes by: a faint box of a clear track stays in view."""
+    best = tracks.best_scores(db, {box.track for box in rows if box.track})
+    return [box_of(box) | {"rank": max(box.score, best.get((box.track, box.state), 0))} for box in rows]
+
+
+def _clocks(db: Connection, rows: Sequence[Row[Any]]) -> list[Data]:
+    """For frames of recordings: the time of day, and whether it is guessed."""
+    guessed = browse.with_guessed_starts(db, {row.source_id for row in rows})
+    clocks = (None if row.time_s is None else f"{row.taken_at:%Y-%m-%d %H:%M:%S}" for row in rows)
+    return [{"clock": clock, "guessed": row.source_id in guessed} for row, clock in zip(rows, clocks, strict=True)]
+
+
+def cards(store: Store, box_ids: Sequence[int]) -> list[Data]:
+    """Boxes with their crops. `window` is the part of the frame that a crop shows. A track's card has a `loop`."""
+    listed: list[Data] = []
+    crops: list[Data] = []
+    with store.db.read() as db:
+        rows = browse.boxes_by_id(db, box_ids)
+        for row, clock in zip(rows, _clocks(db, rows), strict=True):
+            size_wh = row.width, row.height
+            card: Data = box_of(row) | _crop_of(row, size_wh) | {"name": row.name} | clock
+            if row.track:
+                loop = [_crop_of(box, size_wh) for box in track_preview.boxes_to_play(db, row)]
+                card |= {"count": tracks.count_alike(db, row), "loop": loop}
+            listed.append(card)
+            crops += [card, *card.get("loop", [])]
+    cached = pictures.cached_crops(store, [(crop["frame"], crop["window"]) for crop in crops])
+    for crop, data_url in zip(crops, cached, strict=True):
+        crop["crop"] = data_url
+    return listed
+
+
+def _crop_of(box: Row[Any], size_wh: tuple[int, int]) -> Data:
+    xyxy = corners_of(box)
+    return {"frame": box.frame_id, "xyxy": [round(edge, 2) for edge in xyxy], "window": context_window(xyxy, size_wh)}
+
+
+def _frame(row: Row[Any]) -> Data:
+    where = {"source": row.source_id, "time_s": row.time_s}
+    return {"id": row.id, "name": row.name, "width": row.width, "height": row.height, "state": row.state, **where}
+
+
+def frame(store: Store, frame_id: int) -> Data:
+    with store.db.read() as db:
+        row = sources.frame(db, frame_id)
+        run = proposals.analysis(db, frame_id, row.run_id)
+        boxes, (clock,) = ranked(db, browse.boxes_in_frame(db, frame_id)), _clocks(db, [row])
+    return _frame(row) | clock | {"model": run and f"{run.model_name} on {run.engine}", "boxes": boxes}
+
+
+def frame_list(store: Store, wanted: Filter, purpose: Literal["browse", "finish", "fix"]) -> list[int]:
+    query = {"browse": browse.frames_in_order, "finish": browse.frames_to_finish, "fix": browse.frames_to_fix}[purpose]
+    with store.db.read() as db:
+        return query(db, replace(wanted, photos_only=True))
+
+
+def history(store: Store, box_id: int) -> list[Data]:
+    with store.db.read() as db:
+        entries = verdicts.history(db, box_id)
+    what: dict[str, str] = {}
+    listed = []
+    for entry in entries:
+        if entry.kind == "undo":
+            earlier = what[entry.value]
+            done = f"redo {earlier[5:]}" if earlier.startswith("undo ") else f"undo {earlier.removeprefix('redo ')}"
+        else:
+            done = _worded(entry)
+        what[entry.action_id] = done
+        listed.append({"who": entry.reviewer, "what": done, "when": entry.created_at.replace(tzinfo=UTC).isoformat()})
+    return listed
+
+
+def _worded(entry: Row[Any]) -> str:
+    if entry.kind == "track":
+        return f"put in track #{entry.track}"
+    if entry.kind == "add":
+        return "interpolate" if entry.value else "draw"
+    if entry.kind == "loose":
+        return "mark as off"
+    return " ".join(filter(None, [entry.kind, entry.value, entry.track and "whole track"]))
+
+
+def gallery_people(store: Store, wanted: Filter, page: int) -> Data:
+    """Confirmed first, then rejected, unsure and unjudged; the surest first within each."""
+    offset, wanted = page * PEOPLE_PER_PAGE, replace(wanted, leads=True)
+    with store.db.read() as db:
+        ids = browse.box_ids(db, wanted, "confidence", PEOPLE_PER_PAGE + 1, offset)
+        more = len(ids) > PEOPLE_PER_PAGE
+        total = browse.count_boxes(db, wanted) if more else offset + len(ids)
+    capped = more and total == browse.COUNT_CAP
+    return {
+        "items": cards(store, ids[:PEOPLE_PER_PAGE]),
+        "first": offset,
+        "total": total,
+        "capped": capped,
+        "more": more,
+    }
+
+
+def gallery_photos(store: Store, wanted: Filter, page: int) -> Data:
+    offset = page * PHOTOS_PER_PAGE
+    with store.db.read() as db:
+        rows, total = browse.frame_page(db, wanted, PHOTOS_PER_PAGE, offset)
+        items = [
+            _frame(row)
+            | clock
+            | {"taken": f"{row.taken_at:%Y-%m-%d %H:%M}", "guessed": clock["guessed"] or _is_undated(store, row)}
+            | {"people": [corners_of(box) for box in browse.boxes_in_frame(db, row.id, "confirmed")]}
+            for row, clock in zip(rows, _clocks(db, rows), strict=True)
+        ]
+    return {"items": items, "first": offset, "total": total, "capped": False, "more": offset + len(rows) < total}
+
+
+def _is_undated(store: Store, frame: Row[Any]) -> bool:
+    """A photo with no time of its own is filed under the moment that it was added."""
+    return frame.kind == "photo" and not ((tags := read_tags(store.media.path(frame.sha256))) and tags.taken_at)
+
+
+def tally(store: Store, collection_id: int | None) -> Data:
+    """How far the review of a collection, or of everything, has come."""
+    with store.db.read() as db:
+        states = browse.frame_states(db, Filter(collection_id))
+        photos = browse.frame_states(db, Filter(collection_id, photos_only=True))
+        return {
+            "frames": sum(states.values()),
+            "complete": states.get("complete", 0),
+            "photosLeft": sum(photos.values()) - photos.get("complete", 0),
+            "photos": sum(photos.values()),
+            "loose": browse.count_exactly(db, Filter(collection_id, verdict="loose")),
+            "detecting": jobs.count_waiting(db, collection_id),
+        }

@@ -1,0 +1,77 @@
+"""What a user asks of a training. Everything is plain JSON, since it waits in a task's row."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from base.errors import BadRequest
+from models.catalogue import DEFAULT_MODEL, DETR_MODEL
+from models.weights import check_usable
+from storage.store import Store
+from training.examples import TrainingError
+from training.trainer.recipe import RECIPES, Recipe, load_recipe
+from workflows import model_choice
+
+# The `least_sharpness` for dropping blurred pictures: under that of soft thermal ones, over a blur of two pixels.
+BLURRED_BELOW = 25
+
+
+@dataclass(frozen=True)
+class Data:
+    """The complete frames of `collections`, or else a `dataset`, or else the download of a `starter` set."""
+
+    collections: Sequence[int] = ()
+    dataset: str | None = None
+    val: str | None = None
+    test: str | None = None
+    people: Sequence[str] | None = None
+    starter: str | None = None
+
+
+@dataclass(frozen=True)
+class Order:
+    """Training begins from the model `start`, and must beat `old`, the one in use. `options` are the recipe's."""
+
+    data: Data
+    start: str
+    old: str
+    recipe: str
+    options: dict[str, Any]
+    # For a command: where it copies the model.
+    out: str | None = None
+    overwrite: bool = False
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except TrainingError as error:
+        raise BadRequest(str(error)) from error
+
+
+def recipes(store: Store) -> dict[str, str]:
+    """Each name, with what loads it: the built-in recipes, and the files in the data folder's `recipes`."""
+    own = {path.stem: str(path) for path in sorted((store.folder / "recipes").glob("*.yaml"))}
+    return {name: name for name in RECIPES} | {name: file for name, file in own.items() if name not in RECIPES}
+
+
+def recipe_named(store: Store, name_or_file: str, **changes: Any) -> Recipe:
+    """A change that is None is no change."""
+    with explained():
+        recipe = load_recipe(recipes(store).get(name_or_file, name_or_file))
+        return recipe.but(**{name: value for name, value in changes.items() if value is not None})
+
+
+def old_model(store: Store, data: Data) -> str:
+    """Where the collections differ, the first one's."""
+    return model_choice.choices(store)[next(iter(data.collections), None)].name
+
+
+def make(store: Store, data: Data, recipe: str, start: str | None = None, **changes: Any) -> Order:
+    old = old_model(store, data)
+    start = start or (DEFAULT_MODEL if old == DETR_MODEL else old)
+    check_usable(model_choice.resolved(store, start))
+    return Order(data, start, old, Path(recipe).stem, recipe_named(store, recipe, **changes).model_dump())

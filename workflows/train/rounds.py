@@ -1,0 +1,152 @@
+"""One round of the loop: gather the pictures, train, compare, and keep the model."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from base.errors import BadRequest
+from detector.detail import DEFAULT_DETAIL
+from detector.finder import Finder
+from detector.photos import RefusedFile
+from models import licence, weights
+from models.catalogue import DEFAULT_MODEL
+from models.kinds import NOBODY, YOLO, kind_of
+from models.starts import fetch_start
+from models.weights import ModelError, Weights
+from storage.queries import models
+from storage.store import Store
+from training.evaluation.scoring import Matches, match_picture
+from training.trainer.outcome import Outcome, Progress
+from training.trainer.recipe import Recipe
+from workflows import model_choice
+from workflows.labelled import on_disk, starters, verified
+from workflows.labelled.material import Item, Material, spread
+from workflows.tasks import Report
+from workflows.train import registry
+from workflows.train.comparison import Change, Comparison, Pair, compare
+from workflows.train.order import Data, Order, explained
+from workflows.train.trainings import NEW_MODEL, STATE
+
+MOST_COMPARED = 100
+LARGE_COMPARED_S = 60  # On a CPU, RetinaNet and its like would take an hour over that many.
+TRAINING_SHARE = 0.9
+
+
+def run(store: Store, order: Order, folder: Path, report: Report, plot: Callable[[Progress], None]) -> registry.Model:
+    """The same call again goes on from what `folder` holds."""
+    notes: list[str] = []
+    start = fetch_start(model_choice.resolved(store, order.start), notes.append)
+    old = weights.fetch(model_choice.resolved(store, order.old))
+    material = _material(store, order.data, folder, report)
+    with store.db.read() as db:
+        inherited, known_to_old = (models.pictures_seen_by(db, each.sha256) for each in (start, old))
+    material.keep_apart(inherited | known_to_old)
+    sizes = material.sizes()
+    if not sizes["train"].people:
+        raise BadRequest("There is nobody to learn from: no complete frame of the training part has a person in it.")
+
+    def on_progress(progress: Progress) -> None:
+        plot(progress)
+        report(TRAINING_SHARE * progress.share, progress.note)
+
+    file = folder / NEW_MODEL
+    outcome = _trained(material, order, start, file, on_progress)
+    new = weights.fetch(str(file))
+    comparison, shown = _compared(material, old, new, report)
+    ancestor, starter = registry.with_hash(store, start.sha256), starters.STARTERS.get(order.data.starter or "")
+    terms = [*(ancestor.record.terms if ancestor and ancestor.record else []), *([starter.terms] if starter else [])]
+    terms += [licence.TERMS] if licence.covers(file) else []
+    record = registry.Record(
+        start=start.name,
+        old=old.name,
+        recipe=order.recipe,
+        data=starter.title if starter else material.name,
+        collections=list(order.data.collections),
+        terms=list(dict.fromkeys(terms)),
+        sizes=sizes,
+        notes=[*notes, *_on_its_base(new), *material.notes],
+        problems=material.problems + outcome.unreadable,
+        outcome=outcome,
+        comparison=comparison,
+    )
+    seen = inherited | {item.key for item in material.items if item.part != "test"}
+    return registry.keep(store, file.read_bytes(), record.data, record, seen, shown)
+
+
+def _on_its_base(model: Weights) -> list[str]:
+    """A note, where the base network is not the one that it started from."""
+    base = kind_of(model.path, is_base=True)
+    if base == NOBODY:
+        return ["It has no base network, so it finds only people like those that it was trained on."]
+    if base == YOLO != kind_of(model.path):
+        return [f"It started without COCO weights, so stock {DEFAULT_MODEL} runs beside it to find ordinary people."]
+    return []
+
+
+def _material(store: Store, data: Data, folder: Path, report: Report) -> Material:
+    report(0, "Gathering the pictures")
+    if data.collections:
+        return verified.material(store, verified.snapshot(store, data.collections, folder / "frames.json"))
+    given = {"train": data.dataset, "val": data.val, "test": data.test}
+    paths = {part: Path(path) for part, path in given.items() if path}
+    if data.starter:
+        paths["train"] = starters.folder_of(data.starter, paths.get("train"), report)
+    return on_disk.material(paths, data.people, folder / "unpacked")
+
+
+def _trained(
+    material: Material, order: Order, start: Weights, file: Path, report: Callable[[Progress], None]
+) -> Outcome:
+    """The outcome is saved, so that a crash while comparing does not cost the training."""
+    adapter, saved = TypeAdapter(Outcome), file.with_name("outcome.json")
+    if not saved.exists():
+        from training.trainer.run import train  # Imports torch.
+
+        examples = [[item.example for item in material.part(part)] for part in ("train", "val")]
+        with explained():
+            outcome = train(
+                examples[0], examples[1], Recipe(**order.options), start, file, file.parent / STATE, None, report
+            )
+        saved.with_suffix(".part").write_bytes(adapter.dump_json(outcome))
+        saved.with_suffix(".part").replace(saved)
+    return adapter.validate_json(saved.read_bytes())
+
+
+def _compared(material: Material, old: Weights, new: Weights, report: Report) -> tuple[Comparison | None, list[Change]]:
+    if held_out := spread(material.part("test"), MOST_COMPARED):
+        try:
+            return compare(_pairs(held_out, old, new, report, material.notes.append))
+        except ModelError as error:  # No reason to lose the new model.
+            material.notes.append(f"The models could not be compared. {error}")
+    return None, []
+
+
+def _pairs(
+    items: Sequence[Item], old: Weights, new: Weights, report: Report, note: Callable[[str], None]
+) -> list[Pair]:
+    finders = [Finder(each, lambda line: report(TRAINING_SHARE, line)) for each in (old, new)]
+    deadline = math.inf if kind_of(new.path) == YOLO else time.monotonic() + LARGE_COMPARED_S
+    pairs: list[Pair] = []
+    for place, item in enumerate(items):
+        if pairs and time.monotonic() > deadline:
+            note(f"This network is slow here, so only {place:,} of {len(items):,} held-out frames were compared.")
+            break
+        share = TRAINING_SHARE + (1 - TRAINING_SHARE) * place / len(items)
+        report(share, f"Old against new: held-out frame {place + 1:,} of {len(items):,}")
+        try:
+            pairs.append(Pair(item, *_matches(item, finders)))
+        except RefusedFile:
+            continue
+    return pairs
+
+
+def _matches(item: Item, finders: Sequence[Finder]) -> list[Matches]:
+    rgb = item.example.pixels()
+    found = (
+        finder.find_in_video([rgb], DEFAULT_DETAIL)[0] if item.in_video else finder.find(rgb, DEFAULT_DETAIL)
+        for finder in finders
+    )
+    return [match_picture(people, item.example.people, item.example.ignore) for people in found]

@@ -1,0 +1,43 @@
+"""The work of a training's task."""
+
+import json
+import shutil
+import time
+from typing import Any
+
+from storage.store import Store
+from training.trainer.outcome import Progress
+from workflows import tasks
+from workflows.tasks import disk_space
+from workflows.train import rounds
+from workflows.train.trainings import CURVES, WORK, order_of
+
+# In this long a training has saved its state.
+SAVED_AFTER_S = 60
+
+
+def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
+    folder, since = task.folder / WORK, time.monotonic()
+
+    def plot(progress: Progress) -> None:
+        nonlocal since
+        (folder / "curves.part").write_text(json.dumps([progress.loss, progress.ap50]))
+        (folder / "curves.part").replace(folder / CURVES)
+        if progress.note != "Training":
+            since = time.monotonic()
+        elif time.monotonic() - since > SAVED_AFTER_S:
+            since = time.monotonic()
+            task.forgive_crashes()
+
+    def tell(note: str) -> None:
+        task.report(0, note)
+
+    if not task.has_reported():
+        store.media.require_space(0)
+    # The mark keeps a crash during the clearing up from training a second model.
+    if not (mark := next(task.folder.glob("*.kept"), None)):
+        folder.mkdir(exist_ok=True)
+        model = disk_space.patiently(store, lambda: rounds.run(store, order_of(asked), folder, task.report, plot), tell)
+        (mark := task.folder / f"{model.id}.kept").touch()
+    shutil.rmtree(folder, ignore_errors=True)
+    return {"model": int(mark.stem)}

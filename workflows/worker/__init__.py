@@ -1,0 +1,1 @@
+"""The process that runs jobs and tasks, and what keeps one running."""
