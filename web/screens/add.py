@@ -110,7 +110,7 @@ def inputs(top: DeltaGenerator, request: jobs.Request) -> None:
     with upload:
         rules = {"suffixes": MEDIA_SUFFIXES, "clutter": CLUTTER, "maxBytes": MAX_FILE_BYTES, "tooLarge": TOO_LARGE}
         names = {"collection": request.collection, "unnamed": jobs.DEFAULT_COLLECTION}
-        mount("upload", detail=request.detail, sampling=request.sampling, range=_range(), **names, **rules)
+        mount("add/upload", detail=request.detail, sampling=request.sampling, range=_range(), **names, **rules)
     with folder:
         _folder(request)
     with again:

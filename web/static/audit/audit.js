@@ -1,8 +1,8 @@
 // The Audit page: a queue of suspects, and a summary.
 import { Queue } from "./queue.js";
 import { Summary } from "./summary.js";
-import { button, fill, h } from "../dom.js";
-import { listen, showKeys } from "../keys.js";
+import { button, fill, h } from "../shared/dom.js";
+import { listen, showKeys } from "../shared/keys.js";
 import { UndoStack } from "../shared/undo.js";
 
 const TITLES = { queue: "Suspects", summary: "Summary" };

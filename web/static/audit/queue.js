@@ -1,6 +1,6 @@
 // A page of suspects. A card's key takes its fix at once, and Enter keeps the rest as they are.
-import { Latest, linkToReview } from "../api.js";
-import { button, counted, fill, h, notice } from "../dom.js";
+import { Latest, linkToReview } from "../shared/api.js";
+import { button, counted, fill, h, notice } from "../shared/dom.js";
 import { CODES, legendOf, plain } from "../shared/cards/keyboard.js";
 import { outbox } from "../shared/outbox.js";
 import { KINDS, pictureOf } from "./kinds.js";

@@ -1,6 +1,6 @@
 // Suspects, and the errors found among them, by kind and by source.
-import { Latest } from "../api.js";
-import { button, counted, fill, h } from "../dom.js";
+import { Latest } from "../shared/api.js";
+import { button, counted, fill, h } from "../shared/dom.js";
 import { outbox } from "../shared/outbox.js";
 import { KINDS } from "./kinds.js";
 

@@ -1,7 +1,7 @@
 // The Compare page's picture view: one picture under two models, which zoom and pan together.
-import { Latest } from "../api.js";
+import { Latest } from "../shared/api.js";
 import { Side } from "./side.js";
-import { button, fill, h, notice } from "../dom.js";
+import { button, fill, h, notice } from "../shared/dom.js";
 import { Camera } from "../shared/canvas/camera.js";
 import { Picture } from "../shared/canvas/picture.js";
 

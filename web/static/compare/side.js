@@ -1,5 +1,5 @@
 // One model's half of the picture view: its hits, misses and false alarms at a threshold.
-import { counted, fill, h } from "../dom.js";
+import { counted, fill, h } from "../shared/dom.js";
 
 const FALSE_ALARM = -1;
 // Outlines stand off the person, whose few pixels must stay in view.

@@ -1,9 +1,9 @@
 // The Events page: a camera's zones, and who entered them.
-import { Latest, asking, call, linkToReview, url } from "../api.js";
+import { Latest, asking, call, linkToReview, url } from "../shared/api.js";
 import { cropOf } from "../shared/cards/crop.js";
-import { button, counted, fill, h } from "../dom.js";
+import { button, counted, fill, h } from "../shared/dom.js";
 import { outbox } from "../shared/outbox.js";
-import { ZoneEditor } from "../video/zones.js";
+import { ZoneEditor } from "./zones.js";
 
 const CLIP_MARGIN_S = 2;
 const VERDICTS = { confirmed: "✓ Confirmed", unsure: "? Unsure", unjudged: "Unjudged" };

@@ -1,9 +1,9 @@
 // The gallery: pages of people or photos. A click opens one in review, and a selection takes a bulk verdict.
-import { Latest, linkToReview, url } from "../api.js";
+import { Latest, linkToReview, url } from "../shared/api.js";
 import { STATES, STATE_AFTER, describe, stepFor, summaryOf, timeOf, verdictOf } from "../shared/boxes.js";
 import { cropOf, outlined } from "../shared/cards/crop.js";
-import { button, counted, fill, h, notice } from "../dom.js";
-import { listen } from "../keys.js";
+import { button, counted, fill, h, notice } from "../shared/dom.js";
+import { listen } from "../shared/keys.js";
 import { outbox } from "../shared/outbox.js";
 import { session } from "../shared/session.js";
 import { UndoStack } from "../shared/undo.js";

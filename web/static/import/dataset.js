@@ -1,7 +1,7 @@
 // A zip or a folder of labelled pictures, dropped or chosen. It is read only once all of it has arrived.
-import { call, put } from "../api.js";
-import { fill, h } from "../dom.js";
-import { dropzone } from "../dropzone.js";
+import { call, put } from "../shared/api.js";
+import { fill, h } from "../shared/dom.js";
+import { dropzone } from "../shared/dropzone.js";
 
 export function start(root, signal) {
   let busy = false;

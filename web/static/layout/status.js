@@ -1,6 +1,6 @@
 // The bar on every page: frames complete, whether every verdict is saved, and who is reviewing.
-import { call, sleep } from "../api.js";
-import { button, counted, every, fill, h } from "../dom.js";
+import { call, sleep } from "../shared/api.js";
+import { button, counted, every, fill, h } from "../shared/dom.js";
 import { outbox } from "../shared/outbox.js";
 import { session } from "../shared/session.js";
 import { tally } from "../shared/tally.js";

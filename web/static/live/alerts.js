@@ -1,6 +1,6 @@
 // Alarms about cameras, and alerts about people in watched zones, for all cameras at once.
-import { call } from "../api.js";
-import { button, fill, h } from "../dom.js";
+import { call } from "../shared/api.js";
+import { button, fill, h } from "../shared/dom.js";
 import { session } from "../shared/session.js";
 
 const SOUND = "tinyspot/live-sound";

@@ -1,5 +1,5 @@
 // The webcam stops with its page, so leaving the page is asked about first.
-import { ask } from "../dom.js";
+import { ask } from "../shared/dom.js";
 
 const TEXT = "Leaving this page stops the camera. Nobody is then watched for or stored until you start it again.";
 

@@ -1,7 +1,7 @@
 // The Live page: what each watched camera sees, whether it is the browser's own or one of `tinyspot watch`.
-import { call, sleep, url } from "../api.js";
+import { call, sleep, url } from "../shared/api.js";
 import { fits, reaches, sizeOf } from "../shared/boxes.js";
-import { button, counted, fill, h, notice } from "../dom.js";
+import { button, counted, fill, h, notice } from "../shared/dom.js";
 import { Alerts } from "./alerts.js";
 import { guardLeaving } from "./leaving.js";
 import { People } from "./people.js";

@@ -1,9 +1,9 @@
 // The newest people, to be judged beside the live view.
-import { Latest, linkToReview } from "../api.js";
+import { Latest, linkToReview } from "../shared/api.js";
 import { STATES, STATE_AFTER, colourOf, describe, stepFor, summaryOf } from "../shared/boxes.js";
 import { cropOf } from "../shared/cards/crop.js";
-import { button, every, fill, h } from "../dom.js";
-import { listen } from "../keys.js";
+import { button, every, fill, h } from "../shared/dom.js";
+import { listen } from "../shared/keys.js";
 import { outbox } from "../shared/outbox.js";
 import { UndoStack } from "../shared/undo.js";
 

@@ -1,6 +1,6 @@
 // The latest analysed picture, with its own boxes and the camera's zones over it.
 import { STATES, colourOf } from "../shared/boxes.js";
-import { h } from "../dom.js";
+import { h } from "../shared/dom.js";
 
 const LABEL_PX = 15;
 

@@ -1,5 +1,5 @@
 // The map's canvas: footprints, cameras and people, with pan and zoom. North is up.
-import { fill, h } from "../dom.js";
+import { fill, h } from "../shared/dom.js";
 import { Camera } from "../shared/canvas/camera.js";
 import { Photos, Tiles } from "./layers.js";
 import { Plane, boundsOf } from "./plane.js";

@@ -1,5 +1,5 @@
 // What lies under the markers: the base map, if the user asked for one, and the photos themselves.
-import { request, url } from "../api.js";
+import { request, url } from "../shared/api.js";
 import { WORLD } from "./plane.js";
 
 const TILE_PX = 256;

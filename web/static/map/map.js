@@ -1,9 +1,9 @@
 // The Map page: the chart, and beside it the crops of whatever is picked. A crop opens its box in review.
-import { Latest, url } from "../api.js";
+import { Latest, url } from "../shared/api.js";
 import { describe, verdictOf } from "../shared/boxes.js";
 import { cropOf, outlined } from "../shared/cards/crop.js";
-import { button, counted, fill, h, notice } from "../dom.js";
-import { listen } from "../keys.js";
+import { button, counted, fill, h, notice } from "../shared/dom.js";
+import { listen } from "../shared/keys.js";
 import { Chart } from "./chart.js";
 import { outbox } from "../shared/outbox.js";
 import { session } from "../shared/session.js";

@@ -1,8 +1,8 @@
 // The crop grid: mark the odd ones out, then settle the page with one key.
-import { Latest } from "../api.js";
+import { Latest } from "../shared/api.js";
 import { STATE_AFTER, describe, reaches, stepFor, summaryOf } from "../shared/boxes.js";
 import { cropOf } from "../shared/cards/crop.js";
-import { button, counted, every, fill, h, notice } from "../dom.js";
+import { button, counted, every, fill, h, notice } from "../shared/dom.js";
 import { CODES, legendOf, plain } from "../shared/cards/keyboard.js";
 import { outbox } from "../shared/outbox.js";
 import { tally } from "../shared/tally.js";

@@ -1,9 +1,9 @@
 // The Review page: tabs that share one undo stack and one set of keys.
-import { button, fill, h } from "../dom.js";
+import { button, fill, h } from "../shared/dom.js";
 import { SpotCheck } from "./frame/spot.js";
 import { Tour } from "./frame/tour.js";
 import { Grid } from "./grid.js";
-import { listen, showKeys } from "../keys.js";
+import { listen, showKeys } from "../shared/keys.js";
 import { session } from "../shared/session.js";
 import { tally } from "../shared/tally.js";
 import { UndoStack } from "../shared/undo.js";

@@ -1,5 +1,5 @@
 // How a box is named and coloured, wherever it appears.
-import { counted } from "../dom.js";
+import { counted } from "./dom.js";
 
 /** Each state has a sign and a line of its own, so none rests on colour alone. */
 export const STATES = {

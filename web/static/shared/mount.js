@@ -1,6 +1,6 @@
 // Streamlit calls a component again on each change of its data. A module is started once, then updated.
 import { session } from "./session.js";
-import { h } from "../dom.js";
+import { h } from "./dom.js";
 import "./once.js"; // Every page has the status bar, so every page has this.
 
 const started = new WeakMap();

@@ -1,6 +1,6 @@
 // Actions wait here, in browser storage, until the server says that they are on disk.
 // The server stores each id once, so sending again is always safe.
-import { call, sleep, Refusal } from "../api.js";
+import { call, sleep, Refusal } from "./api.js";
 import { session } from "./session.js";
 
 const STEPS_A_REQUEST = 5000;

@@ -1,5 +1,5 @@
 // How far the review has come, kept fresh for whoever listens. The status bar says which collection to count.
-import { call } from "../api.js";
+import { call } from "./api.js";
 import { outbox } from "./outbox.js";
 
 const AFTER_SAVE_MS = 200;

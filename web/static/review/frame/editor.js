@@ -1,7 +1,7 @@
 // One frame's boxes: which are visible and selected, and what a reviewer does to them.
-import { Latest, call } from "../../api.js";
+import { Latest, call } from "../../shared/api.js";
 import { FACINGS, POSTURES, STATE_AFTER, STATES, centreOf, colourOf, fits, holds, reaches, sizeOf, stepFor } from "../../shared/boxes.js";
-import { button, counted, every, h } from "../../dom.js";
+import { button, counted, every, h } from "../../shared/dom.js";
 import { outbox } from "../../shared/outbox.js";
 import { Panel } from "./panel.js";
 import { attachPointer } from "./pointer.js";

@@ -1,6 +1,6 @@
 // The whole frame in small: where the view is, what has been swept, and the confirmed people. A click goes there.
 import { centreOf } from "../../shared/boxes.js";
-import { h } from "../../dom.js";
+import { h } from "../../shared/dom.js";
 
 const SIZE = [208, 124];
 

@@ -1,7 +1,7 @@
 // Beside the canvas: the selected boxes, their verdict buttons, and a box's history.
-import { call } from "../../api.js";
+import { call } from "../../shared/api.js";
 import { FACINGS, POSTURES, describe, verdictOf } from "../../shared/boxes.js";
-import { button, counted, fill, h } from "../../dom.js";
+import { button, counted, fill, h } from "../../shared/dom.js";
 import { outbox } from "../../shared/outbox.js";
 
 const HISTORY_AFTER_MS = 250;

@@ -1,6 +1,6 @@
 // The spot check: search randomly drawn cells, and learn how many people the collection still misses.
-import { Latest } from "../../api.js";
-import { button, counted, fill, h, notice } from "../../dom.js";
+import { Latest } from "../../shared/api.js";
+import { button, counted, fill, h, notice } from "../../shared/dom.js";
 import { outbox } from "../../shared/outbox.js";
 import { Editor } from "./editor.js";
 import { withMargin } from "./sweep.js";

@@ -1,5 +1,5 @@
 // The canvas and the ways of looking at it: zoom, brightness, contrast and hiding the boxes.
-import { button, fill, h } from "../../dom.js";
+import { button, fill, h } from "../../shared/dom.js";
 import { Camera } from "../../shared/canvas/camera.js";
 import { Minimap } from "./minimap.js";
 import { drawBoxes, drawCell, drawDraft, drawMark } from "./overlay.js";

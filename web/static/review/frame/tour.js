@@ -1,7 +1,7 @@
 // The tabs that go through a list of frames: all of them, those with boxes to fix, and those left to finish.
-import { Latest } from "../../api.js";
+import { Latest } from "../../shared/api.js";
 import { stepFor } from "../../shared/boxes.js";
-import { ask, button, counted, every, fill, h, notice } from "../../dom.js";
+import { ask, button, counted, every, fill, h, notice } from "../../shared/dom.js";
 import { outbox } from "../../shared/outbox.js";
 import { Editor } from "./editor.js";
 import { warm } from "../../shared/canvas/picture.js";

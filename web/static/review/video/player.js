@@ -1,7 +1,7 @@
 // The Video tab: play a camera's timeline, stop on analysed frames to judge them, and complete what was played.
-import { Latest, Refusal, call } from "../../api.js";
+import { Latest, Refusal, call } from "../../shared/api.js";
 import { colourOf, stepFor, timeOf } from "../../shared/boxes.js";
-import { ask, button, counted, every, fill, h, notice } from "../../dom.js";
+import { ask, button, counted, every, fill, h, notice } from "../../shared/dom.js";
 import { Editor } from "../frame/editor.js";
 import { Passing } from "../../shared/canvas/picture.js";
 import { outbox } from "../../shared/outbox.js";

@@ -1,5 +1,5 @@
 // A recording's pictures, from the server, at their own pace. The browser needs no codec for them.
-import { Refusal, asking, request, sleep } from "../../api.js";
+import { Refusal, asking, request, sleep } from "../../shared/api.js";
 
 const LONGEST_PAUSE_MS = 600;
 

@@ -1,5 +1,5 @@
 // People present over the time of day. A click seeks, and the wheel zooms.
-import { h } from "../../dom.js";
+import { h } from "../../shared/dom.js";
 import { MARK_COLOUR } from "../frame/overlay.js";
 
 const HEIGHT = 54;

@@ -1,6 +1,6 @@
 // Split and join tracks, and draw a missed person between two frames.
 import { stepFor, timeOf } from "../../shared/boxes.js";
-import { button, fill, h } from "../../dom.js";
+import { button, fill, h } from "../../shared/dom.js";
 
 export class TrackTools {
   #marked = null;

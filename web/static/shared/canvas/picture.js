@@ -1,5 +1,5 @@
 // One frame's pixels, fetched as tiles at the detail that the zoom needs.
-import { Refusal, request, sleep } from "../../api.js";
+import { Refusal, request, sleep } from "../api.js";
 
 const TILE_PX = 512;
 const KEPT_TILES = 160;

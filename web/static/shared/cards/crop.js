@@ -1,6 +1,6 @@
 // Pictures with boxes outlined over them.
-import { url } from "../../api.js";
-import { h } from "../../dom.js";
+import { url } from "../api.js";
+import { h } from "../dom.js";
 import { loopOf } from "./loop.js";
 
 const percent = (share) => `${share * 100}%`;

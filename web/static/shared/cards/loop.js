@@ -1,6 +1,6 @@
 // A track's crops, played in turn. Movement is often the only proof that a few pixels are a person.
 import { centreOf } from "../boxes.js";
-import { h } from "../../dom.js";
+import { h } from "../dom.js";
 
 const SIDE = 160;
 const STEP_MS = 170;

@@ -1,7 +1,7 @@
 // Files and folders, dropped or chosen. Each is streamed to the server, which starts on it at once.
-import { call, put } from "./api.js";
-import { counted, fill, h } from "./dom.js";
-import { dropzone } from "./dropzone.js";
+import { call, put } from "../shared/api.js";
+import { counted, fill, h } from "../shared/dom.js";
+import { dropzone } from "../shared/dropzone.js";
 
 const isTelemetry = (name) => /\.srt$/i.test(name);
 const stemOf = (name) => name.replace(/\.[^.]*$/, "").toLowerCase();

@@ -1,7 +1,7 @@
 // The keyboard. A command is `{keys, label, run}`, and may add `matches`, `repeats`, `release` and `once`.
 // `once` is for one that vouches for a whole page or frame, which nobody has seen in the time of a double tap.
 import { button, h, modal } from "./dom.js";
-import { isDoubled } from "./shared/once.js";
+import { isDoubled } from "./once.js";
 
 const NAMES = { " ": "Space", Escape: "Esc", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
 

@@ -5,7 +5,7 @@ const RELOAD_MS = 10000;
 /** The server understood, and said no. Any other failure means that it could not be reached. */
 export class Refusal extends Error {}
 
-export const url = (path) => new URL(`../${path}`, import.meta.url).href;
+export const url = (path) => new URL(`../../${path}`, import.meta.url).href;
 
 /** `place` is `{frame}` or `{frame, box}`, and `collection` is a name. */
 export const linkToReview = (place, collection) => `${url("../review")}?${new URLSearchParams({ ...place, ...(collection && { collection }) })}`;

@@ -1,7 +1,7 @@
 // Draw zones over a camera's view. Each change is saved at once.
-import { call, url } from "../api.js";
-import { button, fill, h } from "../dom.js";
-import { listen } from "../keys.js";
+import { call, url } from "../shared/api.js";
+import { button, fill, h } from "../shared/dom.js";
+import { listen } from "../shared/keys.js";
 
 const CLOSING_SHARE = 0.025;
 
