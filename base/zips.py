@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from base.errors import UserError
+
 MAX_INDEX_BYTES = 200 * 10**6
 MAX_EXPANDED_BYTES = 100 * 10**9
 # Pictures and weights hardly compress, so real contents are not much larger than their zip.
@@ -17,7 +19,7 @@ DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowErr
 _ENCRYPTED, _ENTRY = 0x1, b"PK\1\2"
 
 
-class ZipOverLimit(Exception):
+class ZipOverLimit(UserError):
     """The message is the cause alone."""
 
 

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from base.errors import UserError
 from detector.crops import Pixels
 from training.datasets.model import Dataset, Picture
 from training.datasets.pixels import PixelReader
@@ -15,8 +16,8 @@ from training.datasets.pixels import PixelReader
 Xyxy = NDArray[np.float32]
 
 
-class TrainingError(Exception):
-    """A model cannot be trained as asked. The message is for users."""
+class TrainingError(UserError):
+    """A model cannot be trained as asked."""
 
 
 def as_xyxy(boxes: Iterable[Sequence[float]] = ()) -> Xyxy:

@@ -21,6 +21,7 @@ from PIL.ImageFile import ImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 from pillow_heif import HeifImageFile
 
+from base.errors import UserError
 from detector.photos.exif import DAMAGED_EXIF, Exif, summarise
 from detector.photos.limits import MAX_PIXELS, OverLimit, check_bytes, check_scans, check_size, check_tiff, header_of
 from detector.photos.tones import to_rgb8
@@ -80,7 +81,7 @@ _TURNS = {
 _BAND_ROWS = 128
 
 
-class RefusedFile(Exception):
+class RefusedFile(UserError):
     """The message is the cause alone, for the caller to put after the file's name."""
 
 

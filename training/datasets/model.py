@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from base.errors import UserError
 from models.classes import names_a_person
 
 Box = tuple[float, float, float, float]
@@ -19,8 +20,8 @@ _REGION_CLASS = re.compile(r"ignored?([ _-]?(region|area)s?)?|do ?n.?t[ _-]?care
 PERSON_LIKE = ("distractor", "reflection", "crowd")
 
 
-class DatasetError(Exception):
-    """Nothing could be read, or written. The message is for users."""
+class DatasetError(UserError):
+    """Nothing could be read, or written."""
 
 
 def names_a_region(name: str) -> bool:

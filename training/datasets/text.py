@@ -8,6 +8,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from base.errors import UserError
+
 MAX_TEXT_BYTES = 256 * 10**6
 MAX_ROW = 10**6
 MAX_NAME = 255
@@ -19,7 +21,7 @@ _PEEK_BYTES = 10**6
 _LARGEST_NUMBER = 1e100  # Sums and products of these stay finite.
 
 
-class Unreadable(Exception):
+class Unreadable(UserError):
     """The message is the cause alone, for the caller to put after the file's name and the line."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:

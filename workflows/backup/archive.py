@@ -10,7 +10,7 @@ from typing import Literal
 from pathvalidate import is_valid_filepath
 from pydantic import AwareDatetime, BaseModel
 
-from base.errors import BadRequest
+from base.errors import BadRequest, UserError
 from storage.errors import StorageError
 from storage.store import DATABASE
 from workflows.backup.contents import FOLDERS
@@ -30,7 +30,7 @@ class Manifest(BaseModel):
     files: dict[str, str]
 
 
-class Unfit(Exception):
+class Unfit(UserError):
     """Why a file cannot be restored."""
 
 

@@ -12,7 +12,6 @@ from storage import snapshots
 from storage.queries import backup, jobs
 from storage.store import DATABASE, Store
 from training.datasets.destination import Occupied, staged_file
-from training.datasets.model import DatasetError
 from workflows.backup import archive, contents
 from workflows.backup.archive import MANIFEST, Manifest
 from workflows.backup.contents import Item
@@ -49,8 +48,6 @@ def back_up(store: Store, out: Path, overwrite: bool, linked: bool, report: Repo
                 os.fsync(file.fileno())
     except Occupied as error:
         raise BadRequest(f"{error} Choose another name, or add --overwrite.") from error
-    except DatasetError as error:
-        raise BadRequest(str(error)) from error
     with store.db.read() as db:
         videos = sum(source.path is not None for source in backup.originals(db))
         return Saved(out, manifest, videos, unfinished)

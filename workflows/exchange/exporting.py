@@ -15,7 +15,7 @@ from storage.queries.filters import Filter
 from storage.queries.labels import exported, imported
 from storage.store import Store
 from training.datasets.destination import Occupied, staged_file
-from training.datasets.model import DatasetError, Picture
+from training.datasets.model import Picture
 from training.datasets.splits import SHARES, split_captures
 from training.datasets.writing import FRAME_LIST, WRITERS, write_dataset
 from workflows.exchange.gathering import PEOPLE_COLUMNS, Gatherer
@@ -79,8 +79,6 @@ def write(store: Store, export: Export, out: Path, report: Report) -> list[str]:
             return (_write_labels if export.format in LABEL_FORMATS else _write_people)(store, db, export, out, report)
     except Occupied as error:
         raise BadRequest(f"{error} Choose another place, or ask to overwrite it.") from error
-    except DatasetError as error:
-        raise BadRequest(str(error)) from error
 
 
 def _confirmed(export: Export) -> Filter:

@@ -13,7 +13,6 @@ from storage.errors import NotFound, Unreachable
 from storage.queries import tasks as stored_tasks
 from storage.store import Store
 from training.datasets.archive import parts_inside
-from training.datasets.model import DatasetError
 from workflows import tasks
 from workflows.accounts.typed_paths import require_under_roots, typed_path
 from workflows.exchange import importing, overlap, summary
@@ -38,11 +37,7 @@ def _upload_folder(store: Store, key: str) -> Path:
 
 
 def upload_target(store: Store, key: str, name: str) -> Path:
-    try:
-        parts = parts_inside(printable(name))
-    except DatasetError as error:
-        raise BadRequest(str(error)) from error
-    if not parts:
+    if not (parts := parts_inside(printable(name))):
         raise BadRequest("The file needs a name.")
     target = _upload_folder(store, key).joinpath(*parts)
     target.parent.mkdir(parents=True, exist_ok=True)

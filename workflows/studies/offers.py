@@ -6,7 +6,6 @@ from typing import Any
 from storage.store import Store
 from training.studies.design import LONGEST_TITLE, Design, Level, checked_study, label
 from workflows.studies import studies
-from workflows.train.order import explained
 
 OFFERED: dict[str, tuple[str, list[Level]]] = {
     "pretrained": ("Pretrained weights", [False, True]),
@@ -30,6 +29,5 @@ def design(store: Store, source: str | Path, names: list[str], rest: dict[str, A
     """Of these factors, on the collection or the data set that `source` names."""
     data = {"dataset": str(source)} if isinstance(source, Path) else {"collections": [source]}
     called = f"{', '.join(names)} on {source.name if isinstance(source, Path) else source}"[:LONGEST_TITLE]
-    with explained():
-        study = checked_study(data | rest | {"title": called, "factors": {name: OFFERED[name][1] for name in names}})
+    study = checked_study(data | rest | {"title": called, "factors": {name: OFFERED[name][1] for name in names}})
     return studies.design(store, study, Path())

@@ -43,7 +43,7 @@ class Started:
 
 def design_in(store: Store, file: Path) -> Design:
     try:
-        with file.open("rb") as opened, order.explained():
+        with file.open("rb") as opened:
             study = read_study(opened, printable(file.name))
     except OSError as error:
         raise BadRequest(f"{file} cannot be read: {error.strerror}.") from error
@@ -66,8 +66,7 @@ def design(store: Store, study: Study, home: Path) -> Design:
     recipe = study.recipe if study.recipe in order.recipes(store) else placed(study.recipe)
     changes = paths | {"model": model, "title": printable(study.title)}
     made = Design(study.model_copy(update=changes), order.recipe_named(store, recipe))
-    with order.explained():
-        _ = made.trials
+    _ = made.trials  # Raises if the design cannot be laid out.
     return made
 
 

@@ -9,7 +9,6 @@ from models import weights
 from storage.media import hashed
 from storage.store import Store
 from training.datasets.destination import Occupied, staged_file, staged_folder
-from training.datasets.model import DatasetError
 from workflows import model_choice
 from workflows.train import registry
 
@@ -40,5 +39,3 @@ def write(store: Store, name_or_file: str, format_name: str, out: Path, overwrit
             export_model(model, "onnx" if format_name == "onnx" else "openvino", folder)
     except Occupied as error:
         raise BadRequest(f"{error} Choose another place, or add --overwrite.") from error
-    except DatasetError as error:
-        raise BadRequest(str(error)) from error

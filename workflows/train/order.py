@@ -1,16 +1,13 @@
 """What a user asks of a training. Everything is plain JSON, since it waits in a task's row."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from base.errors import BadRequest
 from models.catalogue import DEFAULT_MODEL, DETR_MODEL
 from models.weights import check_usable
 from storage.store import Store
-from training.examples import TrainingError
 from training.trainer.recipe import RECIPES, Recipe, load_recipe
 from workflows import model_choice
 
@@ -44,14 +41,6 @@ class Order:
     overwrite: bool = False
 
 
-@contextmanager
-def explained() -> Iterator[None]:
-    try:
-        yield
-    except TrainingError as error:
-        raise BadRequest(str(error)) from error
-
-
 def recipes(store: Store) -> dict[str, str]:
     """Each name, with what loads it: the built-in recipes, and the files in the data folder's `recipes`."""
     own = {path.stem: str(path) for path in sorted((store.folder / "recipes").glob("*.yaml"))}
@@ -60,9 +49,8 @@ def recipes(store: Store) -> dict[str, str]:
 
 def recipe_named(store: Store, name_or_file: str, **changes: Any) -> Recipe:
     """A change that is None is no change."""
-    with explained():
-        recipe = load_recipe(recipes(store).get(name_or_file, name_or_file))
-        return recipe.but(**{name: value for name, value in changes.items() if value is not None})
+    recipe = load_recipe(recipes(store).get(name_or_file, name_or_file))
+    return recipe.but(**{name: value for name, value in changes.items() if value is not None})
 
 
 def old_model(store: Store, data: Data) -> str:

@@ -27,7 +27,7 @@ from workflows.labelled.material import Item, Material, spread
 from workflows.tasks import Report
 from workflows.train import registry
 from workflows.train.comparison import Change, Comparison, Pair, compare
-from workflows.train.order import Data, Order, explained
+from workflows.train.order import Data, Order
 from workflows.train.trainings import NEW_MODEL, STATE
 
 MOST_COMPARED = 100
@@ -106,10 +106,9 @@ def _trained(
         from training.trainer.run import train  # Imports torch.
 
         examples = [[item.example for item in material.part(part)] for part in ("train", "val")]
-        with explained():
-            outcome = train(
-                examples[0], examples[1], Recipe(**order.options), start, file, file.parent / STATE, None, report
-            )
+        outcome = train(
+            examples[0], examples[1], Recipe(**order.options), start, file, file.parent / STATE, None, report
+        )
         saved.with_suffix(".part").write_bytes(adapter.dump_json(outcome))
         saved.with_suffix(".part").replace(saved)
     return adapter.validate_json(saved.read_bytes())

@@ -7,14 +7,14 @@ import ssl
 from collections.abc import Callable
 from contextlib import suppress
 
-from base.errors import BadRequest
+from base.errors import BadRequest, UserError
 from storage.store import Store
 
 CONNECT_S = 10
 
 
-class Untrusted(Exception):
-    """The message is for users."""
+class Untrusted(UserError):
+    """The camera's certificate is not one to rely on."""
 
 
 class Certificates:
