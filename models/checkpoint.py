@@ -10,6 +10,7 @@ import torch
 from ultralytics.nn import tasks
 from ultralytics.utils import SETTINGS
 
+from base.files import atomic_write
 from base.zips import DAMAGED_ZIP, ZipOverLimit, open_zip
 from models.catalogue import YOLO_NAS
 from models.kinds import NOBODY, YOLO, kind_of
@@ -85,16 +86,12 @@ def save_checkpoint(model: Any, base: Any, tuning: "Tuning", target: Path) -> No
     from models.tuning import write_tuning
 
     halves = {key: _halved(network) for key, network in (("model", model), ("base", base)) if network}
-    partial = target.with_name(f".{target.name}.part")
-    try:
+    with atomic_write(target) as partial:
         with partial.open("wb") as file:
             torch.save(halves | {"train_args": {"task": "detect"}}, file)
         write_tuning(partial, tuning)
         if not isinstance(model, tasks.BaseModel) or not base:
             add_note(partial, BASE, getattr(base, "kind", YOLO) if base else NOBODY)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _halved(network: Any) -> Any:

@@ -15,6 +15,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from base.errors import UserError
+from base.files import atomic_write
 from models import licence
 from models.catalogue import CATALOGUE, DETECTORS, DETR_CONFIG, DETR_TENSORS, OPTIMIZED, UNTRAINED, YOLO_NAS, Entry, Pin
 from models.environment import cache_folder
@@ -114,10 +115,10 @@ def _marked_to_optimize(stock: Weights, name: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
-            partial = shutil.copyfile(stock.path, path.with_suffix(".part"))
-            with suppress(zipfile.BadZipFile, IndexError):  # Loading it names the damage.
-                add_note(partial, OPTIMIZE, "")
-            partial.replace(path)
+            with atomic_write(path) as partial:
+                shutil.copyfile(stock.path, partial)
+                with suppress(zipfile.BadZipFile, IndexError):  # Loading it names the damage.
+                    add_note(partial, OPTIMIZE, "")
     return path
 
 

@@ -1,7 +1,6 @@
 """Original files, each stored once under its SHA-256."""
 
 import hashlib
-import os
 import re
 import shutil
 import time
@@ -11,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from base.files import delete, flush, move
 from storage.errors import StorageError
 
 SPARE_BYTES = 200 * 2**20
@@ -28,12 +28,6 @@ class Staged:
 def hashed(path: Path) -> Staged:
     with path.open("rb") as file:
         return Staged(path, hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
-
-
-def flush(path: Path) -> None:
-    """Before a row or a name counts on the file, so that a power cut cannot leave it empty."""
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())
 
 
 class MediaStore:
@@ -58,9 +52,12 @@ class MediaStore:
             scratch.write_bytes(content)
             flush(scratch)
             self.frames_folder(sha256).mkdir(parents=True, exist_ok=True)
-            scratch.replace(self.frame_path(sha256, number))
+            move(scratch, self.frame_path(sha256, number))
         finally:
             scratch.unlink(missing_ok=True)
+
+    def delete(self, path: Path) -> None:
+        delete(path)
 
     def drop_frames(self, sha256: str) -> None:
         shutil.rmtree(self.frames_folder(sha256), ignore_errors=True)
@@ -106,7 +103,7 @@ class MediaStore:
         target = self.path(staged.sha256)
         if staged.path.exists() or not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-            staged.path.replace(target)
+            move(staged.path, target)
 
     def is_upload(self, path: Path) -> bool:
         """By its name too: the folder may have been there before, with the user's own files in it."""

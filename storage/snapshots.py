@@ -24,9 +24,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.engine import URL
 
+from base.files import flush, move
 from storage import migrating
 from storage.errors import RESTORE_ADVICE, DiskTrouble, StorageError, explain_failure
-from storage.media import flush
 from storage.schema import metadata
 
 FOLDER = "backups"
@@ -127,6 +127,6 @@ def before_migration(engine: Engine, folder: Path, version: str) -> None:
         with TemporaryDirectory(prefix=".partial-", dir=target.parent) as stage:
             take(engine, copy := Path(stage, target.name))
             flush(copy)
-            copy.replace(target)
+            move(copy, target)
     except (OSError, DiskTrouble) as error:
         raise StorageError(f"The database is not upgraded, because it could not be backed up first. {error}") from error

@@ -4,7 +4,6 @@ Frames are numbered and timed by this table alone, so every reader agrees, where
 """
 
 import hashlib
-import uuid
 import zipfile
 from array import array
 from contextlib import suppress
@@ -17,6 +16,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from base.files import atomic_write
 from detector.photos import RefusedFile
 from detector.video.containers import demuxer, open_video, packets
 from detector.video.mp4_index import stated_frames
@@ -79,9 +79,8 @@ def _remembered(path: Path, size: int, changed_ns: int) -> FrameTable:
     table = _scan(path, size)
     with suppress(OSError):
         kept.parent.mkdir(parents=True, exist_ok=True)
-        partial = kept.with_stem(uuid.uuid4().hex)
-        np.savez_compressed(partial, **asdict(table))
-        partial.replace(kept)
+        with atomic_write(kept, concurrent=True) as partial, partial.open("wb") as file:
+            np.savez_compressed(file, **asdict(table))
     return table
 
 

@@ -1,11 +1,11 @@
 """Cached parts of an engine, in archives, whose checksums show damage."""
 
-import uuid
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from base.files import atomic_write
 from base.zips import DAMAGED_ZIP
 
 
@@ -17,11 +17,6 @@ def read_parts(path: Path) -> list[bytes]:
 
 
 def write_parts(path: Path, parts: Sequence[bytes]) -> None:
-    partial = path.with_name(f"{uuid.uuid4().hex}.part")
-    try:
-        with zipfile.ZipFile(partial, "w") as archive:
-            for number, part in enumerate(parts):
-                archive.writestr(str(number), part)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with atomic_write(path, concurrent=True) as partial, zipfile.ZipFile(partial, "w") as archive:
+        for number, part in enumerate(parts):
+            archive.writestr(str(number), part)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from base.files import flush, move
 from training.datasets.folder import is_clutter
 from training.datasets.model import DatasetError
 
@@ -85,7 +86,8 @@ def staged_file(out: Path, name: str, overwrite: bool) -> Iterator[Path]:
         out.parent.mkdir(parents=True, exist_ok=True)
         with stage_in(out.parent) as stage:
             yield stage
-            (_packed(stage) if _is_zip(out) and not _is_zip(Path(name)) else stage / name).replace(out)
+            flush(whole := _packed(stage) if _is_zip(out) and not _is_zip(Path(name)) else stage / name)
+            move(whole, out)
 
 
 def _packed(stage: Path) -> Path:
@@ -126,4 +128,4 @@ def _move_in(stage: Path, out: Path) -> None:
     (out / FILE_LIST).write_text(json.dumps(sorted(new)))
     for name in new:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
-        (stage / name).replace(out / name)
+        move(stage / name, out / name, durable=False)

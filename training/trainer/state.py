@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from base.files import atomic_write
 from models.weights import Weights
 from training.examples import Example
 from training.trainer.outcome import Point
@@ -51,6 +52,5 @@ class StateFile:
         return History(**saved["history"]), saved["fitter"]
 
     def write(self, history: History, fitter: dict[str, Any]) -> None:
-        with (partial := self.path.with_suffix(".part")).open("wb") as file:
+        with atomic_write(self.path) as partial, partial.open("wb") as file:
             torch.save({"history": vars(history), "fitter": fitter}, file)
-        partial.replace(self.path)

@@ -1,7 +1,6 @@
 """A backup's file: a zip with no compression, whose manifest has the hash of every other file in it."""
 
 import hashlib
-import os
 import shutil
 import zipfile
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathvalidate import is_valid_filepath
 from pydantic import AwareDatetime, BaseModel
 
 from base.errors import BadRequest, UserError
+from base.files import flush
 from storage.errors import StorageError
 from storage.store import DATABASE
 from workflows.backup.contents import FOLDERS
@@ -98,6 +98,5 @@ def _extract(zipped: zipfile.ZipFile, name: str, target: Path) -> str:
         while chunk := source.read(_CHUNK_BYTES):
             digest.update(chunk)
             file.write(chunk)
-        file.flush()
-        os.fsync(file.fileno())
+    flush(target)
     return digest.hexdigest()

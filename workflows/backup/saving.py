@@ -1,6 +1,5 @@
 """Write a backup, while the app goes on working."""
 
-import os
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -41,11 +40,8 @@ def back_up(store: Store, out: Path, overwrite: bool, linked: bool, report: Repo
     try:
         with staged_file(out, "backup.zip", overwrite) as stage:
             (stage / "backup.zip").touch(0o600)
-            with (stage / "backup.zip").open("wb") as file:
-                with zipfile.ZipFile(file, "w") as zipped:
-                    manifest = _Packer(store, zipped, linked, report).pack(stage / DATABASE)
-                file.flush()
-                os.fsync(file.fileno())
+            with zipfile.ZipFile(stage / "backup.zip", "w") as zipped:
+                manifest = _Packer(store, zipped, linked, report).pack(stage / DATABASE)
     except Occupied as error:
         raise BadRequest(f"{error} Choose another name, or add --overwrite.") from error
     with store.db.read() as db:

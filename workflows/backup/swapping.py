@@ -6,6 +6,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from base.errors import BadRequest
+from base.files import move
 from storage import snapshots
 from storage.store import DATABASE, PAIRING, URL_VARIABLE, WORKER_LOCK, Store
 from workflows.backup.contents import FOLDERS
@@ -68,7 +69,7 @@ def _move(stage: Path, folder: Path, aside: Path, names: tuple[str, ...]) -> Non
     for name in (*_DATA, *_BY_PRODUCTS):
         if os.path.lexists(folder / name):
             aside.mkdir(0o700, exist_ok=True)
-            (folder / name).rename(aside / name)
+            move(folder / name, aside / name)
     for name in names:
         if (stage / name).exists():
-            (stage / name).rename(folder / name)
+            move(stage / name, folder / name)

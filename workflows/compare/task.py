@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from base.errors import BadRequest
+from base.files import move
 from storage.queries import tasks as stored_tasks
 from storage.store import Store
 from workflows import confidence, library, tasks
@@ -44,7 +45,7 @@ def keep(store: Store, order: Order, result: Result, folder: Path) -> None:
     with store.db.write() as db:
         task_id = stored_tasks.create(db, kind=KIND, title=result.name, collection_id=order.collection_id, **values)
     tasks.folder_of(store, task_id).parent.mkdir(exist_ok=True)
-    folder.rename(tasks.folder_of(store, task_id))
+    move(folder, tasks.folder_of(store, task_id))
 
 
 def listed(store: Store) -> list[tasks.Task]:

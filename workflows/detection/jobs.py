@@ -11,8 +11,8 @@ from typing import Any
 from sqlalchemy import Row
 
 from base.errors import BadRequest
+from base.files import flush
 from detector.detail import DEFAULT_RATE, DETAILS
-from storage.media import flush
 from storage.queries import jobs, sources
 from storage.store import Store
 from workflows.accounts.typed_paths import typed_path

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from base.errors import BadRequest
+from base.files import move
 from storage.errors import NotFound, Unreachable
 from storage.queries import tasks as stored_tasks
 from storage.store import Store
@@ -89,7 +90,7 @@ def accept(
     choice["may_replace"] = may_replace
     path, own, scratch = Path(read.result["path"]), Path(read.result["folder"]), store.media.scratch_path()
     if path.is_relative_to(own):
-        own.rename(scratch)
+        move(own, scratch)
         scratch.touch()  # Or it would be swept as old.
         path = scratch / path.relative_to(own)
     else:
@@ -123,7 +124,8 @@ def _read(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str,
     dataset, path = importing.read(Path(asked["path"]), task.folder, name=asked["name"])
     met = overlap.survey(store, dataset, task.report)
     if asked["scratch"] and path.is_relative_to(asked["scratch"]):
-        path = path.rename(task.folder / path.name)
+        move(path, task.folder / path.name)
+        path = task.folder / path.name
     found = summary.found_in(dataset)
     shown = replace(found, problems=_first(found.problems))
     where = {"path": str(path), "folder": str(task.folder), "uploaded": bool(asked["scratch"])}

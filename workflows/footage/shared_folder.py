@@ -4,9 +4,9 @@ import os
 import shutil
 from pathlib import Path
 
+from base.files import flush, move
 from models.weights import Weights
 from storage.errors import DiskTrouble, StorageError
-from storage.media import flush
 from storage.queries import jobs
 from storage.store import Store
 from workflows.footage.ingest import telemetry_beside
@@ -23,7 +23,7 @@ def weights_path(store: Store, weights: Weights) -> str:
             copy = store.media.scratch_path()
             (shutil.copytree if weights.path.is_dir() else shutil.copyfile)(weights.path, copy)
             target.parent.mkdir(parents=True, exist_ok=True)
-            copy.rename(target)
+            move(copy, target)
     return str(store.relative(target))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row
 
+from base import files
 from detector.crops import Pixels
 from detector.photos import RefusedFile
 from storage.errors import NotFound
@@ -79,8 +80,7 @@ def snapshot(store: Store, collection_ids: Sequence[int], file: Path) -> Gathere
     """Gathered once and kept in `file`, so that a training resumes on the same frames while review goes on."""
     adapter = TypeAdapter(Gathered)
     if not file.exists():
-        file.with_suffix(".part").write_bytes(adapter.dump_json(gather(store, collection_ids, settle=True)))
-        file.with_suffix(".part").replace(file)
+        files.write_bytes(file, adapter.dump_json(gather(store, collection_ids, settle=True)))
     return adapter.validate_json(file.read_bytes())
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from base import files
 from storage.store import Store
 
 Data = dict[str, Any]
@@ -64,8 +65,7 @@ class Board:
         # If writing keeps failing, as on a full disk, the board's silence raises the alarm.
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            (self._folder / "next").write_text(json.dumps(content), encoding="ascii")
-            (self._folder / "next").replace(self._folder / name)
+        files.write_progress(self._folder / name, json.dumps(content))
 
 
 def statuses(store: Store) -> list[Data]:

@@ -36,7 +36,7 @@ def trim(store: Store, cap: int) -> bool:
         with store.db.write() as db:
             gone = live.remove_frames(db, doomed[first : first + FRAMES_A_WRITE])
         for frame in gone:
-            store.media.frame_path(frame.sha256, frame.number).unlink(missing_ok=True)
+            store.media.delete(store.media.frame_path(frame.sha256, frame.number))
         store.cache.forget([frame.id for frame in gone])
     return any(frame.leads for frame in doomed)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from base.errors import BadRequest
+from base.files import move, write_bytes
 from models.starts import fetch_start
 from models.weights import ModelError, Weights
 from storage.queries import tasks as stored_tasks
@@ -82,7 +83,7 @@ def _take_frames(store: Store, earlier: list[studies.Started], snapshot: Path) -
         file = tasks.folder_of(store, each.id) / WORK / SNAPSHOT
         can_go_on = each.state == "failed" and each.error != stored_tasks.FOOTAGE_DELETED and file.exists()
         if can_go_on and not snapshot.exists() and any(run.curve for run in studies.runs_of(store, each.id)):
-            file.replace(snapshot)
+            move(file, snapshot)
 
 
 def _material(store: Store, design: Design, collections: list[int], folder: Path) -> Material:
@@ -131,7 +132,7 @@ class _Sitting:
                 and (run := studies.read_run(folder / RUNS / name.name))
             ):
                 self._keep(place, replace(run, levels=self.runs[place].levels, error=None))
-                theirs.replace(own)
+                move(theirs, own)
 
     def give_up_run(self) -> None:
         """The one that was under way, so that the others can be done."""
@@ -176,9 +177,8 @@ class _Sitting:
         return [place for place, run in enumerate(self.runs) if not run.has_ended]
 
     def _keep(self, place: int, run: Run) -> None:
-        self.runs[place], part = run, self.files[place].with_suffix(".part")
-        part.write_bytes(RUN.dump_json(run))
-        part.replace(self.files[place])
+        self.runs[place] = run
+        write_bytes(self.files[place], RUN.dump_json(run))
 
 
 def _keys(design: Design, material: Material, start: Weights) -> list[str]:

@@ -12,9 +12,10 @@ from pydantic import TypeAdapter
 from sqlalchemy import Row
 
 from base.errors import BadRequest
+from base.files import flush, move
 from models.engines import probe
 from storage.errors import NotFound
-from storage.media import flush, hashed
+from storage.media import hashed
 from storage.queries import models, tasks
 from storage.store import Store
 from training.trainer.outcome import Outcome
@@ -121,7 +122,7 @@ def keep(
             models.add_changes(db, row.id, [change._asdict() for change in shown])
         file = model_choice.file_of(store, row.name)
         file.parent.mkdir(exist_ok=True)
-        scratch.replace(file)
+        move(scratch, file)
     return _model(row)
 
 
@@ -160,6 +161,6 @@ def delete(store: Store, model_id: int) -> list[str]:
         if models.is_detecting(db, name) or any(name in (order["start"], order["old"]) for order in orders):
             raise BadRequest(f"A job or a training is using {name}. Let it finish, or discard it, first.")
         models.remove(db, model_id)
-    model_choice.file_of(store, name).unlink(missing_ok=True)
+    store.media.delete(model_choice.file_of(store, name))
     names, choices = places(store), model_choice.choices(store)
     return [f"{names[key]} goes back to {choices[key].name}." for key in used_by]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from base import files
 from base.errors import BadRequest
 from detector.detail import DEFAULT_DETAIL
 from detector.finder import Finder
@@ -109,8 +110,7 @@ def _trained(
         outcome = train(
             examples[0], examples[1], Recipe(**order.options), start, file, file.parent / STATE, None, report
         )
-        saved.with_suffix(".part").write_bytes(adapter.dump_json(outcome))
-        saved.with_suffix(".part").replace(saved)
+        files.write_bytes(saved, adapter.dump_json(outcome))
     return adapter.validate_json(saved.read_bytes())
 
 

@@ -5,6 +5,7 @@ import shutil
 import time
 from typing import Any
 
+from base import files
 from storage.store import Store
 from training.trainer.outcome import Progress
 from workflows import tasks
@@ -21,8 +22,7 @@ def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[s
 
     def plot(progress: Progress) -> None:
         nonlocal since
-        (folder / "curves.part").write_text(json.dumps([progress.loss, progress.ap50]))
-        (folder / "curves.part").replace(folder / CURVES)
+        files.write_progress(folder / CURVES, json.dumps([progress.loss, progress.ap50]))
         if progress.note != "Training":
             since = time.monotonic()
         elif time.monotonic() - since > SAVED_AFTER_S:
