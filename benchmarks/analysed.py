@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from storage.queries import sources
 from storage.queries.boxes import proposals
 from storage.store import Store
-from training.evaluation.threshold import Known
+from training.evaluation.threshold import BoxesAndLabels
 from workflows.review.overview import xyxy_of
 
 
@@ -27,7 +27,7 @@ class Photo(NamedTuple):
     size_wh: tuple[int, int]
     capture: str
     box_ids: list[int]
-    known: Known
+    known: BoxesAndLabels
 
 
 @contextmanager
@@ -63,7 +63,7 @@ def _photos(store: Store, dataset: Path) -> list[Photo]:
             frame = sources.frame_of(db, source.id)
             found = proposals.of_run(db, frame.id, frame.run_id)
             score = np.array([box.score for box in found])
-            known = Known(xyxy_of(found), score, labels(source.name, False), labels(source.name, True))
+            known = BoxesAndLabels(xyxy_of(found), score, labels(source.name, False), labels(source.name, True))
             capture = str(images[source.name].get("source", ""))
             photos.append(Photo(frame.id, (frame.width, frame.height), capture, [box.id for box in found], known))
     return photos

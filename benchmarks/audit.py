@@ -27,8 +27,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.analysed import Photo, analysed
 from detector.boxes import Floats, iou
-from review_stats.audit.pairing import Picture
-from review_stats.audit.suspects import KINDS, Kind, Suspect, audit
+from review_stats.audit.pairing import AuditedPicture
+from review_stats.audit.suspects import KINDS, Suspect, SuspectKind, audit
 from training.evaluation.matching import MATCH_IOU, is_ignored, match
 from workflows.review.ranking import features_of
 
@@ -37,7 +37,7 @@ SEEDS = 20
 
 class Error(NamedTuple):
     picture: int
-    kind: Kind
+    kind: SuspectKind
     xyxy: Floats
 
 
@@ -56,7 +56,7 @@ class Spoiler:
         ]
         return (large[number] for number in self._rng.permutation(len(large))[:count])
 
-    def _put(self, index: int, kind: Kind, xyxy: Floats, row: int | None = None) -> None:
+    def _put(self, index: int, kind: SuspectKind, xyxy: Floats, row: int | None = None) -> None:
         self.labels[index][-1 - len(self.errors) if row is None else row] = xyxy
         self.errors.append(Error(index, kind, xyxy))
 
@@ -90,7 +90,7 @@ class Spoiler:
             self._put(index, "duplicate", self._moved(xyxy, 0, 0.08))
 
 
-def naive(pictures: list[Picture]) -> list[Suspect]:
+def naive(pictures: list[AuditedPicture]) -> list[Suspect]:
     suspects = []
     for index, picture in enumerate(pictures):
         xyxy, score, people, ignore = picture.known
@@ -101,7 +101,7 @@ def naive(pictures: list[Picture]) -> list[Suspect]:
     return sorted(suspects, key=lambda suspect: -suspect.score)
 
 
-def count_found(suspects: list[Suspect], pictures: list[Picture], errors: list[Error]) -> int:
+def count_found(suspects: list[Suspect], pictures: list[AuditedPicture], errors: list[Error]) -> int:
     left = dict(enumerate(errors))
     for suspect in suspects:
         known = pictures[suspect.picture].known
@@ -113,7 +113,11 @@ def count_found(suspects: list[Suspect], pictures: list[Picture], errors: list[E
 
 
 def trial(
-    photos: list[Photo], clean: list[Picture], spoil: Callable[[Spoiler], None], kinds: tuple[Kind, ...], first: int
+    photos: list[Photo],
+    clean: list[AuditedPicture],
+    spoil: Callable[[Spoiler], None],
+    kinds: tuple[SuspectKind, ...],
+    first: int,
 ) -> dict[str, Any]:
     counts: dict[str, list[int]] = {"errors": [], "ours": [], "naive": []}
     for seed in range(SEEDS):
@@ -135,7 +139,7 @@ def trial(
     }
 
 
-def measure(photos: list[Photo], clean: list[Picture]) -> dict[str, Any]:
+def measure(photos: list[Photo], clean: list[AuditedPicture]) -> dict[str, Any]:
     findings = audit(clean)
     called = {kind: sum(suspect.kind == kind for suspect in findings.suspects) for kind in KINDS}
     return {
@@ -152,6 +156,6 @@ def measure(photos: list[Photo], clean: list[Picture]) -> dict[str, Any]:
 if __name__ == "__main__":
     with analysed(__doc__) as (store, analysed_photos):
         untouched = [
-            Picture(photo.known, features_of(store, photo.box_ids), photo.capture) for photo in analysed_photos
+            AuditedPicture(photo.known, features_of(store, photo.box_ids), photo.capture) for photo in analysed_photos
         ]
         print(json.dumps(measure(analysed_photos, untouched)))

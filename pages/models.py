@@ -1,5 +1,5 @@
 from web.components import status_bar
-from web.screens.train import shelf
+from web.screens.train import all_models
 
 status_bar(None)
-shelf.show()
+all_models.show()

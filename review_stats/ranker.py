@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from detector.boxes import Floats
 from review_stats import ranker_features
-from review_stats.ranker_features import CONFIRMED, UNDECIDED, Boxes
+from review_stats.ranker_features import CONFIRMED, UNDECIDED, RankerBoxes
 
 # How firmly each kind of weight is held to its expected value, as one over the prior's variance.
 INTERCEPT_HOLD = 0.1
@@ -24,7 +24,9 @@ MAX_NEWTON_STEPS = 12
 CONTENDERS = 400
 
 
-def chances(boxes: Boxes, features: Sequence[bytes], judged: Boxes, repeat_share: float = REPEAT_SHARE) -> Floats:
+def chances(
+    boxes: RankerBoxes, features: Sequence[bytes], judged: RankerBoxes, repeat_share: float = REPEAT_SHARE
+) -> Floats:
     """The chance that each box is someone new, learned from those of `boxes` that were confirmed or rejected.
 
     `features` has each box's float16 values, and is empty where they are lost. `judged` is all the judged boxes,
@@ -52,7 +54,7 @@ def chances(boxes: Boxes, features: Sequence[bytes], judged: Boxes, repeat_share
     return _sigmoid((log_odds + columns @ correction).astype(float))
 
 
-def _feature_blocks(boxes: Boxes, features: Sequence[bytes], known: NDArray[np.bool_]) -> Iterator[Floats]:
+def _feature_blocks(boxes: RankerBoxes, features: Sequence[bytes], known: NDArray[np.bool_]) -> Iterator[Floats]:
     """Each model's features get columns of their own, in which all other boxes count as average."""
     lengths = np.fromiter(map(len, features), int, len(features))
     taught = known & (lengths > 0)
@@ -95,7 +97,7 @@ def _fit(columns: Floats, worth: Floats, offset: Floats, hold: Floats) -> Floats
 
 
 def pick(
-    boxes: Boxes, chance: Floats, eligible: NDArray[np.bool_], pending: NDArray[np.bool_], count: int
+    boxes: RankerBoxes, chance: Floats, eligible: NDArray[np.bool_], pending: NDArray[np.bool_], count: int
 ) -> list[int]:
     """Rows of up to `count` eligible boxes, likeliest first.
 

@@ -10,7 +10,7 @@ from detector.boxes import Floats
 # One box. `model` is 0 for a drawn or imported one.
 BOX = np.dtype([("id", "i8"), ("frame", "i8"), ("model", "i8"), ("verdict", "i1"), ("score", "f8"), ("xyxy", "f4", 4)])
 CONFIRMED, REJECTED, UNDECIDED = 1, -1, 0
-Boxes = NDArray[np.void]
+RankerBoxes = NDArray[np.void]
 
 NEIGHBOURS = 8
 REACH = 4  # In sizes of the box.
@@ -34,12 +34,12 @@ EXPECTED = {
 PERSPECTIVE_SPREAD = 5
 
 
-def sides(boxes: Boxes) -> Floats:
+def sides(boxes: RankerBoxes) -> Floats:
     """Width and height, as (..., 2)."""
     return np.maximum(boxes["xyxy"][..., 2:] - boxes["xyxy"][..., :2], 0.5)
 
 
-def log_size_and_shape(boxes: Boxes) -> tuple[Floats, Floats]:
+def log_size_and_shape(boxes: RankerBoxes) -> tuple[Floats, Floats]:
     width, height = np.moveaxis(np.log(sides(boxes)), -1, 0)
     return (width + height) / 2, height - width
 
@@ -53,7 +53,7 @@ def overlaps(these: Floats, those: Floats) -> tuple[Floats, Floats]:
     return common / (ours + theirs - common), common / np.minimum(ours, theirs)
 
 
-def describe(boxes: Boxes, judged: Boxes) -> dict[str, Floats]:
+def describe(boxes: RankerBoxes, judged: RankerBoxes) -> dict[str, Floats]:
     """The columns that EXPECTED names, one row a box. A judged box is described without its own verdict."""
     judged = judged[np.isin(judged["frame"], boxes["frame"])]
     columns: dict[str, Floats] = dict.fromkeys(EXPECTED, np.zeros(len(boxes), np.float32))
@@ -63,7 +63,7 @@ def describe(boxes: Boxes, judged: Boxes) -> dict[str, Floats]:
     return columns
 
 
-def _from_people(boxes: Boxes, people: Boxes) -> dict[str, Floats]:
+def _from_people(boxes: RankerBoxes, people: RankerBoxes) -> dict[str, Floats]:
     near, distance = _nearest(boxes, people)
     present = np.isfinite(distance)
     # Of two confirmed boxes on one person, only the less sure is a repeat.
@@ -89,7 +89,7 @@ def _from_people(boxes: Boxes, people: Boxes) -> dict[str, Floats]:
     }
 
 
-def _from_mistakes(boxes: Boxes, mistakes: Boxes) -> dict[str, Floats]:
+def _from_mistakes(boxes: RankerBoxes, mistakes: RankerBoxes) -> dict[str, Floats]:
     near, distance = _nearest(boxes, mistakes)
     _, of_smaller = overlaps(boxes["xyxy"][:, None], mistakes["xyxy"][near])
     return {
@@ -99,10 +99,10 @@ def _from_mistakes(boxes: Boxes, mistakes: Boxes) -> dict[str, Floats]:
     }
 
 
-def _taller_than_perspective(boxes: Boxes, people: Boxes) -> Floats:
+def _taller_than_perspective(boxes: RankerBoxes, people: RankerBoxes) -> Floats:
     """How far each box's log height is above a line fitted to its frame's people, by where their feet are."""
 
-    def terms(of: Boxes) -> Floats:
+    def terms(of: RankerBoxes) -> Floats:
         feet, height = of["xyxy"][:, 3].astype(float), np.log(sides(of)[:, 1])
         return np.column_stack([np.ones(len(of)), feet, height, feet * feet, feet * height])
 
@@ -114,12 +114,12 @@ def _taller_than_perspective(boxes: Boxes, people: Boxes) -> Floats:
     return (height - mean_height - slope * (feet - mean_feet)) * count / (count + 1)
 
 
-def _nearest(boxes: Boxes, others: Boxes) -> tuple[NDArray[np.intp], Floats]:
+def _nearest(boxes: RankerBoxes, others: RankerBoxes) -> tuple[NDArray[np.intp], Floats]:
     """Rows of the nearest others in each box's frame, and how many of its sizes away; infinite where none is."""
     # Imported here: it is slow, and nothing needs it before the first verdict.
     from scipy.spatial import KDTree
 
-    def places(of: Boxes) -> Floats:
+    def places(of: RankerBoxes) -> Floats:
         centres = (of["xyxy"][:, :2] + of["xyxy"][:, 2:]) / 2
         return np.column_stack([centres[:, 0] + of["frame"] * FRAME_GAP, centres[:, 1]])
 
@@ -130,7 +130,7 @@ def _nearest(boxes: Boxes, others: Boxes) -> tuple[NDArray[np.intp], Floats]:
     return rows, distance.astype(np.float32) / np.sqrt(sides(boxes).prod(axis=1, keepdims=True))
 
 
-def _sums_in_frame(boxes: Boxes, others: Boxes, terms: Callable[[Boxes], Floats]) -> Floats:
+def _sums_in_frame(boxes: RankerBoxes, others: RankerBoxes, terms: Callable[[RankerBoxes], Floats]) -> Floats:
     """Sums over the others in each box's frame, who all have one verdict, leaving out the box itself."""
     others = others[np.argsort(others["frame"])]
     running = np.pad(terms(others).cumsum(axis=0), ((1, 0), (0, 0)))
@@ -138,5 +138,5 @@ def _sums_in_frame(boxes: Boxes, others: Boxes, terms: Callable[[Boxes], Floats]
     return running[last] - running[first] - terms(boxes) * (boxes["verdict"] == others["verdict"][0])[:, None]
 
 
-def _count_in_frame(boxes: Boxes, others: Boxes) -> Floats:
+def _count_in_frame(boxes: RankerBoxes, others: RankerBoxes) -> Floats:
     return _sums_in_frame(boxes, others, lambda of: np.ones((len(of), 1)))[:, 0]

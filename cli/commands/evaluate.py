@@ -16,21 +16,21 @@ from cli.status import DONE, PARTLY_DONE
 from storage.store import Store
 from workflows import model_choice
 from workflows.compare import running, task, wording
-from workflows.compare.result import Order, Result, as_json
+from workflows.compare.result import ComparisonRequest, ComparisonResult, as_json
 
 
 def run(options: Namespace) -> int:
     if options.json:
         check_json_target(options.json, "evaluation", {"model", "ap50"})
     store = Store()
-    order = _order(store, options)
+    request = _request(store, options)
     folder = store.media.scratch_path()
     try:
         with task_bar() as report:
-            result = running.run(store, order, folder, report)
+            result = running.run(store, request, folder, report)
         if options.json:
             options.json.write_text(json.dumps(as_json(result), indent=2), encoding="ascii")
-        task.keep(store, order, result, folder)
+        task.save_finished(store, request, result, folder)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     for problem in result.problems:
@@ -39,17 +39,17 @@ def run(options: Namespace) -> int:
     return PARTLY_DONE if result.problems else DONE
 
 
-def _order(store: Store, options: Namespace) -> Order:
+def _request(store: Store, options: Namespace) -> ComparisonRequest:
     models = options.model or [model_choice.chosen(store, options.collection)]
     if options.dataset:
         dataset = str(options.dataset.absolute())
-        return Order(models, None, dataset, options.detail, options.split, options.people, options.format)
+        return ComparisonRequest(models, None, dataset, options.detail, options.split, options.people, options.format)
     if options.split or options.people or options.format:
         raise BadRequest("--split, --people and --format go with a data set.")
-    return Order(models, collection_ids(store, [options.collection])[0], detail=options.detail)
+    return ComparisonRequest(models, collection_ids(store, [options.collection])[0], detail=options.detail)
 
 
-def _show(result: Result) -> None:
+def _show(result: ComparisonResult) -> None:
     groups = [wording.groups(row) for row in result.rows]
     table = Table("", *(Column(row.model, justify="right", overflow="fold") for row in result.rows), box=None)
     for title, names in groups[0].items():

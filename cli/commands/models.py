@@ -28,7 +28,7 @@ def collection_ids(store: Store, names: Iterable[str]) -> list[int]:
     return [ids[name] for name in asked]
 
 
-def describe(store: Store, model: registry.Model) -> None:
+def describe(store: Store, model: registry.RegisteredModel) -> None:
     print(f"{model.name}: {wording.origin(model)}")
     if not (record := model.record):
         return

@@ -14,8 +14,8 @@ from storage.store import Store
 from training.trainer.recipe import DEFAULT_RECIPE
 from workflows import library
 from workflows.labelled.starters import STARTERS
-from workflows.train import exporting, order, readiness, trainings
-from workflows.train.order import Data, Order
+from workflows.train import exporting, readiness, request, trainings
+from workflows.train.request import TrainingData, TrainingRequest
 
 
 def run(options: Namespace) -> int:
@@ -46,20 +46,20 @@ def run(options: Namespace) -> int:
     return PARTLY_DONE if problems else DONE
 
 
-def _resumed(store: Store) -> tuple[int, Order]:
+def _resumed(store: Store) -> tuple[int, TrainingRequest]:
     if not (stopped := trainings.interrupted(store)):
         raise BadRequest("There is no interrupted training to resume.")
     print(f"Going on with the training on {stopped[0].title}, with the options that it began with.")
     trainings.resume(store, stopped[0].id, by_command=True)
-    return stopped[0].id, stopped[0].order
+    return stopped[0].id, stopped[0].request
 
 
-def _begun(store: Store, options: Namespace) -> tuple[int, Order]:
+def _begun(store: Store, options: Namespace) -> tuple[int, TrainingRequest]:
     data = _data_set(options) if options.dataset or options.starter else _frames(store, options)
     start = _absolute(Path(options.model)) if options.model and Path(options.model).is_file() else options.model
-    sharpness = order.BLURRED_BELOW if options.drop_blurred else None
+    sharpness = request.BLURRED_BELOW if options.drop_blurred else None
     changes = {"minutes": options.minutes, "seed": options.seed, "least_sharpness": sharpness}
-    asked = order.make(store, data, options.recipe or DEFAULT_RECIPE, start, **changes)
+    asked = request.make(store, data, options.recipe or DEFAULT_RECIPE, start, **changes)
     if options.out:
         asked = replace(asked, out=_absolute(options.out), overwrite=options.overwrite)
         exporting.check_target(store, options.out, options.overwrite)
@@ -73,7 +73,7 @@ def _absolute(path: Path | None) -> str | None:
     return str(path.absolute()) if path else None
 
 
-def _data_set(options: Namespace) -> Data:
+def _data_set(options: Namespace) -> TrainingData:
     if options.collection:
         raise BadRequest("Give either --collection, or --dataset or --starter.")
     if options.starter:
@@ -82,10 +82,10 @@ def _data_set(options: Namespace) -> Data:
         if not options.accept_terms:
             raise BadRequest("If you accept these terms, add --accept-terms.")
     dataset, val, test = map(_absolute, (options.dataset, options.val, options.test))
-    return Data((), dataset, val, test, options.people, options.starter)
+    return TrainingData((), dataset, val, test, options.people, options.starter)
 
 
-def _frames(store: Store, options: Namespace) -> Data:
+def _frames(store: Store, options: Namespace) -> TrainingData:
     if options.val or options.test or options.people:
         raise BadRequest("--val, --test and --people go with --dataset.")
     named = collection_ids(store, options.collection or [])
@@ -94,4 +94,4 @@ def _frames(store: Store, options: Namespace) -> Data:
     if ready.level == "nothing":
         raise BadRequest(f"{ready.advice} Or give --dataset DIR, or start from a public set with --starter.")
     print(f"Complete frames: {ready.complete:,}. {ready.advice}")
-    return Data(ids)
+    return TrainingData(ids)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from detector.boxes import Floats, iou
 from training.evaluation.matching import MATCH_IOU, share_inside
-from training.evaluation.threshold import Known
+from training.evaluation.threshold import BoxesAndLabels
 
 # People side by side in a crowd seldom overlap more than this.
 DUPLICATE_IOU = 0.65
@@ -19,10 +19,10 @@ SURE, TOUCHING_IOU, TOUCHING_SIZE = 0.5, 0.15, 32
 
 
 @dataclass(frozen=True)
-class Picture:
+class AuditedPicture:
     """`known.people` are the labels. `features` has an entry for each of the model's boxes, empty if lost."""
 
-    known: Known
+    known: BoxesAndLabels
     features: Sequence[bytes]
     capture: str
 
@@ -42,7 +42,7 @@ class Pairing:
     support: Floats
 
 
-def pair(known: Known) -> Pairing:
+def pair(known: BoxesAndLabels) -> Pairing:
     labels, count = known.people, len(known.people)
     overlap = iou(labels, known.xyxy)
     # Fit counts for more than score, or in a crowd a sure box would take its neighbour's label.

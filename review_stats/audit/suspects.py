@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from detector.boxes import Floats
 from review_stats.audit import peers, unlabelled
-from review_stats.audit.pairing import DUPLICATE_IOU, Pairing, Picture, pair
+from review_stats.audit.pairing import DUPLICATE_IOU, AuditedPicture, Pairing, pair
 from review_stats.audit.peers import BlindSpot
 
-Kind = Literal["missing", "spurious", "loose", "duplicate"]
-KINDS: tuple[Kind, ...] = ("missing", "spurious", "loose", "duplicate")
+SuspectKind = Literal["missing", "spurious", "loose", "duplicate"]
+KINDS: tuple[SuspectKind, ...] = ("missing", "spurious", "loose", "duplicate")
 
 # The share of labels taken to have each kind of error, which puts the kinds on one scale. People are overlooked more
 # often than invented.
@@ -33,7 +33,7 @@ class Suspect(NamedTuple):
     """
 
     picture: int
-    kind: Kind
+    kind: SuspectKind
     score: float
     label: int | None = None
     box: int | None = None
@@ -41,7 +41,7 @@ class Suspect(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Findings:
+class AuditFindings:
     """`unseen` counts the labels that have no box from the model, and are not called errors for it."""
 
     suspects: list[Suspect]
@@ -56,7 +56,7 @@ _LABEL = np.dtype(
 )
 
 
-def audit(pictures: Sequence[Picture]) -> Findings:
+def audit(pictures: Sequence[AuditedPicture]) -> AuditFindings:
     """Most suspect first. All the pictures' boxes must be from one model."""
     pairings = [pair(picture.known) for picture in pictures]
     names, captures = np.unique([picture.capture for picture in pictures], return_inverse=True)
@@ -78,15 +78,15 @@ def audit(pictures: Sequence[Picture]) -> Findings:
     ]
     suspects.sort(key=lambda suspect: -suspect.score)
     total = sum(len(picture.known.people) for picture in pictures)
-    return Findings(suspects, blind_spots, total, int(missed.sum() - missed[spurious].sum()))
+    return AuditFindings(suspects, blind_spots, total, int(missed.sum() - missed[spurious].sum()))
 
 
-def _chance(kind: Kind, innocently: float) -> float:
+def _chance(kind: SuspectKind, innocently: float) -> float:
     """That of an error, given how often the same evidence arises without one."""
     return float(ERROR_RATES[kind] / (ERROR_RATES[kind] + innocently))
 
 
-def _labels(index: int, capture: int, picture: Picture, pairing: Pairing) -> NDArray[np.void]:
+def _labels(index: int, capture: int, picture: AuditedPicture, pairing: Pairing) -> NDArray[np.void]:
     """Without duplicates, which are suspects already."""
     people = picture.known.people
     labels = np.zeros(len(people), _LABEL)

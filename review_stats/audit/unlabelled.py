@@ -6,8 +6,8 @@ import numpy as np
 
 from detector.boxes import Floats
 from review_stats import ranker
-from review_stats.audit.pairing import SURE, Pairing, Picture
-from review_stats.ranker_features import BOX, CONFIRMED, REJECTED, UNDECIDED, Boxes, overlaps, sides
+from review_stats.audit.pairing import SURE, AuditedPicture, Pairing
+from review_stats.ranker_features import BOX, CONFIRMED, REJECTED, UNDECIDED, RankerBoxes, overlaps, sides
 from training.evaluation.matching import is_ignored
 
 BOXES_A_FIT = 20_000  # Bounds the memory. More would teach the ranker little.
@@ -20,7 +20,7 @@ RANKER_SHARE = 0.7
 SMALL_PENALTY = 1.0
 
 
-def find(pictures: Sequence[Picture], pairings: Sequence[Pairing]) -> Iterator[tuple[int, int, float]]:
+def find(pictures: Sequence[AuditedPicture], pairings: Sequence[Pairing]) -> Iterator[tuple[int, int, float]]:
     """Each one's picture, its row there, and the log-odds that such a box is labelled elsewhere in the set."""
     ends = np.cumsum([len(picture.known.score) for picture in pictures])
     if not len(ends) or not ends[-1]:
@@ -50,7 +50,7 @@ def _log_odds(chance: Floats) -> Floats:
     return np.log(chance / (1 - chance))
 
 
-def _as_boxes(index: int, picture: Picture, pairing: Pairing) -> tuple[Boxes, Boxes]:
+def _as_boxes(index: int, picture: AuditedPicture, pairing: Pairing) -> tuple[RankerBoxes, RankerBoxes]:
     """The model's boxes, judged by the labels, and the labels.
 
     A label takes its box's id, so that the ranker sees that box just as it would if the label had been forgotten.
@@ -67,7 +67,7 @@ def _as_boxes(index: int, picture: Picture, pairing: Pairing) -> tuple[Boxes, Bo
     return boxes, labels[pairing.twin < 0]
 
 
-def _one_a_person(boxes: Boxes, log_odds: Floats) -> Iterator[int]:
+def _one_a_person(boxes: RankerBoxes, log_odds: Floats) -> Iterator[int]:
     rows = np.flatnonzero((boxes["verdict"] == REJECTED) & ((log_odds >= MIN_LOG_ODDS) | (boxes["score"] >= SURE)))
     rows = rows[np.argsort(-log_odds[rows], kind="stable")]
     while len(rows):

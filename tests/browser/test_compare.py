@@ -29,7 +29,7 @@ def test_compare_two_models_and_use_the_best_threshold(store, app, page, tmp_pat
     stock, folder = fetch("yolo11n"), str(street(tmp_path / NAME))
     file = shutil.copyfile(stock.path, tmp_path / "tuned.pt")
     write_tuning(file, Tuning(network="stock", enlargement=1, largest_px=30))
-    tuned = registry.keep(store, file.read_bytes(), "tuned")
+    tuned = registry.register(store, file.read_bytes(), "tuned")
     collection = photo(store, 0, complete=False).collection
     confidence.use(store, stock.sha256, None, 1.0)  # Nothing passes it, so there is a better one to offer.
     if started_by == "command":

@@ -10,7 +10,7 @@ from tests.browser.test_refreshes import LATE_RUNS, QUICK_TIMERS
 from tests.support.learning import made_up_model, photo
 from workflows import confidence, model_choice, tasks
 from workflows.compare import task as comparisons
-from workflows.train import order, registry, trainings
+from workflows.train import registry, request, trainings
 
 
 def in_use(store):
@@ -66,7 +66,9 @@ def test_a_stale_tab_does_nothing_more_and_train_says_what_holds(store, app, bro
     assert (in_use(store), [each.title for each in comparisons.listed(store)]) == (["yolo11n", second.name], ["Older"])
 
     # Made as a command's, so that the worker leaves it until it is resumed.
-    task_id = failed(store, trainings.start(store, order.make(store, order.Data([beach]), "quick"), by_command=True))
+    task_id = failed(
+        store, trainings.start(store, request.make(store, request.TrainingData([beach]), "quick"), by_command=True)
+    )
     (state := tasks.folder_of(store, task_id) / trainings.WORK / trainings.STATE).mkdir(parents=True)
     (state / "saved.state").touch()
     page.goto(f"{app.url}/train")

@@ -16,7 +16,7 @@ from tests.support.fixtures import act, record
 from tests.support.learning import data_set, photo
 from tests.support.street import street
 from workflows import confidence, library
-from workflows.compare import sheets, task
+from workflows.compare import scored_pictures, task
 from workflows.detection import jobs
 from workflows.detection.analyser import Analyser
 from workflows.detection.coco_output import write_coco
@@ -63,7 +63,7 @@ def test_ap50_is_pycocotools_on_what_detect_writes(store, tmp_path, capsys):
     precision = reference.eval["precision"][:, :, 0, 0, -1]
     assert 0 < row["ap50"] < 1
     assert (row["ap50"], row["ap50_95"]) == pytest.approx((precision[0].mean(), precision.mean()))
-    scores = [score for place in (0, 1) for score in sheets.sheet(store, 1, place)["models"][0]["score"]]
+    scores = [score for place in (0, 1) for score in scored_pictures.sheet(store, 1, place)["models"][0]["score"]]
     assert sorted(scores) == pytest.approx(sorted(box["score"] for box in found), abs=1e-6)
     assert (row["model"], row["threshold"], row["ap50_interval"]) == ("yolo11n", 0.25, None)
     assert 0 < row["f1"] <= row["best_f1"] and 0.5 <= row["mean_iou"] <= 1
@@ -99,7 +99,7 @@ def test_two_files_of_one_name_on_a_zip_with_a_broken_picture(store, tmp_path, w
     assert difference["interval"][0] <= difference["ap50"] <= difference["interval"][1]
 
     library.delete(store, photo(store, 0).collection, None)
-    assert sheets.pixels_of(store, 1, 0).shape == (128, 192, 3)
+    assert scored_pictures.pixels_of(store, 1, 0).shape == (128, 192, 3)
     assert len([file for file in (store.folder / "results/1/unpacked").rglob("*") if file.is_file()]) == 5
 
 
@@ -111,7 +111,7 @@ def test_a_collection_of_a_photo_and_a_video_frame(store, tmp_path):
     act(store, "complete", video.frames[0])
     (row,) = evaluate(tmp_path, "--collection", "Beach", "--detail", "640")
     assert (row["data"], row["pictures"], row["people"]) == ("Beach", 2, 9)
-    assert {sheets.pixels_of(store, 1, place).shape for place in (0, 1)} == {(128, 192, 3), (240, 320, 3)}
+    assert {scored_pictures.pixels_of(store, 1, place).shape for place in (0, 1)} == {(128, 192, 3), (240, 320, 3)}
     library.delete(store, collection, None)
     assert not task.listed(store) and not list((store.folder / "results").iterdir())
 
@@ -120,7 +120,7 @@ def test_a_collection_of_a_photo_and_a_video_frame(store, tmp_path):
 def test_a_model_scored_on_what_it_learnt_from_says_so(store, tmp_path, weights_folder, capsys):
     folder = street(tmp_path / "set")
     seen = [key_of(hashed(folder / "images/1.jpg").sha256, 0)]
-    model = registry.keep(store, (weights_folder / "yolo11n.pt").read_bytes(), "street", seen=seen)
+    model = registry.register(store, (weights_folder / "yolo11n.pt").read_bytes(), "street", seen=seen)
     (row,) = evaluate(tmp_path, folder, "--model", model.name, "--detail", "640", "--split", "all")
     assert row["learnt"] == 1
     assert f"Warning: {model.name} learnt from 1 of these 2 pictures" in capsys.readouterr().out
@@ -128,7 +128,7 @@ def test_a_model_scored_on_what_it_learnt_from_says_so(store, tmp_path, weights_
     assert (row["learnt"], row["pictures"]) == (0, 1)
     (folder / "images/1.jpg").write_bytes(b"another")
     with pytest.raises(NotFound, match="moved or changed"):
-        sheets.pixels_of(store, 1, 0)
+        scored_pictures.pixels_of(store, 1, 0)
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ from tests.support.learning import data_set
 from tests.support.studied import as_published, design_of, made_up_runs
 from training.studies.analysis import table_of
 from training.studies.effects import fit_mixed
-from training.studies.findings import Findings
+from training.studies.findings import StudyFindings
 from training.trainer import loop
 from training.trainer.fitter import Fitter
 from workflows import tasks
-from workflows.labelled.material import Size
+from workflows.labelled.material import PartSize
 from workflows.studies import studies, wording
 from workflows.studies.results import Results
 
@@ -128,6 +128,6 @@ def test_a_sentence_tells_no_effect_from_too_few_runs(noise, on_ap50, on_f1):
     design = design_of()
     runs = made_up_runs(design, as_published, noise)
     mixed = {name: fit_mixed(table_of(design.levels, runs), list(design.levels), name) for name in wording.HEADLINES}
-    found = Results(design, "yolo11n", Size(1, 1), Size(1, 1), [], [], runs, Findings([], mixed, {}, []))
+    found = Results(design, "yolo11n", PartSize(1, 1), PartSize(1, 1), [], [], runs, StudyFindings([], mixed, {}, []))
     ap50, f1 = wording.verdicts(found)["accumulation"]
     assert (on_ap50 in ap50, on_f1 in f1) == (True, True)

@@ -21,7 +21,7 @@ from tests.support.learning import brief_recipe, photo
 from workflows import tasks
 from workflows.detection import jobs
 from workflows.tasks import disk_space
-from workflows.train import order, registry, trainings
+from workflows.train import registry, request, trainings
 
 DISK = os.environ.get("TINYSPOT_TEST_DISK")
 PHOTOS = 40
@@ -119,7 +119,7 @@ def test_a_training_waits_for_room(store, weights_folder, monkeypatch, capsys):
     monkeypatch.setenv("TINYSPOT_WEIGHTS", str(weights_folder))
     monkeypatch.setenv("TINYSPOT_ENGINE", "pytorch")
     (collection,) = {photo(store, number).collection for number in range(3)}
-    task_id = trainings.start(store, order.make(store, order.Data([collection]), brief_recipe(store, 4)))
+    task_id = trainings.start(store, request.make(store, request.TrainingData([collection]), brief_recipe(store, 4)))
     fill_once = cache(lambda: fill(leaving=4 * 2**20))
     training = threading.Thread(target=tasks.perform, args=[store, task_id, lambda *_: fill_once()], daemon=True)
     training.start()

@@ -14,7 +14,7 @@ from tests.faults.running import PATIENCE_S, VICTIMS, kill, moment
 from tests.support.fixtures import eventually
 from tests.support.learning import brief_recipe, photo
 from workflows import model_choice, tasks
-from workflows.train import order, registry, task, trainings
+from workflows.train import registry, request, task, trainings
 
 STEPS = 6
 # tests/workflows/train/test_in_the_worker.py has the main run's kill in a training.
@@ -29,7 +29,7 @@ def ordered(tmp_path_factory, weights_folder):
         patch.setenv("TINYSPOT_ENGINE", "pytorch")  # No engine is built to compare the new model.
         store = Store(tmp_path_factory.mktemp("ordered"))
         (collection,) = {photo(store, number).collection for number in range(3)}
-        asked = order.make(store, order.Data([collection]), brief_recipe(store, STEPS))
+        asked = request.make(store, request.TrainingData([collection]), brief_recipe(store, STEPS))
         store.db.engine.dispose()
         undisturbed = Store(shutil.copytree(store.folder, tmp_path_factory.mktemp("undisturbed") / "data"))
         tasks.perform(undisturbed, trainings.start(undisturbed, asked))

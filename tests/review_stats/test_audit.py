@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from review_stats.audit import unlabelled
-from review_stats.audit.pairing import Picture
+from review_stats.audit.pairing import AuditedPicture
 from review_stats.audit.peers import BlindSpot
 from review_stats.audit.suspects import audit
-from training.evaluation.threshold import Known
+from training.evaluation.threshold import BoxesAndLabels
 
 
 def people(count, height=60, y=0):
@@ -20,7 +20,7 @@ def picture(labels, found, ignore=(), capture="day", features=None):
     found = np.reshape(found, (-1, 5)).astype(float)
     labels, ignore = (np.reshape(boxes, (-1, 4)).astype(float) for boxes in (labels, ignore))
     features = [np.array(row, np.float16).tobytes() for row in features or [()] * len(found)]
-    return Picture(Known(found[:, :4], found[:, 4], labels, ignore), features, capture)
+    return AuditedPicture(BoxesAndLabels(found[:, :4], found[:, 4], labels, ignore), features, capture)
 
 
 def called(*pictures):

@@ -13,10 +13,10 @@ from PIL import Image
 
 from tests.support.fixtures import act, painted, seed
 from training.evaluation.scoring import Scores
-from training.trainer.outcome import Cluster, Outcome
-from workflows.labelled.material import PARTS, Size
+from training.trainer.outcome import Cluster, TrainingOutcome
+from workflows.labelled.material import PARTS, PartSize
 from workflows.train import registry
-from workflows.train.comparison import Comparison
+from workflows.train.comparison import HoldoutComparison
 
 SIZE = (192, 128)
 
@@ -64,12 +64,14 @@ def brief_recipe(store, steps):
 def made_up_model(store, verdict="better", title="Beach", collections=(), shown=()):
     """A kept model's row and scores. Its file is no network."""
     old, new = (Scores(ap50, 0.5, 0.5, 0.5, 0.3, 0.9, 40, 5) for ap50 in (0.2, 0.6))
-    outcome = Outcome(new, [Cluster(8, 16, 1)], 0.9, 2, [], [], None, 10, 4, 5, "cpu", False, [(1, 2)], [(1, 0.6)])
-    sizes, comparison = dict.fromkeys(PARTS, Size(5, 40)), Comparison(old, new, 3, 1, verdict)
+    outcome = TrainingOutcome(
+        new, [Cluster(8, 16, 1)], 0.9, 2, [], [], None, 10, 4, 5, "cpu", False, [(1, 2)], [(1, 0.6)]
+    )
+    sizes, comparison = dict.fromkeys(PARTS, PartSize(5, 40)), HoldoutComparison(old, new, 3, 1, verdict)
     record = registry.Record(
         "yolo11n", "yolo11n", "quick", title, list(collections), [], sizes, [], [], outcome, comparison
     )
-    return registry.keep(store, uuid.uuid4().bytes, title, record, shown=shown)
+    return registry.register(store, uuid.uuid4().bytes, title, record, shown=shown)
 
 
 @contextmanager

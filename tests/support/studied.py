@@ -4,7 +4,7 @@ import numpy as np
 
 from storage.queries import tasks as stored_tasks
 from training.studies.design import Design, checked_study
-from training.studies.runs import Marks, Run
+from training.studies.runs import RunScores, StudyRun
 from training.trainer.recipe import load_recipe
 from workflows import tasks
 from workflows.labelled.material import Material
@@ -25,8 +25,8 @@ def made_up_runs(design, planted=lambda levels: (0, 0), noise=0.01, between_seed
         seed, epochs = trial.recipe.seed, trial.recipe.epochs
         level = np.add(planted(trial.levels), (0.5, 0.3)) + luck[seed]
         rising = np.minimum(np.arange(1, epochs + 1) / knee, 1)[:, None] * level + random.normal(0, noise, (epochs, 2))
-        curve = [Marks(ap50, f1 + 0.1, f1, 9.0 * at, 8.0 * at) for at, (ap50, f1) in enumerate(rising.tolist(), 1)]
-        runs.append(Run(trial.levels, seed, epochs, curve, curve[-1]))
+        curve = [RunScores(ap50, f1 + 0.1, f1, 9.0 * at, 8.0 * at) for at, (ap50, f1) in enumerate(rising.tolist(), 1)]
+        runs.append(StudyRun(trial.levels, seed, epochs, curve, curve[-1]))
     return runs
 
 

@@ -37,7 +37,7 @@ class Marked:
 
 
 @dataclass(frozen=True)
-class Point:
+class OperatingPoint:
     """At IoU 0.5, of the boxes that score `threshold` or more. `mean_iou` is None without a hit."""
 
     threshold: float
@@ -52,7 +52,7 @@ class Curves:
     """`precision` is at each of RECALL_STEPS, and `points` are at each of THRESHOLDS."""
 
     precision: list[float]
-    points: list[Point]
+    points: list[OperatingPoint]
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ class Figures:
     ap50_under_32: float | None
     ap50_by_size: dict[str, float | None]
     people_by_size: dict[str, int]
-    in_use: Point
-    best: Point
+    in_use: OperatingPoint
+    best: OperatingPoint
     curves: Curves
 
 
@@ -108,12 +108,12 @@ class Ranking:
     def ap(self) -> float | None:
         return float(self.precisions().mean()) if self.people.any() else None
 
-    def at(self, threshold: float) -> Point:
+    def at(self, threshold: float) -> OperatingPoint:
         boxes, people = int((self._score >= threshold).sum()), int(self.people.sum())
         overlaps = self._iou[:boxes][self._hit[:boxes]]
         hits = len(overlaps)
         mean_iou = float(overlaps.mean()) if hits else None
-        return Point(threshold, hits / max(boxes, 1), hits / people, 2 * hits / (boxes + people), mean_iou)
+        return OperatingPoint(threshold, hits / max(boxes, 1), hits / people, 2 * hits / (boxes + people), mean_iou)
 
 
 def figures_of(pictures: Sequence[Marked], threshold: float) -> Figures:

@@ -14,7 +14,7 @@ MIN_FRAMES = 3
 MIN_PEOPLE = 20
 
 
-class Known(NamedTuple):
+class BoxesAndLabels(NamedTuple):
     """One frame: the model's boxes and scores, all its people, and the regions where nobody could tell."""
 
     xyxy: Floats
@@ -32,7 +32,7 @@ class Suggestion:
     people: int
 
 
-def suggest(frames: Sequence[Known]) -> Suggestion | None:
+def suggest(frames: Sequence[BoxesAndLabels]) -> Suggestion | None:
     """Of equally good thresholds, the middle one is taken. None where there is too little to go on."""
     hits, false_alarms = np.zeros((2, STEPS + 1), np.int64)
     for frame in frames:

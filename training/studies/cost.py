@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 
 from training.studies.design import LEAST_WINDOW, LONGEST_SCORED, Design, Study
-from training.studies.runs import Run
+from training.studies.runs import StudyRun
 from training.trainer.recipe import Recipe
 
 # Seconds a megapixel for yolo11n-optimized, on one core without bfloat16. A window is too small to be efficient.
@@ -40,7 +40,7 @@ def _scoring(study: Study, recipe: Recipe) -> float:
     return recipe.epochs * study.windows * window + study.pictures * picture * SCORING_S
 
 
-def left(runs: Sequence[Run]) -> str:
+def left(runs: Sequence[StudyRun]) -> str:
     """From the pace of the epochs so far. Nothing before the first."""
     if not (paces := [run.curve[-1].seconds / len(run.curve) for run in runs if run.curve]):
         return ""

@@ -30,8 +30,8 @@ SET_BY_THE_STUDY = {
 }
 _STRICT = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
-Level = bool | int | float | str | None
-Levels = dict[str, Level]
+FactorLevel = bool | int | float | str | None
+Levels = dict[str, FactorLevel]
 
 
 class Treatment(BaseModel):
@@ -57,7 +57,9 @@ class Study(BaseModel):
     model: str = DEFAULT_MODEL
     recipe: str = DEFAULT_RECIPE
     fixed: Levels = {}
-    factors: dict[str, Annotated[list[Level], Field(min_length=2, max_length=8)]] = Field(min_length=1, max_length=6)
+    factors: dict[str, Annotated[list[FactorLevel], Field(min_length=2, max_length=8)]] = Field(
+        min_length=1, max_length=6
+    )
     seeds: StrictInt = Field(default=3, ge=1)
     epochs: StrictInt = Field(default=12, ge=1, le=1000)
     epoch_samples: StrictInt = Field(default=512, ge=1, le=10**7)
@@ -169,7 +171,7 @@ def checked_study(options: dict[str, Any], name: str = "The study") -> Study:
         raise TrainingError(f"{name} cannot be used. {faults_of(error)}.") from error
 
 
-def label(level: Level) -> str:
+def label(level: FactorLevel) -> str:
     if isinstance(level, bool):
         return "on" if level else "off"
     return "none" if level is None else level if isinstance(level, str) else json.dumps(level)
@@ -183,7 +185,7 @@ def _option(name: str) -> str:
     return "frames" if name == "image_size" else name
 
 
-def _means_none(name: str, value: Level) -> bool:
+def _means_none(name: str, value: FactorLevel) -> bool:
     """YAML reads `none` as text, and `off` as false."""
     return name in ("shrink", "enlargement") and (value == "none" or value is False)
 

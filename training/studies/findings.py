@@ -47,7 +47,7 @@ class Mixed:
 
 
 @dataclass(frozen=True)
-class Pair:
+class TukeyPair:
     """By Tukey's HSD. `difference` is `second` less `first`."""
 
     first: str
@@ -63,7 +63,7 @@ class Anova:
 
     factors: tuple[str, ...]
     tests: list[FTest]
-    pairs: list[Pair]
+    pairs: list[TukeyPair]
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Findings:
+class StudyFindings:
     """`mixed` and `anova` are by measure, and `manova` is over `ap50` and `f1_fixed`.
 
     A test that the runs are too few or too alike for is None, or left out of its list.

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 
 
 @dataclass(frozen=True)
-class Marks:
+class RunScores:
     """`f1` is at the best threshold, and `f1_fixed` at the study's. Times are of training so far, without scoring."""
 
     ap50: float
@@ -15,8 +15,8 @@ class Marks:
 
 
 @dataclass(frozen=True)
-class Run:
-    """`curve` has each epoch's marks on the validation windows, and `final` the model's on whole pictures.
+class StudyRun:
+    """`curve` has each epoch's scores on the validation windows, and `final` the model's on whole pictures.
 
     A run that has ended has either `final` or, to say why it is missing, `error`. `epochs` are those planned.
     """
@@ -24,8 +24,8 @@ class Run:
     levels: dict[str, str]
     seed: int
     epochs: int
-    curve: list[Marks] = field(default_factory=list)
-    final: Marks | None = None
+    curve: list[RunScores] = field(default_factory=list)
+    final: RunScores | None = None
     error: str | None = None
 
     @property
@@ -34,11 +34,11 @@ class Run:
 
     def held(self, measure: str) -> list[float]:
         """A value for each planned epoch. A run that stopped early keeps its last."""
-        values = [getattr(marks, measure) for marks in self.curve]
+        values = [getattr(scores, measure) for scores in self.curve]
         return values + values[-1:] * (self.epochs - len(values))
 
     def measures(self) -> dict[str, float]:
-        """Its final marks, and the `area` under its AP50 by epoch, as a share of the most there could be."""
+        """Its final scores, and the `area` under its AP50 by epoch, as a share of the most there could be."""
         assert self.final
         ap50 = self.held("ap50")
         area = (sum(ap50) - (ap50[0] + ap50[-1]) / 2) / (len(ap50) - 1) if ap50[1:] else ap50[0]

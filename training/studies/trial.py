@@ -23,9 +23,9 @@ from training.evaluation.scoring import Matches, match_picture, summarise
 from training.examples import Example, TrainingError
 from training.studies.design import LEAST_WINDOW, LONGEST_SCORED, Study, Trial
 from training.studies.material import share_of, shrunk
-from training.studies.runs import Marks, Run
+from training.studies.runs import RunScores, StudyRun
 from training.trainer.network import detecting_copy
-from training.trainer.plan import BYTES_A_PIXEL, Plan, free_memory, make_plan
+from training.trainer.plan import BYTES_A_PIXEL, TrainingPlan, free_memory, make_plan
 from training.trainer.run import train
 from training.trainer.sampling.pictures import Pictures
 from training.trainer.sampling.sampler import Sampler
@@ -40,19 +40,29 @@ PEOPLE_A_WINDOW = 3  # Its side, in lengths of a large person.
 class Runner:
     """`note` is called often with the run as it stands, which `run` can go on from. It may raise to stop."""
 
-    def __init__(self, study: Study, trial: Trial, val: Sequence[Example], note: Callable[[Run, float], None]) -> None:
+    def __init__(
+        self, study: Study, trial: Trial, val: Sequence[Example], note: Callable[[StudyRun, float], None]
+    ) -> None:
         self._study, self._trial, self._note = study, trial, note
         self._val, self._pictures = [shrunk(one, trial.treatment.shrink) for one in val], Pictures()
         self._device, self._share = accelerator() or "cpu", 0.0
 
-    def run(self, so_far: Run, examples: Sequence[Example], start: Weights, folder: Path) -> Run:
+    def run(self, so_far: StudyRun, examples: Sequence[Example], start: Weights, folder: Path) -> StudyRun:
         """Raises TrainingError and ModelError."""
         recipe, treatment = self._trial.recipe, self._trial.treatment
         shown = [shrunk(one, treatment.shrink) for one in share_of(examples, treatment.data_share, recipe.seed)]
         self._check_memory(shown)
         self._run, self._windows, self._since = so_far, self._draw_windows(), _clocks()
         train(
-            shown, [], recipe, start, folder / "model.pt", folder, None, lambda now: self._tell(now.share), self._judge
+            shown,
+            [],
+            recipe,
+            start,
+            folder / "model.pt",
+            folder,
+            None,
+            lambda now: self._tell(now.share),
+            self._validate,
         )
         weights = fetch(str((folder / "model.pt").absolute()))
         tuning = read_tuning(weights)
@@ -63,7 +73,7 @@ class Runner:
             if (rgb := self._pictures(one)) is not None
         )
         last = self._run.curve[-1]
-        return replace(self._run, final=self._marks(load_network(weights), whole, last.seconds, last.cpu_seconds))
+        return replace(self._run, final=self._scores(load_network(weights), whole, last.seconds, last.cpu_seconds))
 
     def _tell(self, share: float) -> None:
         self._share = share
@@ -85,18 +95,18 @@ class Runner:
         side = min(side, max(max(one.size_wh) for one in self._val))
         return Sampler(self._val, self._pictures, UNCHANGED, 1, (side, side)).batch(0, self._study.windows)
 
-    def _judge(self, model: Any, plan: Plan, epoch: int) -> float:
+    def _validate(self, model: Any, plan: TrainingPlan, epoch: int) -> float:
         # A run that was resumed does again the epochs since its state was saved.
         earlier = self._run.curve[: epoch - 1]
         before = (earlier[-1].seconds, earlier[-1].cpu_seconds) if earlier else (0, 0)
         spent = (_clocks() - self._since + before).tolist()
-        marks = self._marks(detecting_copy(model), ((each, plan.scale) for each in self._windows), *spent)
-        self._run = replace(self._run, curve=[*earlier, marks])
+        run_scores = self._scores(detecting_copy(model), ((each, plan.scale) for each in self._windows), *spent)
+        self._run = replace(self._run, curve=[*earlier, run_scores])
         self._tell(self._share)
         self._since = _clocks()
-        return marks.ap50
+        return run_scores.ap50
 
-    def _marks(self, network: PersonNetwork, samples: Iterable[tuple[Sample, float]], *spent: float) -> Marks:
+    def _scores(self, network: PersonNetwork, samples: Iterable[tuple[Sample, float]], *spent: float) -> RunScores:
         """The trained network alone, in one pass at each sample's scale. The base network would blur the comparison."""
         engine, matches = TorchEngine(network, self._device), []
         for sample, scale in samples:
@@ -104,7 +114,7 @@ class Runner:
             with low_precision(self._device) if self._device == "cpu" else nullcontext():
                 matches.append(match_picture(look(engine, sample.rgb, [scale]), sample.people, sample.ignore))
         scores = summarise(matches)
-        return Marks(scores.ap50, scores.f1, f1_at(matches, self._study.threshold), *spent)
+        return RunScores(scores.ap50, scores.f1, f1_at(matches, self._study.threshold), *spent)
 
 
 def _scored_part(example: Example, rgb: Pixels) -> Sample:

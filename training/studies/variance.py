@@ -9,7 +9,7 @@ from statsmodels.multivariate.manova import MANOVA
 from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multicomp import pairwise_tukeyhsd
 
-from training.studies.findings import ALPHA, FTest, Pair
+from training.studies.findings import ALPHA, FTest, TukeyPair
 from training.studies.layout import can_be_fitted, has_noise, lay_out
 
 MOST_GROUPS = 12  # Beyond this, the pairs are too many to read.
@@ -28,7 +28,7 @@ def anova(table: pd.DataFrame, factors: tuple[str, ...], measure: str) -> list[F
     ]
 
 
-def tukey(table: pd.DataFrame, factors: tuple[str, ...], measure: str) -> list[Pair]:
+def tukey(table: pd.DataFrame, factors: tuple[str, ...], measure: str) -> list[TukeyPair]:
     """Each pair of the groups that `anova` could compare."""
     groups = table.groupby(list(factors), observed=True)
     if groups.ngroups > MOST_GROUPS:
@@ -37,7 +37,7 @@ def tukey(table: pd.DataFrame, factors: tuple[str, ...], measure: str) -> list[P
     result = pairwise_tukeyhsd(table[measure].to_numpy(), groups.ngroup().to_numpy(), ALPHA)
     figures = zip(result.meandiffs.tolist(), result.confint.tolist(), result.pvalues.tolist(), strict=True)
     return [
-        Pair(first, second, difference, (low, high), p)
+        TukeyPair(first, second, difference, (low, high), p)
         for (first, second), (difference, (low, high), p) in zip(itertools.combinations(names, 2), figures, strict=True)
     ]
 

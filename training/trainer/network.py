@@ -19,7 +19,7 @@ from models.tuning import base_of, read_tuning
 from models.weights import ModelError, Weights, fetch
 from training.trainer.clusters import level_prior, with_clusters
 from training.trainer.losses.yolo_loss import yolo_parts
-from training.trainer.plan import Plan
+from training.trainer.plan import TrainingPlan
 from training.trainer.recipe import Recipe
 
 RARE = -5.0  # The class bias of a level that has learned nothing yet.
@@ -98,7 +98,7 @@ def _forget(model: Any) -> None:
 
 
 @torch.no_grad()
-def set_priors(model: Any, plan: Plan, kmeans: bool) -> None:
+def set_priors(model: Any, plan: TrainingPlan, kmeans: bool) -> None:
     """Wake the new levels, and have each level expect boxes of the size of its clusters."""
     if isinstance(model, Anchored):
         if kmeans:

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 from training.evaluation.scoring import Scores
 
-Point = tuple[float, float]  # Seconds of training, and a value.
+CurvePoint = tuple[float, float]  # Seconds of training, and a value.
 
 
 @dataclass(frozen=True)
-class Progress:
+class TrainingProgress:
     """`share` runs from 0 to 1. `loss` and `ap50` are the whole curves so far; AP is on windows of `val`."""
 
     share: float
     note: str
-    loss: list[Point]
-    ap50: list[Point]
+    loss: list[CurvePoint]
+    ap50: list[CurvePoint]
 
 
-Report = Callable[[Progress], None]
+OnProgress = Callable[[TrainingProgress], None]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Cluster:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrainingOutcome:
     """`scores` are the finished model's on `val`, or on as much of it as there was time for.
 
     `enlargement` is None for whole frames. `upscaler_psnr` is in dB, for "bicubic" and "learned".
@@ -49,5 +49,5 @@ class Outcome:
     seconds: float
     device: str
     stopped_early: bool
-    loss: list[Point]
-    ap50: list[Point]
+    loss: list[CurvePoint]
+    ap50: list[CurvePoint]

@@ -23,7 +23,7 @@ BYTES_A_PIXEL = 60  # Of activations, for each channel of the first layer.
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     """`scale` is from the picture's pixels to the network's: for whole frames, the typical one."""
 
     tuning: Tuning
@@ -34,7 +34,7 @@ class Plan:
     mean_iou: float
 
 
-def make_plan(examples: Sequence[Example], recipe: Recipe, network: str) -> Plan:
+def make_plan(examples: Sequence[Example], recipe: Recipe, network: str) -> TrainingPlan:
     boxes = np.concatenate([np.zeros((0, 4)), *(example.people for example in examples)])
     sizes = boxes[:, 2:] - boxes[:, :2]
     if not len(sizes := sizes[(sizes > 0).all(axis=1)]):
@@ -47,12 +47,12 @@ def make_plan(examples: Sequence[Example], recipe: Recipe, network: str) -> Plan
         scales = recipe.frames / frames_wh.max(axis=1, keepdims=True)
         width, height = map(_padded, (frames_wh * scales).round().max(axis=0))
         tuning = Tuning(network=network, enlargement=1, frame_side=recipe.frames, largest_px=largest)
-        return Plan(tuning, float(np.median(scales)), (width, height), len(examples), clusters, mean_iou)
+        return TrainingPlan(tuning, float(np.median(scales)), (width, height), len(examples), clusters, mean_iou)
     scale = recipe.enlargement or (choose_enlargement(clusters) if recipe.kmeans else PLAIN_ENLARGEMENT)
     side = max(recipe.crop, min(_padded(1.5 * most * scale), WIDEST_CROP))
     tuning = Tuning(network=network, enlargement=scale, largest_px=min(largest, 0.8 * side / scale))
     to_cover = math.ceil(frames_wh.prod(axis=1).sum() * (scale / side) ** 2)
-    return Plan(tuning, scale, (side, side), to_cover, clusters, mean_iou)
+    return TrainingPlan(tuning, scale, (side, side), to_cover, clusters, mean_iou)
 
 
 def _padded(length: float) -> int:

@@ -27,8 +27,8 @@ from training.trainer.network import (
     starting_networks,
     wants_upscaler,
 )
-from training.trainer.outcome import Outcome, Progress, Report
-from training.trainer.plan import Plan, fit_batch, free_memory, make_plan
+from training.trainer.outcome import OnProgress, TrainingOutcome, TrainingProgress
+from training.trainer.plan import TrainingPlan, fit_batch, free_memory, make_plan
 from training.trainer.recipe import Recipe
 from training.trainer.sampling.pictures import Pictures, fitted, sharpness
 from training.trainer.sampling.sampler import Sampler
@@ -42,7 +42,7 @@ CHECKED_A_SECOND = 120_000
 MOST_CHECKED = 50_000_000
 
 # Takes the averaged network, the plan and the check's number from 1, and gives an AP50.
-Judge = Callable[[Any, Plan, int], float]
+Validator = Callable[[Any, TrainingPlan, int], float]
 
 
 def train(
@@ -53,13 +53,13 @@ def train(
     out: Path,
     state_folder: Path,
     minutes: float | None,
-    report: Report,
-    judge: Judge | None = None,
-) -> Outcome:
+    report: OnProgress,
+    validator: Validator | None = None,
+) -> TrainingOutcome:
     """Write the model to `out`, replacing it. The same call resumes one that was stopped; `report` may raise to stop.
 
     The state stays in `state_folder`, for the caller to delete once the model is safe.
-    `minutes` of None is the recipe's. A `judge` does the checks, in place of windows of `val`.
+    `minutes` of None is the recipe's. A `validator` does the checks, in place of windows of `val`.
     Raises TrainingError, and ModelError for a `start` that cannot be trained.
     """
     minutes = recipe.minutes if minutes is None else minutes
@@ -68,7 +68,7 @@ def train(
     try:
         _check_writable(out)
         state = StateFile(state_folder, (train, val), recipe, start)
-        outcome = _Training(recipe, 60 * (minutes or math.inf), report, judge).run(train, val, start, out, state)
+        outcome = _Training(recipe, 60 * (minutes or math.inf), report, validator).run(train, val, start, out, state)
     except (MemoryError, RuntimeError) as error:
         # On a CPU, PyTorch has no error class for it.
         if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "DefaultCPUAllocator" not in str(error):
@@ -90,14 +90,14 @@ def _check_writable(out: Path) -> None:
 
 
 class _Training:
-    def __init__(self, recipe: Recipe, seconds: float, report: Report, judge: Judge | None) -> None:
-        self.recipe, self.seconds, self.judge, self.device = recipe, seconds, judge, accelerator() or "cpu"
+    def __init__(self, recipe: Recipe, seconds: float, report: OnProgress, validator: Validator | None) -> None:
+        self.recipe, self.seconds, self.validator, self.device = recipe, seconds, validator, accelerator() or "cpu"
         self.pictures, self.history = Pictures(), History(batch=0)
         self._report, self._last_note, self._last_told = report, "", 0.0
 
     def run(
         self, train: Sequence[Example], val: Sequence[Example], start: Weights, out: Path, state: StateFile
-    ) -> Outcome:
+    ) -> TrainingOutcome:
         recipe = self.recipe
         self.tell("Preparing")
         torch.manual_seed(recipe.seed)
@@ -115,8 +115,8 @@ class _Training:
         windows = validation.draw_windows(checked, self.pictures, plan, pixels)
 
         def check() -> float:
-            if self.judge:
-                return self.judge(fitter.average, plan, len(history.ap50) + 1)
+            if self.validator:
+                return self.validator(fitter.average, plan, len(history.ap50) + 1)
             return validation.score_windows(fitter.average, windows, self.device).ap50
 
         Loop(
@@ -126,7 +126,7 @@ class _Training:
             history,
             recipe.steps or math.ceil(recipe.epochs * plan.samples_an_epoch / (history.batch * recipe.accumulation)),
             self.seconds,
-            check if self.judge or any(len(window.people) for window in windows) else None,
+            check if self.validator or any(len(window.people) for window in windows) else None,
             lambda: state.write(history, fitter.state()),
             partial(self.tell, "Training"),
         ).run()
@@ -135,7 +135,7 @@ class _Training:
         scores = validation.score_model(
             fetch(str(out.absolute())), val, self.pictures, self.device, partial(self.tell, "Validating")
         )
-        return Outcome(
+        return TrainingOutcome(
             scores=scores,
             clusters=plan.clusters,
             mean_iou=plan.mean_iou,
@@ -156,7 +156,9 @@ class _Training:
         """Report a new note at once, and the same one once a second."""
         if note != self._last_note or time.monotonic() - self._last_told >= REPORT_EVERY_S:
             history = self.history
-            self._report(Progress(TRAINING_SHARE * history.progress, note, list(history.loss), list(history.ap50)))
+            self._report(
+                TrainingProgress(TRAINING_SHARE * history.progress, note, list(history.loss), list(history.ap50))
+            )
             self._last_note, self._last_told = note, time.monotonic()
 
     def _blurred(self, examples: Sequence[Example]) -> dict[Example, str]:
@@ -170,7 +172,13 @@ class _Training:
         return blurred
 
     def _fitter(
-        self, model: Any, plan: Plan, train: Sequence[Example], val: Sequence[Example], state: StateFile, is_new: bool
+        self,
+        model: Any,
+        plan: TrainingPlan,
+        train: Sequence[Example],
+        val: Sequence[Example],
+        state: StateFile,
+        is_new: bool,
     ) -> Fitter:
         """Ready for the next step, with `history` to match."""
         recipe = self.recipe

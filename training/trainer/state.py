@@ -12,7 +12,7 @@ import torch
 from base.files import atomic_write
 from models.weights import Weights
 from training.examples import Example
-from training.trainer.outcome import Point
+from training.trainer.outcome import CurvePoint
 from training.trainer.recipe import Recipe
 
 
@@ -24,8 +24,8 @@ class History:
     steps: int = 0
     seconds: float = 0.0
     progress: float = 0.0
-    loss: list[Point] = field(default_factory=list)
-    ap50: list[Point] = field(default_factory=list)
+    loss: list[CurvePoint] = field(default_factory=list)
+    ap50: list[CurvePoint] = field(default_factory=list)
     best: dict[str, torch.Tensor] | None = None
     upscaler_psnr: dict[str, float] | None = None
 

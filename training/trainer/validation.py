@@ -17,7 +17,7 @@ from models.weights import Weights
 from training.evaluation.scoring import Scores, match_picture, summarise
 from training.examples import Example
 from training.trainer.network import detecting_copy
-from training.trainer.plan import Plan
+from training.trainer.plan import TrainingPlan
 from training.trainer.recipe import Recipe
 from training.trainer.sampling.pictures import Pictures
 from training.trainer.sampling.sampler import Sampler
@@ -29,7 +29,7 @@ LAST_SECONDS = 45
 LONGEST_SIDE = 2048  # Of a picture in the last validation, so that no single one can outlast its time.
 
 
-def draw_windows(examples: Sequence[Example], pictures: Pictures, plan: Plan, pixels: float) -> list[Sample]:
+def draw_windows(examples: Sequence[Example], pictures: Pictures, plan: TrainingPlan, pixels: float) -> list[Sample]:
     """Fixed windows, most of them around people, of about `pixels` in all."""
     size_wh = plan.sample_wh if max(plan.sample_wh) > WINDOW_SIDE else (WINDOW_SIDE, WINDOW_SIDE)
     scale = plan.tuning.enlargement

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from review_stats.audit.suspects import Kind
+from review_stats.audit.suspects import SuspectKind
 from web.context import store
 from web.routes.calls import call
 from workflows.audit import progress, queue
@@ -12,7 +12,7 @@ from workflows.review.views import Data
 
 class Suspects(BaseModel):
     collection: RowId
-    kind: Kind | None = None
+    kind: SuspectKind | None = None
 
 
 def next_suspects(asked: Suspects) -> list[Data]:

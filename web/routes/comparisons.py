@@ -11,7 +11,7 @@ from base.errors import BadRequest
 from web.context import store
 from web.routes.calls import NO_STORE, call
 from web.routes.pictures import MAX_LEVEL
-from workflows.compare import sheets
+from workflows.compare import scored_pictures
 from workflows.footage import pictures
 from workflows.review.actions import RowId
 
@@ -20,28 +20,28 @@ class Comparison(BaseModel):
     task: RowId
 
 
-class Place(Comparison):
+class ComparedPicture(Comparison):
     place: NonNegativeInt
 
 
 def compared_pictures(asked: Comparison) -> Any:
-    return sheets.index(store(), asked.task)
+    return scored_pictures.index(store(), asked.task)
 
 
-def compared_boxes(asked: Place) -> Any:
-    return sheets.sheet(store(), asked.task, asked.place)
+def compared_boxes(asked: ComparedPicture) -> Any:
+    return scored_pictures.sheet(store(), asked.task, asked.place)
 
 
 def tile(request: Request) -> Response:
     task_id, place, level, column, row = (request.path_params[key] for key in ("id", "place", "level", "column", "row"))
     if level > MAX_LEVEL:
         raise BadRequest("There is no such zoom level.")
-    content, media_type = pictures.tile_of(sheets.pixels_of(store(), task_id, place), level, column, row)
+    content, media_type = pictures.tile_of(scored_pictures.pixels_of(store(), task_id, place), level, column, row)
     return Response(content, media_type=media_type, headers=NO_STORE)
 
 
 def thumbnail(request: Request) -> Response:
-    rgb = sheets.pixels_of(store(), request.path_params["id"], request.path_params["place"])
+    rgb = scored_pictures.pixels_of(store(), request.path_params["id"], request.path_params["place"])
     return Response(pictures.thumbnail_of(rgb), media_type="image/jpeg", headers=NO_STORE)
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row
 
 from base.errors import BadRequest
 from detector.boxes import Floats, iou
-from review_stats.audit.pairing import Picture
+from review_stats.audit.pairing import AuditedPicture
 from review_stats.audit.suspects import Suspect, audit
 from storage.errors import NotFound
 from storage.queries import jobs as stored_jobs
@@ -18,7 +18,7 @@ from storage.queries.boxes import proposals
 from storage.queries.labels import imported, suspects
 from storage.schema import CORNERS
 from storage.store import Store
-from training.evaluation.threshold import Known
+from training.evaluation.threshold import BoxesAndLabels
 from workflows.audit.progress import settled_boxes
 from workflows.detection import jobs
 from workflows.footage.inputs import Inputs
@@ -33,7 +33,7 @@ from workflows.tasks import Report
 class _Photo:
     """The ids of a picture's rows, and the places that a person has already said hold nobody."""
 
-    picture: Picture
+    picture: AuditedPicture
     label_ids: list[int]
     box_ids: list[int]
     rejected: Floats
@@ -97,8 +97,8 @@ def _photo(store: Store, db: Connection, row: Row[Any], run_id: int) -> _Photo:
     unsure, rejected = (xyxy_of([box for box in shown if box.state == state]) for state in ("unsure", "rejected"))
     found = proposals.of_run(db, row.frame_id, run_id)
     box_ids = [box.id for box in found]
-    known = Known(xyxy_of(found), np.array([box.score for box in found]), xyxy_of(people), unsure)
-    picture = Picture(known, features_of(store, box_ids), row.capture)
+    known = BoxesAndLabels(xyxy_of(found), np.array([box.score for box in found]), xyxy_of(people), unsure)
+    picture = AuditedPicture(known, features_of(store, box_ids), row.capture)
     return _Photo(picture, [box.id for box in people], box_ids, rejected)
 
 

@@ -9,7 +9,7 @@ from training.evaluation.figures import Figures
 
 
 @dataclass(frozen=True)
-class Order:
+class ComparisonRequest:
     """Of a collection's complete frames, or of `dataset`, a full path. `models` are names or full paths."""
 
     models: list[str]
@@ -31,7 +31,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Row:
+class ModelResult:
     """One model. `learnt` counts the scored pictures that it learnt from, or is None where nothing records that."""
 
     model: str
@@ -47,7 +47,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Result:
+class ComparisonResult:
     """Intervals come from drawing `groups` of `unit`. `problems` are the files that could not be read."""
 
     name: str
@@ -57,17 +57,17 @@ class Result:
     people: int
     unit: str
     groups: int
-    rows: list[Row]
+    rows: list[ModelResult]
     notes: list[str]
     problems: list[str]
 
 
-def as_json(result: Result) -> list[dict[str, Any]]:
+def as_json(result: ComparisonResult) -> list[dict[str, Any]]:
     """One flat row a model. Precision, recall, F1 and mean IoU are at `threshold`, the one in use."""
     return [_flat(result, row) for row in result.rows]
 
 
-def _flat(result: Result, row: Row) -> dict[str, Any]:
+def _flat(result: ComparisonResult, row: ModelResult) -> dict[str, Any]:
     rest = asdict(row)
     figures = rest.pop("figures")
     in_use, best, _ = (figures.pop(key) for key in ("in_use", "best", "curves"))

@@ -13,9 +13,9 @@ from storage.store import Store
 from training.evaluation import bootstrap
 from training.evaluation.figures import Marked, figures_of, mark_picture
 from workflows import confidence, model_choice
-from workflows.compare import sheets
-from workflows.compare.result import Difference, Order, Result, Row
-from workflows.compare.sitting import Sitting, file_bytes, parameters, sit
+from workflows.compare import scored_pictures
+from workflows.compare.predictions import Predictions, file_bytes, parameters, predict
+from workflows.compare.result import ComparisonRequest, ComparisonResult, Difference, ModelResult
 from workflows.labelled import exam as exams
 from workflows.labelled.exam import Exam
 from workflows.names import printable
@@ -24,30 +24,30 @@ from workflows.tasks import Report
 FINDING_SHARE = 0.95
 
 
-def run(store: Store, order: Order, folder: Path, report: Report) -> Result:
+def run(store: Store, request: ComparisonRequest, folder: Path, report: Report) -> ComparisonResult:
     """`folder` gets what is needed to show each picture afterwards."""
     report(0, "Gathering the pictures")
-    if order.dataset:
-        exam = exams.of_dataset(order, Path(order.dataset), folder / sheets.UNPACKED)
+    if request.dataset:
+        exam = exams.of_dataset(request, Path(request.dataset), folder / scored_pictures.UNPACKED)
     else:
-        exam = exams.of_collection(store, order.collection_id or 0)
+        exam = exams.of_collection(store, request.collection_id or 0)
     _require_people(exam)
-    entrants = _entrants(store, order.models, report)
-    seen = {name: _seen(store, weights) for name, weights in entrants.items()}
-    if order.split != "all":
+    compared = _distinct(store, request.models, report)
+    seen = {name: _seen(store, weights) for name, weights in compared.items()}
+    if request.split != "all":
         exam.leave_out({key for keys in seen.values() for key in keys or ()})
 
-    sittings = _sittings(exam, entrants, order.detail, report)
-    places = _read_by_all(exam, list(sittings.values()))
+    predictions = _predictions(exam, compared, request.detail, report)
+    places = _read_by_all(exam, list(predictions.values()))
     _require_people(exam)
     report(FINDING_SHARE, "Scoring")
-    marked = {name: _marked(exam, sitting, places) for name, sitting in sittings.items()}
+    marked = {name: _marked(exam, predicted, places) for name, predicted in predictions.items()}
     groups = bootstrap.groups_of([question.example for question in exam.questions])
     drawn = bootstrap.draw_ap50(list(marked.values()), groups)
-    draws = {} if drawn is None else dict(zip(entrants, drawn, strict=True))
+    draws = {} if drawn is None else dict(zip(compared, drawn, strict=True))
     figures = {
-        name: figures_of(marked[name], confidence.of_model(store, weights.sha256, order.collection_id))
-        for name, weights in entrants.items()
+        name: figures_of(marked[name], confidence.of_model(store, weights.sha256, request.collection_id))
+        for name, weights in compared.items()
     }
 
     def difference(name: str, other: str) -> Difference:
@@ -55,25 +55,27 @@ def run(store: Store, order: Order, folder: Path, report: Report) -> Result:
         return Difference(other, figures[name].ap50 - figures[other].ap50, interval)
 
     rows = [
-        Row(
+        ModelResult(
             model=name,
             sha256=weights.sha256,
-            engine=sittings[name].engine,
+            engine=predictions[name].engine,
             figures=figures[name],
             ap50_interval=bootstrap.interval(draws[name], groups) if draws else None,
-            differences=[difference(name, other) for other in entrants if other != name],
-            fps=sittings[name].fps,
-            parameters=parameters(sittings[name]),
+            differences=[difference(name, other) for other in compared if other != name],
+            fps=predictions[name].fps,
+            parameters=parameters(predictions[name]),
             file_bytes=file_bytes(weights),
             learnt=_learnt(exam, seen[name]),
         )
-        for name, weights in entrants.items()
+        for name, weights in compared.items()
     ]
-    found = [[sitting.found[place] for place in places] for sitting in sittings.values()]
-    sheets.write(folder, exam.questions, found, list(marked.values()), [row.figures.best.threshold for row in rows])
+    found = [[predicted.found[place] for place in places] for predicted in predictions.values()]
+    scored_pictures.write(
+        folder, exam.questions, found, list(marked.values()), [row.figures.best.threshold for row in rows]
+    )
     people = sum(len(question.example.people) for question in exam.questions)
-    facts = exam.name, order.collection_id, order.detail, len(places), people, groups.unit, groups.peopled
-    return Result(*facts, rows, exam.notes, exam.problems)
+    facts = exam.name, request.collection_id, request.detail, len(places), people, groups.unit, groups.peopled
+    return ComparisonResult(*facts, rows, exam.notes, exam.problems)
 
 
 def _require_people(exam: Exam) -> None:
@@ -82,7 +84,7 @@ def _require_people(exam: Exam) -> None:
         raise BadRequest(f"{exam.name} has no labelled person in a picture that can be scored.{first}")
 
 
-def _entrants(store: Store, names: Sequence[str], report: Report) -> dict[str, Weights]:
+def _distinct(store: Store, names: Sequence[str], report: Report) -> dict[str, Weights]:
     """The same weights enter once. Files that share a name, as `best.pt` do, go by their paths."""
     distinct: dict[str, Weights] = {}
     for name in names:
@@ -103,27 +105,27 @@ def _learnt(exam: Exam, seen: set[str] | None) -> int | None:
     return None if seen is None else sum(question.key() in seen for question in exam.questions if seen)
 
 
-def _sittings(exam: Exam, entrants: dict[str, Weights], detail: str, report: Report) -> dict[str, Sitting]:
+def _predictions(exam: Exam, compared: dict[str, Weights], detail: str, report: Report) -> dict[str, Predictions]:
     """One after another, so that only one model is in memory."""
-    sittings: dict[str, Sitting] = {}
+    predictions: dict[str, Predictions] = {}
 
     def on_progress(done: int, note: str) -> None:
-        report(FINDING_SHARE * (len(sittings) + done / len(exam.questions)) / len(entrants), note)
+        report(FINDING_SHARE * (len(predictions) + done / len(exam.questions)) / len(compared), note)
 
-    for name, weights in entrants.items():
-        sittings[name] = sit(weights, exam.questions, detail, on_progress)
-    return sittings
+    for name, weights in compared.items():
+        predictions[name] = predict(weights, exam.questions, detail, on_progress)
+    return predictions
 
 
-def _read_by_all(exam: Exam, sittings: Sequence[Sitting]) -> list[int]:
+def _read_by_all(exam: Exam, predictions: Sequence[Predictions]) -> list[int]:
     """Takes the other pictures out of the exam, and returns the places that its remaining ones had."""
-    refused = {place: cause for sitting in sittings for place, cause in sitting.refused.items()}
+    refused = {place: cause for predicted in predictions for place, cause in predicted.refused.items()}
     exam.problems += [printable(f"{exam.questions[place].example.name}: {cause}") for place, cause in refused.items()]
     places = [place for place in range(len(exam.questions)) if place not in refused]
     exam.questions = [exam.questions[place] for place in places]
     return places
 
 
-def _marked(exam: Exam, sitting: Sitting, places: Sequence[int]) -> list[Marked]:
-    pairs = zip((sitting.found[place] for place in places), exam.questions, strict=True)
+def _marked(exam: Exam, predicted: Predictions, places: Sequence[int]) -> list[Marked]:
+    pairs = zip((predicted.found[place] for place in places), exam.questions, strict=True)
     return [mark_picture(found.xyxy, found.score, one.example.people, one.example.ignore) for found, one in pairs]

@@ -1,15 +1,15 @@
 """A comparison in words, for the command and the page."""
 
 from training.evaluation.bootstrap import LEAST_GROUPS, LEVEL, Interval
-from training.evaluation.figures import Point
-from workflows.compare.result import Difference, Result, Row
+from training.evaluation.figures import OperatingPoint
+from workflows.compare.result import ComparisonResult, Difference, ModelResult
 from workflows.names import counted
 
 UNITS = {"captures": "captures", "blocks": "blocks of neighbouring pictures"}
 SIZE = "A size is the square root of a box's area. A hit needs an IoU of 0.5."
 
 
-def extent(result: Result) -> str:
+def extent(result: ComparisonResult) -> str:
     people = counted(result.people, "person", "people")
     return f"{people} in {counted(result.pictures, 'picture')}, at detail {result.detail}"
 
@@ -18,7 +18,7 @@ def span(interval: Interval | None, sign: str = "") -> str:
     return f"{interval[0]:{sign}.3f} to {interval[1]:{sign}.3f}" if interval else ""
 
 
-def warnings(result: Result) -> list[str]:
+def warnings(result: ComparisonResult) -> list[str]:
     return [
         f"{row.model} learnt from {row.learnt:,} of these {result.pictures:,} pictures, so its figures are higher than"
         " it will reach on new footage. Score it on other pictures before you choose."
@@ -27,7 +27,7 @@ def warnings(result: Result) -> list[str]:
     ]
 
 
-def notes(result: Result) -> list[str]:
+def notes(result: ComparisonResult) -> list[str]:
     unknown = [
         f"{row.model} was trained elsewhere. If these pictures were among those, its figures are too high."
         for row in result.rows
@@ -36,29 +36,29 @@ def notes(result: Result) -> list[str]:
     return [*result.notes, *unknown, _method(result)]
 
 
-def _method(result: Result) -> str:
+def _method(result: ComparisonResult) -> str:
     if not result.rows[0].ap50_interval:
         return f"There are no intervals: they need people in {LEAST_GROUPS} separate stretches of footage."
     line = f"Intervals are {LEVEL:.0%}, from resampling {result.groups:,} {UNITS[result.unit]}."
     return line if result.unit == "captures" else f"{line} With so few captures, they hold for this footage alone."
 
 
-def _leader(result: Result) -> Row:
+def _leader(result: ComparisonResult) -> ModelResult:
     return max(result.rows, key=lambda row: row.figures.ap50)
 
 
-def has_a_winner(result: Result) -> bool:
+def has_a_winner(result: ComparisonResult) -> bool:
     leader = _leader(result)
     return not leader.learnt and all(each.interval and each.interval[0] > 0 for each in leader.differences)
 
 
-def verdicts(result: Result) -> list[str]:
+def verdicts(result: ComparisonResult) -> list[str]:
     """The model with the highest AP50, against each of the others."""
     leader = _leader(result)
     return [_verdict(leader, difference) for difference in leader.differences]
 
 
-def _verdict(leader: Row, difference: Difference) -> str:
+def _verdict(leader: ModelResult, difference: Difference) -> str:
     names = leader.model, difference.against
     gap = f"AP50 {difference.ap50:+.3f}" + (f" ({span(difference.interval, '+')})" if difference.interval else "")
     if leader.learnt:
@@ -74,12 +74,12 @@ def _number(value: float | None, digits: int = 3) -> str:
     return "-" if value is None else f"{value:.{digits}f}"
 
 
-def _at(point: Point) -> dict[str, str]:
+def _at(point: OperatingPoint) -> dict[str, str]:
     shares = {"Precision": point.precision, "Recall": point.recall, "F1": point.f1, "Mean IoU of hits": point.mean_iou}
     return {"Threshold": _number(point.threshold, 2)} | {title: _number(value) for title, value in shares.items()}
 
 
-def groups(row: Row) -> dict[str, dict[str, str]]:
+def groups(row: ModelResult) -> dict[str, dict[str, str]]:
     """Every figure of one model, by the title of its group and then by its own."""
     figures = row.figures
     sizes = {
@@ -105,7 +105,7 @@ def groups(row: Row) -> dict[str, dict[str, str]]:
     }
 
 
-def threshold(row: Row, waits: bool) -> str:
+def threshold(row: ModelResult, waits: bool) -> str:
     """`waits` is for a model whose boxes the collection does not show."""
     best, in_use = row.figures.best, row.figures.in_use
     line = f"{row.model} uses {in_use.threshold:.2f}"

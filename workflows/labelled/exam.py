@@ -11,7 +11,7 @@ from storage.media import hashed
 from storage.store import Store
 from training.datasets.model import Picture
 from training.examples import Example, examples_of
-from workflows.compare.result import Order
+from workflows.compare.result import ComparisonRequest
 from workflows.exchange import importing, summary
 from workflows.labelled import verified
 from workflows.labelled.material import key_of
@@ -62,15 +62,15 @@ def of_collection(store: Store, collection_id: int) -> Exam:
     return Exam(material.name, questions, material.notes)
 
 
-def of_dataset(order: Order, path: Path, unpack_into: Path) -> Exam:
-    dataset, _ = importing.read(path, unpack_into, order.format)
-    people = order.people or dataset.likely_people()
+def of_dataset(request: ComparisonRequest, path: Path, unpack_into: Path) -> Exam:
+    dataset, _ = importing.read(path, unpack_into, request.format)
+    people = request.people or dataset.likely_people()
     try:
         importing.check_people(dataset, people)
     except BadRequest as error:
         raise BadRequest(f"{error} `tinyspot evaluate` takes them as --people CLASS.") from error
     exam = Exam(dataset.name, [], list(dataset.notes), summary.found_in(dataset).problems)
-    pictures = _part(dataset.pictures, order.split, exam.notes)
+    pictures = _part(dataset.pictures, request.split, exam.notes)
     complete = [picture for picture in pictures if picture.complete]
     if holed := len(pictures) - len(complete):
         exam.notes.append(f"Left out, as they may lack labels: {counted(holed, 'picture')}.")

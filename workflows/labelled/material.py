@@ -21,7 +21,7 @@ class Item(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Size:
+class PartSize:
     frames: int
     people: int
 
@@ -38,9 +38,9 @@ class Material:
     def part(self, name: str) -> list[Item]:
         return [item for item in self.items if item.part == name]
 
-    def sizes(self) -> dict[str, Size]:
+    def sizes(self) -> dict[str, PartSize]:
         parts = {name: self.part(name) for name in PARTS}
-        return {name: Size(len(own), sum(len(item.example.people) for item in own)) for name, own in parts.items()}
+        return {name: PartSize(len(own), sum(len(item.example.people) for item in own)) for name, own in parts.items()}
 
     def keep_apart(self, seen: Collection[str]) -> None:
         """Leave no picture in two parts, and hold out none that an earlier model has `seen`."""

@@ -14,7 +14,7 @@ from storage.queries.boxes import browse, proposals, tallies
 from storage.queries.filters import BOX_STATES, FRAME_STATES, Filter
 from storage.schema import corners_of
 from storage.store import Store
-from training.evaluation.threshold import MIN_FRAMES, Known, Suggestion, suggest
+from training.evaluation.threshold import MIN_FRAMES, BoxesAndLabels, Suggestion, suggest
 
 CONFIDENCE_EDGES = (0.05, 0.1, 0.25, 0.5, 0.75)
 SIZE_EDGES = (8, 12, 20, 32, 64)
@@ -70,7 +70,9 @@ def _suggestion(db: Connection, collection_id: int) -> Suggestion | None:
     for frame_id, run_id in frames[:SAMPLE_FRAMES]:
         found = proposals.of_run(db, frame_id, run_id)
         people, unsure = (browse.boxes_in_frame(db, frame_id, state) for state in ("confirmed", "unsure"))
-        sample.append(Known(xyxy_of(found), np.array([box.score for box in found]), xyxy_of(people), xyxy_of(unsure)))
+        sample.append(
+            BoxesAndLabels(xyxy_of(found), np.array([box.score for box in found]), xyxy_of(people), xyxy_of(unsure))
+        )
         budget -= len(found) + len(people)
         if budget < 0 and len(sample) >= MIN_FRAMES:
             break

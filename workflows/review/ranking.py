@@ -18,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 from detector.boxes import Floats
 from review_stats import ranker
-from review_stats.ranker_features import BOX, CONFIRMED, REJECTED, UNDECIDED, Boxes
+from review_stats.ranker_features import BOX, CONFIRMED, REJECTED, UNDECIDED, RankerBoxes
 from storage.queries.boxes import browse, candidates
 from storage.queries.filters import Filter
 from storage.store import Store
@@ -44,14 +44,14 @@ class _Scan:
 class Weighed:
     """Waiting boxes and their chances. `learned` is false while there are no verdicts to learn from."""
 
-    boxes: Boxes
+    boxes: RankerBoxes
     chance: Floats
     learned: bool
 
 
 _lock = threading.Lock()
 _scans: LRUCache[tuple[object, ...], _Scan] = LRUCache(32)
-_judged: LRUCache[tuple[object, ...], tuple[int, Boxes]] = LRUCache(4)
+_judged: LRUCache[tuple[object, ...], tuple[int, RankerBoxes]] = LRUCache(4)
 # Emptied when full: a page looks up thousands, which an evicting cache makes several times slower.
 _features: dict[tuple[str, int], bytes] = {}
 _reading_ahead = ThreadPoolExecutor(1, "features")
@@ -102,7 +102,7 @@ def _read_ahead(store: Store, waiting: Filter, reached: candidates.Place) -> Non
     features_of(store, [row.id for row in ahead])
 
 
-def _as_boxes(rows: candidates.Rows, models: dict[int, int]) -> Boxes:
+def _as_boxes(rows: candidates.Rows, models: dict[int, int]) -> RankerBoxes:
     boxes = np.zeros(len(rows), BOX)
     if rows:
         boxes["id"], boxes["frame"], runs, states, boxes["score"], *corners = zip(*rows, strict=True)
@@ -112,7 +112,9 @@ def _as_boxes(rows: candidates.Rows, models: dict[int, int]) -> Boxes:
     return boxes
 
 
-def _verdicts(store: Store, db: Connection, collection_id: int | None, models: dict[int, int]) -> tuple[Boxes, Boxes]:
+def _verdicts(
+    store: Store, db: Connection, collection_id: int | None, models: dict[int, int]
+) -> tuple[RankerBoxes, RankerBoxes]:
     """All the collection's judged boxes, and those to fit on. Only boxes touched since the last page are read.
 
     A track counts once, by its lead. Drawn and imported boxes have no score to correct, so they are not fitted on.

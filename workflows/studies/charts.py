@@ -6,7 +6,7 @@ from typing import Any
 
 from training.studies.design import Design, described
 from training.studies.findings import Cell
-from training.studies.runs import Run
+from training.studies.runs import StudyRun
 from workflows.studies.results import Results
 from workflows.studies.wording import names
 
@@ -32,7 +32,7 @@ def _value(design: Design, measure: str, zero: bool) -> Spec:
     return {"field": "value", "type": "quantitative", "title": names(design.study)[measure], "scale": {"zero": zero}}
 
 
-def learning_curves(design: Design, runs: Sequence[Run], measure: str, cells: Sequence[Cell] = ()) -> Spec:
+def learning_curves(design: Design, runs: Sequence[StudyRun], measure: str, cells: Sequence[Cell] = ()) -> Spec:
     """A line is the mean over the seeds, and its band their range. The `cells` add a dot at each plateau."""
     values = [
         run.levels | {"Runs": described(run.levels), "Epoch": epoch, "value": value}

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from storage.store import Store
-from training.studies.design import LONGEST_TITLE, Design, Level, checked_study, label
+from training.studies.design import LONGEST_TITLE, Design, FactorLevel, checked_study, label
 from workflows.studies import studies
 
-OFFERED: dict[str, tuple[str, list[Level]]] = {
+OFFERED: dict[str, tuple[str, list[FactorLevel]]] = {
     "pretrained": ("Pretrained weights", [False, True]),
     "augmentation": ("Augmentation", [False, True]),
     "accumulation": ("Accumulation", [1, 4]),

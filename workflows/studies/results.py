@@ -7,10 +7,10 @@ from pydantic import TypeAdapter
 from storage.errors import NotFound
 from storage.store import Store
 from training.studies.design import Design
-from training.studies.findings import Findings
-from training.studies.runs import Run
+from training.studies.findings import StudyFindings
+from training.studies.runs import StudyRun
 from workflows import tasks
-from workflows.labelled.material import Size
+from workflows.labelled.material import PartSize
 
 FILE, REPORT = "study.json", "study.html"
 
@@ -21,15 +21,15 @@ class Results:
 
     design: Design
     model: str
-    train: Size
-    val: Size
+    train: PartSize
+    val: PartSize
     notes: list[str]
     problems: list[str]
-    runs: list[Run]
-    findings: Findings
+    runs: list[StudyRun]
+    findings: StudyFindings
 
     @property
-    def missing(self) -> list[Run]:
+    def missing(self) -> list[StudyRun]:
         return [run for run in self.runs if not run.final]
 
 

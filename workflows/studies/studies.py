@@ -15,15 +15,15 @@ from storage.errors import NotFound
 from storage.queries import tasks as stored_tasks
 from storage.store import Store
 from training.studies.design import Design, Study, read_study
-from training.studies.runs import Run
+from training.studies.runs import StudyRun
 from workflows import library, model_choice, tasks
 from workflows.names import checked_name, printable
-from workflows.train import order
+from workflows.train import request
 from workflows.train.trainings import is_running, lock_of
 
 # In the task's folder. It has a file for each run, named after everything that its result depends on.
 RUNS = "runs"
-DESIGN, RUN = TypeAdapter(Design), TypeAdapter(Run)
+DESIGN, RUN = TypeAdapter(Design), TypeAdapter(StudyRun)
 
 
 class Paused(Exception):
@@ -63,9 +63,9 @@ def design(store: Store, study: Study, home: Path) -> Design:
     _collection_ids(store, study)
     model = placed(study.model) if study.model.endswith(".pt") and Path(placed(study.model)).is_file() else study.model
     check_usable(model_choice.resolved(store, model))
-    recipe = study.recipe if study.recipe in order.recipes(store) else placed(study.recipe)
+    recipe = study.recipe if study.recipe in request.recipes(store) else placed(study.recipe)
     changes = paths | {"model": model, "title": printable(study.title)}
-    made = Design(study.model_copy(update=changes), order.recipe_named(store, recipe))
+    made = Design(study.model_copy(update=changes), request.recipe_named(store, recipe))
     _ = made.trials  # Raises if the design cannot be laid out.
     return made
 
@@ -104,13 +104,13 @@ def is_stopped(store: Store, study: Started) -> bool:
     return study.by_command and study.state == "waiting" and not is_running(store, study.id)
 
 
-def runs_of(store: Store, task_id: int) -> list[Run]:
+def runs_of(store: Store, task_id: int) -> list[StudyRun]:
     """Those that have ended, and the one under way."""
     runs = (read_run(file) for file in sorted((tasks.folder_of(store, task_id) / RUNS).glob("*.json")))
     return [run for run in runs if run]
 
 
-def read_run(file: Path) -> Run | None:
+def read_run(file: Path) -> StudyRun | None:
     try:
         return RUN.validate_json(file.read_bytes())
     except FileNotFoundError:

@@ -6,7 +6,7 @@ from html import escape
 
 from training.plateau import Plateau
 from training.studies.findings import FTest
-from training.studies.runs import Run
+from training.studies.runs import StudyRun
 from workflows.studies.results import Results
 from workflows.studies.wording import names, p_value
 
@@ -45,7 +45,7 @@ def means(results: Results) -> Table:
 
 
 def runs(results: Results) -> Table:
-    def row(run: Run) -> list[str]:
+    def row(run: StudyRun) -> list[str]:
         scores = _scores(results, run.measures()) if run.final else ["missing"] * len(_score_columns(results))
         return [*(run.levels[name] for name in results.design.levels), str(run.seed), str(len(run.curve)), *scores]
 

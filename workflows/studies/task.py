@@ -19,7 +19,7 @@ from storage.store import Store
 from training.examples import TrainingError
 from training.studies import cost
 from training.studies.design import Design, Trial, described
-from training.studies.runs import Run
+from training.studies.runs import StudyRun
 from training.studies.trial import Runner
 from workflows import model_choice, tasks
 from workflows.labelled import on_disk, verified
@@ -55,25 +55,25 @@ def _study(store: Store, asked: dict[str, Any], task: tasks.Running) -> None:
     others = [each for each in studies.listed(store) if each.id != task_id]
     _take_frames(store, [each for each in others if each.design == design], task.folder / WORK / SNAPSHOT)
     material = _material(store, design, asked["collections"], task.folder / WORK)
-    sitting = _Sitting(store, design, material, start, task)
-    sitting.take_over([tasks.folder_of(store, each.id) for each in others])
-    sitting.take_states([tasks.folder_of(store, each.id) for each in others if each.state != "waiting"])
+    grid = _StudyRuns(store, design, material, start, task)
+    grid.take_over([tasks.folder_of(store, each.id) for each in others])
+    grid.take_states([tasks.folder_of(store, each.id) for each in others if each.state != "waiting"])
     for each in others:
         if each.design == design and each.state == "failed":
             tasks.remove(store, each.id)
     with store.db.read() as db:
         if stored_tasks.get(db, task_id).attempts >= tasks.MAX_ATTEMPTS:
-            sitting.give_up_run()
-    sitting.do_runs(asked.get("most_runs"))
-    if not any(run.final for run in sitting.runs):
-        raise BadRequest(f"Every run failed. The first: {sitting.runs[0].error}")
+            grid.give_up_run()
+    grid.do_runs(asked.get("most_runs"))
+    if not any(run.final for run in grid.runs):
+        raise BadRequest(f"Every run failed. The first: {grid.runs[0].error}")
     task.report(1, "Analysing")
     from workflows.studies.finishing import finish  # Its imports are slow, and a paused study needs none.
 
-    finish(task.folder, design, printable(Path(start.name).name), material, sitting.runs)
+    finish(task.folder, design, printable(Path(start.name).name), material, grid.runs)
     for each in others:
         kept = {file.name for file in (tasks.folder_of(store, each.id) / RUNS).glob("*.json")}
-        if each.design == design and each.state == "done" and kept <= {file.name for file in sitting.files}:
+        if each.design == design and each.state == "done" and kept <= {file.name for file in grid.files}:
             tasks.remove(store, each.id)
 
 
@@ -102,7 +102,7 @@ def _material(store: Store, design: Design, collections: list[int], folder: Path
     return material
 
 
-class _Sitting:
+class _StudyRuns:
     def __init__(self, store: Store, design: Design, material: Material, start: Weights, task: tasks.Running) -> None:
         self._store, self._design, self._start, self._task = store, design, start, task
         self._train, self._val = ([item.example for item in material.part(part)] for part in ("train", "val"))
@@ -110,7 +110,7 @@ class _Sitting:
         for stale in set((task.folder / RUNS).iterdir()) - set(self.files):
             stale.unlink()
         self.runs = [
-            studies.read_run(file) or Run(trial.levels, trial.recipe.seed, trial.recipe.epochs)
+            studies.read_run(file) or StudyRun(trial.levels, trial.recipe.seed, trial.recipe.epochs)
             for file, trial in zip(self.files, design.trials, strict=True)
         ]
 
@@ -151,7 +151,7 @@ class _Sitting:
         ended, since = len(self.runs) - len(self._left()), time.monotonic()
         line = f"Run {ended + 1} of {len(self.runs)}: {described(trial.levels)}, seed {trial.recipe.seed}."
 
-        def note(run: Run, share: float) -> None:
+        def note(run: StudyRun, share: float) -> None:
             nonlocal since
             if run is not self.runs[place]:
                 self._keep(place, run)
@@ -176,7 +176,7 @@ class _Sitting:
     def _left(self) -> list[int]:
         return [place for place, run in enumerate(self.runs) if not run.has_ended]
 
-    def _keep(self, place: int, run: Run) -> None:
+    def _keep(self, place: int, run: StudyRun) -> None:
         self.runs[place] = run
         write_bytes(self.files[place], RUN.dump_json(run))
 

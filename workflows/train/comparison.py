@@ -23,7 +23,7 @@ Verdict = Literal["better", "not better", "unclear", "too little"]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class HoldoutComparison:
     old: Scores
     new: Scores
     gained: int
@@ -31,7 +31,7 @@ class Comparison:
     verdict: Verdict
 
 
-class Pair(NamedTuple):
+class PairedMatches(NamedTuple):
     item: Item
     old: Matches
     new: Matches
@@ -46,7 +46,7 @@ class Change(NamedTuple):
     outline: list[float]
 
 
-def compare(pairs: Sequence[Pair]) -> tuple[Comparison, list[Change]]:
+def compare(pairs: Sequence[PairedMatches]) -> tuple[HoldoutComparison, list[Change]]:
     """Each model finds a person if it does so at the confidence that gives it its best F1."""
     old, new = summarise([pair.old for pair in pairs]), summarise([pair.new for pair in pairs])
     changed: dict[bool, list[tuple[Item, int]]] = {True: [], False: []}
@@ -60,10 +60,10 @@ def compare(pairs: Sequence[Pair]) -> tuple[Comparison, list[Change]]:
         for item, person in spread(people, MOST_PICTURES)
         if (change := _change(item, person, gained))
     ]
-    return Comparison(old, new, len(changed[True]), len(changed[False]), _verdict(pairs, old, new)), shown
+    return HoldoutComparison(old, new, len(changed[True]), len(changed[False]), _verdict(pairs, old, new)), shown
 
 
-def _verdict(pairs: Sequence[Pair], old: Scores, new: Scores) -> Verdict:
+def _verdict(pairs: Sequence[PairedMatches], old: Scores, new: Scores) -> Verdict:
     if new.pictures < MIN_FRAMES or new.people < MIN_PEOPLE:
         return "too little"
     if new.ap50 < old.ap50 + MIN_GAIN:

@@ -8,23 +8,23 @@ from storage.queries.filters import Filter
 from storage.queries.labels import exported
 from storage.store import Store
 from workflows.labelled import verified
-from workflows.labelled.material import Size
+from workflows.labelled.material import PartSize
 from workflows.names import counted
 from workflows.train.comparison import MIN_FRAMES, MIN_PEOPLE
 from workflows.train.wording import size
 
 # A rule of thumb. Whether it was enough is for the held-out frames to say.
-ADVISED = Size(frames=30, people=200)
+ADVISED = PartSize(frames=30, people=200)
 CAPTURES_NAMED = 3
 
-Level = Literal["nothing", "cannot tell", "few", "enough"]
+ReadinessLevel = Literal["nothing", "cannot tell", "few", "enough"]
 
 
 @dataclass(frozen=True)
 class Readiness:
     complete: int
-    sizes: dict[str, Size]
-    level: Level
+    sizes: dict[str, PartSize]
+    level: ReadinessLevel
     advice: str
     notes: list[str]
 
@@ -48,14 +48,14 @@ def of(store: Store, collection_ids: Sequence[int]) -> Readiness:
     return Readiness(gathered.complete, sizes, *_advice(sizes["train"], sizes["test"], held_out), material.notes)
 
 
-def _advice(train: Size, test: Size, held_out: list[str]) -> tuple[Level, str]:
+def _advice(train: PartSize, test: PartSize, held_out: list[str]) -> tuple[ReadinessLevel, str]:
     if not train.people:
         return "nothing", "Not enough: there is nobody to train on yet. Complete some frames in Review."
     if test.frames < MIN_FRAMES or test.people < MIN_PEOPLE:
         where = f", above all in “{'”, “'.join(held_out[:CAPTURES_NAMED])}”" if held_out else ""
         return "cannot tell", (
             f"Not enough to tell whether a new model is better, so none would be offered. That takes"
-            f" {size(Size(MIN_FRAMES, MIN_PEOPLE))} held out. Complete more frames{where},"
+            f" {size(PartSize(MIN_FRAMES, MIN_PEOPLE))} held out. Complete more frames{where},"
             " or add footage from other flights or days."
         )
     if train.frames < ADVISED.frames or train.people < ADVISED.people:

@@ -18,12 +18,12 @@ from storage.errors import NotFound
 from storage.media import hashed
 from storage.queries import models, tasks
 from storage.store import Store
-from training.trainer.outcome import Outcome
+from training.trainer.outcome import TrainingOutcome
 from workflows import library, model_choice
 from workflows.footage.inputs import base_name
-from workflows.labelled.material import Size
+from workflows.labelled.material import PartSize
 from workflows.names import printable
-from workflows.train.comparison import Change, Comparison
+from workflows.train.comparison import Change, HoldoutComparison
 
 MAX_STEM = 32
 
@@ -41,15 +41,15 @@ class Record:
     data: str
     collections: list[int]
     terms: list[str]
-    sizes: dict[str, Size]
+    sizes: dict[str, PartSize]
     notes: list[str]
     problems: list[str]
-    outcome: Outcome
-    comparison: Comparison | None
+    outcome: TrainingOutcome
+    comparison: HoldoutComparison | None
 
 
 @dataclass(frozen=True)
-class Model:
+class RegisteredModel:
     """An uploaded checkpoint has no `record`."""
 
     id: int
@@ -67,29 +67,29 @@ class Model:
 _RECORD = TypeAdapter(Record)
 
 
-def _model(row: Row[Any]) -> Model:
+def _model(row: Row[Any]) -> RegisteredModel:
     record = row.record and _RECORD.validate_python(row.record)
-    return Model(row.id, row.name, row.sha256, row.created_at.replace(tzinfo=UTC).astimezone(), record)
+    return RegisteredModel(row.id, row.name, row.sha256, row.created_at.replace(tzinfo=UTC).astimezone(), record)
 
 
-def listed(store: Store) -> list[Model]:
+def listed(store: Store) -> list[RegisteredModel]:
     """Newest first."""
     with store.db.read() as db:
         return [_model(row) for row in models.listed(db)]
 
 
-def get(store: Store, model_id: int) -> Model:
+def get(store: Store, model_id: int) -> RegisteredModel:
     with store.db.read() as db:
         return _model(models.get(db, model_id))
 
 
-def named(store: Store, name: str) -> Model:
+def named(store: Store, name: str) -> RegisteredModel:
     if found := [model for model in listed(store) if model.name == name]:
         return found[0]
     raise NotFound(f"There is no trained or uploaded model called {name!r}. `tinyspot models` lists them.")
 
 
-def with_hash(store: Store, sha256: str) -> Model | None:
+def with_hash(store: Store, sha256: str) -> RegisteredModel | None:
     with store.db.read() as db:
         row = models.with_hash(db, sha256)
     return _model(row) if row else None
@@ -100,14 +100,14 @@ def changes(store: Store, model_id: int) -> list[Change]:
         return [Change(row.frame_id, row.gained, row.jpeg, row.outline) for row in models.changes(db, model_id)]
 
 
-def keep(
+def register(
     store: Store,
     content: bytes,
     title: str,
     record: Record | None = None,
     seen: Collection[str] = (),
     shown: Sequence[Change] = (),
-) -> Model:
+) -> RegisteredModel:
     """The same content is kept once. `seen` are the keys of the pictures that it and its ancestors learnt from."""
     store.media.require_space(len(content))
     stem = re.sub(r"[\W_]+", "-", title.lower())[:MAX_STEM].strip("-") or "model"
@@ -126,11 +126,11 @@ def keep(
     return _model(row)
 
 
-def add_upload(store: Store, file_name: str, content: bytes) -> Model:
+def add_upload(store: Store, file_name: str, content: bytes) -> RegisteredModel:
     """Keep a checkpoint if it runs, or raise ModelError. Nothing uses it until it is adopted."""
     name = printable(base_name(file_name))
     if (known := with_hash(store, hashlib.sha256(content).hexdigest())) and known.record:
-        return keep(store, content, known.name)
+        return register(store, content, known.name)
     store.media.require_space(len(content))
     scratch = store.media.scratch_path()
     try:
@@ -138,7 +138,7 @@ def add_upload(store: Store, file_name: str, content: bytes) -> Model:
         probe.check(scratch, name)
     finally:
         scratch.unlink(missing_ok=True)
-    return keep(store, content, Path(name).stem)
+    return register(store, content, Path(name).stem)
 
 
 def places(store: Store) -> dict[int | None, str]:
@@ -157,8 +157,8 @@ def delete(store: Store, model_id: int) -> list[str]:
     name = get(store, model_id).name
     used_by = users(store, name)
     with store.db.write() as db:
-        orders = [task.asked for task in tasks.trainings(db) if task.state != "done"]
-        if models.is_detecting(db, name) or any(name in (order["start"], order["old"]) for order in orders):
+        requests = [task.asked for task in tasks.trainings(db) if task.state != "done"]
+        if models.is_detecting(db, name) or any(name in (request["start"], request["old"]) for request in requests):
             raise BadRequest(f"A job or a training is using {name}. Let it finish, or discard it, first.")
         models.remove(db, model_id)
     store.media.delete(model_choice.file_of(store, name))

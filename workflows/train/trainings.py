@@ -11,12 +11,12 @@ from base.errors import BadRequest
 from storage.errors import NotFound
 from storage.queries import tasks as stored_tasks
 from storage.store import Store
-from training.trainer.outcome import Point
+from training.trainer.outcome import CurvePoint
 from workflows import library, tasks
 from workflows.exchange.importing import name_for
 from workflows.labelled.starters import STARTERS
 from workflows.train import registry
-from workflows.train.order import Data, Order
+from workflows.train.request import TrainingData, TrainingRequest
 
 # A folder in the task's own, and what is in that.
 WORK, CURVES, STATE, NEW_MODEL = "work", "curves.json", "state", "new.pt"
@@ -28,26 +28,26 @@ class Training:
 
     id: int
     title: str
-    order: Order
+    request: TrainingRequest
     by_command: bool
     share: float
     note: str | None
     error: str | None
 
 
-def _asked(order: Order) -> dict[str, Any]:
+def _asked(request: TrainingRequest) -> dict[str, Any]:
     """Flat, so that storage can tell which collections and models it uses."""
-    return {name: value for name, value in asdict(order).items() if name != "data"} | asdict(order.data)
+    return {name: value for name, value in asdict(request).items() if name != "data"} | asdict(request.data)
 
 
-def order_of(asked: dict[str, Any]) -> Order:
+def request_of(asked: dict[str, Any]) -> TrainingRequest:
     rest = dict(asked)
-    return Order(Data(**{name: rest.pop(name) for name in asdict(Data())}), **rest)
+    return TrainingRequest(TrainingData(**{name: rest.pop(name) for name in asdict(TrainingData())}), **rest)
 
 
-def start(store: Store, order: Order, by_command: bool = False) -> int:
+def start(store: Store, request: TrainingRequest, by_command: bool = False) -> int:
     """In place of the finished ones, and of those that failed with nothing saved."""
-    data, names = order.data, library.collections(store)
+    data, names = request.data, library.collections(store)
     if data.starter and not (data.dataset or STARTERS[data.starter].urls):
         raise BadRequest(f"{STARTERS[data.starter].title}: {STARTERS[data.starter].download}")
     title = ", ".join(names[key] for key in data.collections if key in names)
@@ -59,7 +59,7 @@ def start(store: Store, order: Order, by_command: bool = False) -> int:
             if is_over and not (earlier.error and has_saved(store, earlier.id)):
                 stored_tasks.remove(db, earlier.id)
     kind = stored_tasks.COMMAND_TRAINING if by_command else stored_tasks.TRAINING
-    return tasks.start(store, kind, title, None, _asked(order))
+    return tasks.start(store, kind, title, None, _asked(request))
 
 
 def unfinished(store: Store) -> list[Training]:
@@ -68,7 +68,7 @@ def unfinished(store: Store) -> list[Training]:
         rows = stored_tasks.trainings(db)
     return [
         Training(
-            row.id, row.title, order_of(row.asked), row.kind != stored_tasks.TRAINING, row.share, row.note, row.error
+            row.id, row.title, request_of(row.asked), row.kind != stored_tasks.TRAINING, row.share, row.note, row.error
         )
         for row in rows
         if row.state != "done"
@@ -126,7 +126,7 @@ def what_is_kept(store: Store, task_id: int) -> str:
     return f"Its finished model is kept, as {file}." if file else "What it has learnt so far is kept."
 
 
-def perform_here(store: Store, task_id: int, report: tasks.Report) -> registry.Model:
+def perform_here(store: Store, task_id: int, report: tasks.Report) -> registry.RegisteredModel:
     """For a command. An interrupted task stays, and so does one that fails with work saved."""
     with lock_of(store, task_id):
         tasks.Running(store, task_id).forgive_crashes()
@@ -144,7 +144,7 @@ def perform_here(store: Store, task_id: int, report: tasks.Report) -> registry.M
     return registry.get(store, done.result["model"])
 
 
-def curves(store: Store, task_id: int) -> tuple[list[Point], list[Point]]:
+def curves(store: Store, task_id: int) -> tuple[list[CurvePoint], list[CurvePoint]]:
     """Loss and AP50 so far."""
     try:
         loss, ap50 = json.loads((_work(store, task_id) / CURVES).read_bytes())

@@ -2,22 +2,22 @@
 
 from collections.abc import Collection, Mapping
 
-from training.trainer.outcome import Outcome
-from workflows.labelled.material import Size
+from training.trainer.outcome import TrainingOutcome
+from workflows.labelled.material import PartSize
 from workflows.model_choice import Choice
 from workflows.names import counted
-from workflows.train.comparison import MIN_FRAMES, MIN_PEOPLE, Comparison
-from workflows.train.registry import Model, Record
+from workflows.train.comparison import MIN_FRAMES, MIN_PEOPLE, HoldoutComparison
+from workflows.train.registry import Record, RegisteredModel
 
 STOCK = "These are stock weights, run on enlarged tiles: they have not been trained on tiny people."
 PART_TITLES = {"train": "To train on", "val": "To stop on", "test": "Held out"}
 
 
-def size(part: Size) -> str:
+def size(part: PartSize) -> str:
     return f"{counted(part.frames, 'frame')} with {counted(part.people, 'person', 'people')}"
 
 
-def origin(model: Model) -> str:
+def origin(model: RegisteredModel) -> str:
     when = f"{model.created_at:%Y-%m-%d %H:%M}"
     if not (record := model.record):
         return f"Uploaded on {when}."
@@ -37,17 +37,17 @@ def data(record: Record, collection_ids: Collection[int]) -> str:
     return f"It learnt from {size(record.sizes['train'])} of {record.data}{since}."
 
 
-def verdict(model: Model) -> str:
+def verdict(model: RegisteredModel) -> str:
     if not model.record or not (comparison := model.record.comparison):
         return f"{model.name} was not compared on held-out frames, so nothing shows whether it is better."
-    old, held_out = model.record.old, size(Size(comparison.new.pictures, comparison.new.people))
+    old, held_out = model.record.old, size(PartSize(comparison.new.pictures, comparison.new.people))
     return {
         "better": f"{model.name} is better than {old} on the held-out {held_out}.",
         "not better": f"{model.name} is not better than {old} on the held-out {held_out}.",
         "unclear": f"{model.name} scores higher than {old}, but the held-out {held_out} are too few to be sure of it.",
         "too little": (
             f"Too little is held out to tell whether {model.name} is better than {old}: {held_out},"
-            f" where it takes {size(Size(MIN_FRAMES, MIN_PEOPLE))}."
+            f" where it takes {size(PartSize(MIN_FRAMES, MIN_PEOPLE))}."
         ),
     }[comparison.verdict]
 
@@ -58,13 +58,13 @@ def reach(keys: Collection[int | None], places: Mapping[int | None, str], choice
     return f"It will be used for {', '.join([*names, *['every new collection'] * (None in keys)])}."
 
 
-def measures(comparison: Comparison) -> dict[str, tuple[float, float]]:
+def measures(comparison: HoldoutComparison) -> dict[str, tuple[float, float]]:
     """Each as old and new."""
     names = {"AP50": "ap50", "Recall": "recall", "F1": "f1"}
     return {title: (getattr(comparison.old, name), getattr(comparison.new, name)) for title, name in names.items()}
 
 
-def thresholds(record: Record, comparison: Comparison) -> str:
+def thresholds(record: Record, comparison: HoldoutComparison) -> str:
     new = f"{comparison.new.threshold:.2f} for the new model"
     old = (
         f"and {comparison.old.threshold:.2f} for {record.old}"
@@ -74,7 +74,7 @@ def thresholds(record: Record, comparison: Comparison) -> str:
     return f"Recall, F1 and the people gained and lost are at the confidence with the best F1: {new} {old}."
 
 
-def clusters(outcome: Outcome) -> str:
+def clusters(outcome: TrainingOutcome) -> str:
     scale = f". The enlargement is {outcome.enlargement:g}x" if outcome.enlargement else ""
     return (
         f"K-means found {counted(len(outcome.clusters), 'typical box', 'typical boxes')}, with a mean IoU of"

@@ -3,7 +3,7 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from training.evaluation.figures import SIZES, UNDER_32, Point, figures_of, mark_picture
+from training.evaluation.figures import SIZES, UNDER_32, OperatingPoint, figures_of, mark_picture
 from training.examples import as_xyxy
 
 PERSON = as_xyxy([(0, 0, 10, 20)])
@@ -17,7 +17,7 @@ def marked(boxes, people=PERSON, ignore=()):
 def test_a_model_that_finds_nothing_scores_zero():
     figures = figures_of([marked([]), marked([], people=[])], 0.25)
     assert (figures.ap50, figures.ap50_95, figures.ap25) == (0, 0, 0)
-    assert figures.in_use == figures.best == Point(0.25, 0, 0, 0, None)
+    assert figures.in_use == figures.best == OperatingPoint(0.25, 0, 0, 0, None)
     assert figures.ap50_by_size == {"2-8": None, "8-12": None, "12-20": 0, "20-32": None, "32+": None}
 
 
@@ -26,8 +26,8 @@ def test_the_figures_at_a_threshold_are_those_of_the_boxes_that_pass_it():
     hits = [(0, 0, 10, 20, 0.9), (30, 0, 40, 15, 0.25), (60, 0, 70, 12, 0.14)]
     others = [(0, 0, 10, 19, 0.6), (200, 0, 210, 20, 0.95), (120, 0, 130, 20, 0.09)]  # A repeat, ignored, and nobody.
     figures = figures_of([marked(hits + others, people, [(190, 0, 250, 50)])], 0.25)
-    assert figures.in_use == Point(0.25, 2 / 3, 2 / 4, 4 / 7, (1 + 0.75) / 2)
-    assert figures.best == Point(0.12, 3 / 4, 3 / 4, 3 / 4, pytest.approx((1 + 0.75 + 0.6) / 3))
+    assert figures.in_use == OperatingPoint(0.25, 2 / 3, 2 / 4, 4 / 7, (1 + 0.75) / 2)
+    assert figures.best == OperatingPoint(0.12, 3 / 4, 3 / 4, 3 / 4, pytest.approx((1 + 0.75 + 0.6) / 3))
 
 
 def test_a_threshold_cannot_part_boxes_of_one_score():

@@ -8,7 +8,7 @@ from tests.support.studied import as_published, design_of, made_up_runs
 from training.studies.analysis import analyse, table_of
 from training.studies.effects import fit_mixed
 from training.studies.findings import ALPHA
-from training.studies.runs import Marks, Run
+from training.studies.runs import RunScores, StudyRun
 from training.studies.variance import anova, manova, tukey
 
 DESIGN = design_of()
@@ -113,5 +113,5 @@ def test_nothing_is_claimed_from_runs_that_cannot_show_it(seeds, noise):
 
 
 def test_the_area_is_a_share_and_a_run_that_stopped_keeps_its_last_score():
-    curve = [Marks(ap50, 0, 0, 1, 1) for ap50 in (0, 0.4)]
-    assert Run({}, 0, 5, curve, curve[-1]).measures()["area"] == pytest.approx((0.2 + 3 * 0.4) / 4)
+    curve = [RunScores(ap50, 0, 0, 1, 1) for ap50 in (0, 0.4)]
+    assert StudyRun({}, 0, 5, curve, curve[-1]).measures()["area"] == pytest.approx((0.2 + 3 * 0.4) / 4)

@@ -8,7 +8,7 @@ from torch import nn
 from training.examples import as_xyxy
 from training.trainer.losses import overlap
 from training.trainer.losses.assigner import assign, candidates
-from training.trainer.losses.yolo_loss import Level, loss
+from training.trainer.losses.yolo_loss import LevelOutput, loss
 from training.trainer.recipe import Recipe
 from training.trainer.sampling.samples import Sample
 
@@ -62,7 +62,7 @@ def test_a_cell_learns_one_person_and_a_person_at_most_ten_cells():
 @pytest.mark.parametrize("people", [[], [(34, 34, 46, 62)]])
 def test_ignore_regions_give_no_loss(people):
     logits = torch.zeros(1, 8, 8, requires_grad=True)
-    level = Level(logits, torch.ones(1, 4, 8, 8), nn.Conv2d(4, 64, 1), 8)
+    level = LevelOutput(logits, torch.ones(1, 4, 8, 8), nn.Conv2d(4, 64, 1), 8)
     sample = Sample(np.zeros((64, 64, 3), np.uint8), as_xyxy(people), as_xyxy([(0, 0, 16, 24)]))
     loss([level], [sample], Recipe()).backward()
     assert not logits.grad[0, :3, :2].any()

@@ -4,7 +4,7 @@ import pytest
 
 from base.errors import BadRequest
 from tests.support.learning import data_set, photo
-from workflows.compare.result import Order
+from workflows.compare.result import ComparisonRequest
 from workflows.labelled import exam as exams
 from workflows.labelled import verified
 
@@ -35,12 +35,12 @@ def test_a_tuned_model_meets_neither_what_it_learnt_from_nor_the_frames_between(
 
 
 def test_a_copy_of_a_learnt_picture_is_left_out_of_a_data_set_unless_nothing_would_remain(tmp_path):
-    exam = exams.of_dataset(Order([]), data_set(tmp_path / "set", range(3)), tmp_path)
+    exam = exams.of_dataset(ComparisonRequest([]), data_set(tmp_path / "set", range(3)), tmp_path)
     keys = [question.key() for question in exam.questions]
     exam.leave_out(keys)
     assert (len(exam.questions), exam.notes) == (3, [])
     shutil.copytree(tmp_path / "set", tmp_path / "copy")
-    exam = exams.of_dataset(Order([]), tmp_path / "copy", tmp_path)
+    exam = exams.of_dataset(ComparisonRequest([]), tmp_path / "copy", tmp_path)
     exam.leave_out(keys[:2])
     assert [question.key() for question in exam.questions] == keys[2:]
 
@@ -49,6 +49,6 @@ def test_a_copy_of_a_learnt_picture_is_left_out_of_a_data_set_unless_nothing_wou
 def test_a_set_in_parts_is_scored_on_the_one_that_is_held_out(tmp_path, split, count):
     data_set(tmp_path / "set" / "train", [0, 1])
     data_set(tmp_path / "set" / "val", [9])
-    assert len(exams.of_dataset(Order([], split=split), tmp_path / "set", tmp_path).questions) == count
+    assert len(exams.of_dataset(ComparisonRequest([], split=split), tmp_path / "set", tmp_path).questions) == count
     with pytest.raises(BadRequest, match="no test part"):
-        exams.of_dataset(Order([], split="test"), tmp_path / "set", tmp_path)
+        exams.of_dataset(ComparisonRequest([], split="test"), tmp_path / "set", tmp_path)

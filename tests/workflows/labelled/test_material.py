@@ -8,7 +8,7 @@ from tests.support.fixtures import act, record, seed
 from tests.support.learning import data_set, photo
 from workflows import library
 from workflows.labelled import on_disk, verified
-from workflows.labelled.material import Size
+from workflows.labelled.material import PartSize
 from workflows.train import readiness
 from workflows.video import zones
 
@@ -85,7 +85,7 @@ def test_readiness_says_what_is_lacking(store):
     for number in range(8, 21):
         photo(store, number)
     ready = readiness.of(store, [collection])
-    assert (ready.level, ready.complete, ready.sizes["test"]) == ("few", 20, Size(3, 24))
+    assert (ready.level, ready.complete, ready.sizes["test"]) == ("few", 20, PartSize(3, 24))
 
 
 def frames_in(material):

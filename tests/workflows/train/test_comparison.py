@@ -7,7 +7,7 @@ from tests.support.learning import SIZE, blocks
 from training.evaluation.scoring import match_picture
 from training.examples import Example, as_xyxy
 from workflows.labelled.material import Item
-from workflows.train.comparison import Pair, compare
+from workflows.train.comparison import PairedMatches, compare
 
 
 def pair(number, old, new):
@@ -20,7 +20,7 @@ def pair(number, old, new):
         boxes = People(found, np.full(len(found), 0.8, np.float32), np.zeros((len(found), 0), np.float16))
         return match_picture(boxes, people, as_xyxy())
 
-    return Pair(Item(example, str(number), "test", frame_id=number), matches(old), matches(new))
+    return PairedMatches(Item(example, str(number), "test", frame_id=number), matches(old), matches(new))
 
 
 def test_people_gained_and_lost_are_counted_and_pictured():

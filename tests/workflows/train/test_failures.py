@@ -10,7 +10,7 @@ from training.trainer import loop
 from training.trainer.fitter import Fitter
 from workflows import tasks
 from workflows.studies import studies
-from workflows.train import order, registry, rounds, trainings
+from workflows.train import registry, request, running, trainings
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def steps(store, weights_folder, monkeypatch):
 
 def test_a_failed_training_keeps_its_state_and_then_its_model(store, steps, capsys, monkeypatch):
     (collection,) = {photo(store, number).collection for number in range(3)}
-    asked = order.make(store, order.Data([collection]), brief_recipe(store, 3))
+    asked = request.make(store, request.TrainingData([collection]), brief_recipe(store, 3))
     tasks.perform(store, failed := trainings.start(store, asked))
     tasks.remove(store, trainings.start(store, asked))
     assert [(each.id, each.error[:14]) for each in trainings.interrupted(store)] == [(failed, "Memory ran out")]
@@ -43,7 +43,7 @@ def test_a_failed_training_keeps_its_state_and_then_its_model(store, steps, caps
         raise OSError("The pictures cannot be read.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(rounds, "_compared", unreadable)
+        patch.setattr(running, "_compared", unreadable)
         assert main(["train", "--resume"]) == 2
     model = trainings.finished_model(store, failed)
     assert f"Its finished model is kept, as {model}. To go on: tinyspot train --resume" in capsys.readouterr().err

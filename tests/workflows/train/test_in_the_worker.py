@@ -6,7 +6,7 @@ from tests.support.learning import brief_recipe, photo
 from workflows import tasks
 from workflows.exchange import export_task
 from workflows.exchange.exporting import Export
-from workflows.train import order, registry, trainings
+from workflows.train import registry, request, trainings
 from workflows.worker.supervisor import supervised_worker
 
 
@@ -24,7 +24,7 @@ def test_training_holds_up_no_export_outlives_a_crash_and_can_be_cancelled(store
     monkeypatch.setenv("TINYSPOT_WEIGHTS", str(weights_folder))
     (collection,) = {photo(store, number).collection for number in range(3)}
     task_id = trainings.start(
-        store, order.make(store, order.Data([collection]), brief_recipe(store, 10**6), epochs=10**6)
+        store, request.make(store, request.TrainingData([collection]), brief_recipe(store, 10**6), epochs=10**6)
     )
     snapshot = tasks.folder_of(store, task_id) / "work/frames.json"
     with supervised_worker(store):

@@ -5,7 +5,7 @@ from models.weights import ModelError
 from storage.errors import NotFound
 from tests.support.learning import made_up_model, photo
 from workflows import library, model_choice, tasks
-from workflows.train import order, registry, trainings, wording
+from workflows.train import registry, request, trainings, wording
 from workflows.train.comparison import Change
 
 
@@ -57,7 +57,9 @@ def test_deleting_a_model_in_use_brings_back_the_one_before(store):
 
 def test_a_model_that_a_training_needs_is_not_deleted(store):
     model = made_up_model(store)
-    waiting = trainings.start(store, order.make(store, order.Data([photo(store, 0).collection]), "quick", model.name))
+    waiting = trainings.start(
+        store, request.make(store, request.TrainingData([photo(store, 0).collection]), "quick", model.name)
+    )
     with pytest.raises(BadRequest, match="is using beach-1"):
         registry.delete(store, model.id)
     tasks.remove(store, waiting)
@@ -68,7 +70,10 @@ def test_deleting_footage_takes_its_pictures_and_stops_its_training_but_keeps_th
     beach, park = photo(store, 0), photo(store, 1, "Park")
     shown = [Change(each.frame, True, b"picture", [0, 0, 1, 1]) for each in (beach, park)]
     model = made_up_model(store, collections=[beach.collection], shown=shown)
-    ids = [trainings.start(store, order.make(store, order.Data([each.collection]), "quick")) for each in (beach, park)]
+    ids = [
+        trainings.start(store, request.make(store, request.TrainingData([each.collection]), "quick"))
+        for each in (beach, park)
+    ]
     for task_id in ids:
         tasks.folder_of(store, task_id).mkdir(parents=True)
     library.delete(store, beach.collection, None)
@@ -87,6 +92,6 @@ def test_an_upload_is_checked_gets_a_plain_name_and_is_not_adopted(store, weight
     content = (weights_folder / "yolo11n.pt").read_bytes()
     model = registry.add_upload(store, "..\\runs/![Best](x) one.pt", content)
     assert (model.name, registry.listed(store), in_use(store)) == ("best-x-one-1", [model], ["yolo11n"])
-    assert registry.keep(store, content, "again") == model
+    assert registry.register(store, content, "again") == model
     assert model_choice.file_of(store, model.name).read_bytes() == content
     assert not any(store.media.incoming.iterdir())

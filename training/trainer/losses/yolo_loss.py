@@ -19,7 +19,7 @@ BOX_WEIGHT = 7.5
 EDGE_WEIGHT = 1.5
 
 
-class Level(NamedTuple):
+class LevelOutput(NamedTuple):
     """`logits` is (B, H, W). `to_edges` turns a cell of `box_features`, (B, C, H, W), into four distributions."""
 
     logits: Tensor
@@ -39,17 +39,17 @@ def yolo_loss(model: Any, samples: Sequence[Sample], recipe: Recipe) -> Tensor:
     return loss(levels, samples, recipe)
 
 
-def forward(model: Any, samples: Sequence[Sample]) -> list[Level]:
+def forward(model: Any, samples: Sequence[Sample]) -> list[LevelOutput]:
     neck, head = yolo_parts(model)
     tiles = torch.from_numpy(np.stack([sample.rgb for sample in samples])).to(head.cv3[0][-1].bias.device)
     maps = neck(tiles.permute(0, 3, 1, 2) / 255)
     return [
-        Level(kind(features)[:, 0].float(), box[:-1](features), box[-1], int(stride))
+        LevelOutput(kind(features)[:, 0].float(), box[:-1](features), box[-1], int(stride))
         for features, box, kind, stride in zip(maps, head.cv2, head.cv3, head.stride, strict=True)
     ]
 
 
-def loss(levels: Sequence[Level], samples: Sequence[Sample], recipe: Recipe) -> Tensor:
+def loss(levels: Sequence[LevelOutput], samples: Sequence[Sample], recipe: Recipe) -> Tensor:
     logits = torch.cat([level.logits.flatten() for level in levels])
     people = torch.from_numpy(np.concatenate([sample.people for sample in samples])).to(logits)
     picture = torch.tensor([index for index, one in enumerate(samples) for _ in one.people], dtype=torch.long)
@@ -72,7 +72,7 @@ def loss(levels: Sequence[Level], samples: Sequence[Sample], recipe: Recipe) -> 
     return total / wanted.sum().clamp(min=1)
 
 
-def _near_people(levels: Sequence[Level], people: Tensor, picture: Tensor) -> tuple[Pairs, Tensor, Tensor]:
+def _near_people(levels: Sequence[LevelOutput], people: Tensor, picture: Tensor) -> tuple[Pairs, Tensor, Tensor]:
     """The candidates of all levels, with each one's edge logits as (N, 4, bins) and its stride as (N, 1)."""
     parts, start = [], 0
     for level in levels:
@@ -88,7 +88,7 @@ def _near_people(levels: Sequence[Level], people: Tensor, picture: Tensor) -> tu
     return Pairs(person, cell, centre), edges, stride
 
 
-def _outside_ignore(level: Level, samples: Sequence[Sample]) -> Tensor:
+def _outside_ignore(level: LevelOutput, samples: Sequence[Sample]) -> Tensor:
     """1 for each cell that touches no ignore region."""
     counts = np.ones(level.logits.shape, np.float32)
     for own, sample in zip(counts, samples, strict=True):

@@ -3,19 +3,25 @@
 from typing import Any
 
 from training.evaluation.figures import RECALL_STEPS
-from workflows.compare.result import Result
+from workflows.compare.result import ComparisonResult
 
-Spec = dict[str, Any]
 # Okabe and Ito's, which colour-blind people can tell apart, less those that vanish on white or black.
 COLOURS = ("#0f8fc7", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#8c7ae6", "#8a949b", "#b5a300")
 SHARE = {"domain": [0, 1]}
 
 
-def _axis(field: str, scale: Spec) -> Spec:
+def _axis(field: str, scale: dict[str, Any]) -> dict[str, Any]:
     return {"field": field, "type": "quantitative", "scale": scale}
 
 
-def _chart(result: Result, title: str, values: list[Spec], x: Spec, y: Spec, layers: list[Spec]) -> Spec:
+def _chart(
+    result: ComparisonResult,
+    title: str,
+    values: list[dict[str, Any]],
+    x: dict[str, Any],
+    y: dict[str, Any],
+    layers: list[dict[str, Any]],
+) -> dict[str, Any]:
     colour = {
         "field": "Model",
         "scale": {"domain": [row.model for row in result.rows], "range": list(COLOURS)},
@@ -26,7 +32,7 @@ def _chart(result: Result, title: str, values: list[Spec], x: Spec, y: Spec, lay
     return {"title": title, "data": {"values": values}, "encoding": encoding, "layer": layers}
 
 
-def precision_recall(result: Result) -> Spec:
+def precision_recall(result: ComparisonResult) -> dict[str, Any]:
     values = [
         {"Model": row.model, "Recall": recall, "Precision": precision}
         for row in result.rows
@@ -36,14 +42,14 @@ def precision_recall(result: Result) -> Spec:
     return _chart(result, "Precision against recall", values, *axes, [{"mark": "line"}])
 
 
-def f1_by_threshold(result: Result) -> Spec:
+def f1_by_threshold(result: ComparisonResult) -> dict[str, Any]:
     values = [
         {"Model": row.model, "Threshold": point.threshold, "F1": point.f1}
         | {"best": point == row.figures.best, "used": point == row.figures.in_use}
         for row in result.rows
         for point in row.figures.curves.points
     ]
-    layers: list[Spec] = [
+    layers: list[dict[str, Any]] = [
         {"mark": "line"},
         {"mark": {"type": "circle", "size": 70, "opacity": 1}, "transform": [{"filter": "datum.best"}]},
         {"mark": {"type": "point", "size": 190, "opacity": 1}, "transform": [{"filter": "datum.used"}]},
@@ -52,7 +58,7 @@ def f1_by_threshold(result: Result) -> Spec:
     return _chart(result, title, values, _axis("Threshold", SHARE), _axis("F1", {"domainMin": 0}), layers)
 
 
-def accuracy_against(result: Result, title: str, field: str, costs: list[float]) -> Spec:
+def accuracy_against(result: ComparisonResult, title: str, field: str, costs: list[float]) -> dict[str, Any]:
     """Bars are the intervals."""
     values = []
     for row, cost in zip(result.rows, costs, strict=True):

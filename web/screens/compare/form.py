@@ -10,7 +10,7 @@ from web.widgets import machine, problems_shown
 from workflows import library, model_choice
 from workflows.accounts.typed_paths import typed_path
 from workflows.compare import task
-from workflows.compare.result import Order
+from workflows.compare.result import ComparisonRequest
 from workflows.train import readiness, registry
 
 
@@ -36,5 +36,5 @@ def show() -> None:
     if st.button("Compare", type="primary", icon=":material/compare:", disabled=not licence.accepted(models)):
         with problems_shown():
             dataset = None if from_collection else str(typed_path(typed))
-            st.session_state["started"] = task.start(store(), Order(models, collection_id, dataset, detail))
+            st.session_state["started"] = task.start(store(), ComparisonRequest(models, collection_id, dataset, detail))
             st.rerun()

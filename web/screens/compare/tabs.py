@@ -13,10 +13,10 @@ from web.who import admins_only
 from web.widgets import problem
 from workflows import confidence
 from workflows.compare import wording
-from workflows.compare.result import Result, Row, as_json
+from workflows.compare.result import ComparisonResult, ModelResult, as_json
 
 
-def _table(result: Result, title: str, columns: list[dict[str, str]]) -> None:
+def _table(result: ComparisonResult, title: str, columns: list[dict[str, str]]) -> None:
     head = "".join(f"<th>{escape(row.model)}</th>" for row in result.rows)
     body = "".join(
         f"<tr><th>{name}</th>{''.join(f'<td>{escape(column[name])}</td>' for column in columns)}</tr>"
@@ -25,7 +25,7 @@ def _table(result: Result, title: str, columns: list[dict[str, str]]) -> None:
     st.html(f'<table class="tinyspot-figures"><thead><tr><th>{title}</th>{head}</tr></thead>{body}</table>')
 
 
-def _figures(result: Result) -> None:
+def _figures(result: ComparisonResult) -> None:
     st.text("\n".join(wording.notes(result)))
     groups = [wording.groups(row) for row in result.rows]
     titles = list(groups[0])
@@ -42,7 +42,7 @@ def _figures(result: Result) -> None:
     )
 
 
-def _offer(result: Result, row: Row) -> None:
+def _offer(result: ComparisonResult, row: ModelResult) -> None:
     best, in_use, collection_id = row.figures.best, row.figures.in_use, result.collection_id
     with st.container(horizontal=True, vertical_alignment="center", key=f"threshold-{row.sha256}"):
         better = best.f1 > in_use.f1
@@ -60,7 +60,7 @@ def _offer(result: Result, row: Row) -> None:
         st.text(wording.threshold(row, waits), width="stretch")
 
 
-def _curves(result: Result) -> None:
+def _curves(result: ComparisonResult) -> None:
     for column, chart in zip(st.columns(2), (charts.precision_recall, charts.f1_by_threshold), strict=True):
         column.vega_lite_chart(spec=chart(result), height=400)
     if admins_only("change a threshold"):
@@ -71,7 +71,7 @@ def _curves(result: Result) -> None:
         st.caption(f"A model's threshold is where the confidence sliders of Review, Events and Map start, in {where}.")
 
 
-def _costs(result: Result) -> None:
+def _costs(result: ComparisonResult) -> None:
     costs = {
         "Accuracy against speed": ("Frames a second", [row.fps for row in result.rows]),
         "Accuracy against size": ("Parameters, millions", [row.parameters / 1e6 for row in result.rows]),
@@ -81,7 +81,7 @@ def _costs(result: Result) -> None:
     st.caption("Bars are the intervals of AP50. Speed is this machine's, and drops while it does other work.")
 
 
-def show(task_id: int, result: Result) -> None:
+def show(task_id: int, result: ComparisonResult) -> None:
     if warnings := wording.warnings(result):
         problem("\n".join(warnings))
     if verdicts := wording.verdicts(result):

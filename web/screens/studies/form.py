@@ -8,7 +8,7 @@ from web.widgets import machine, problems_shown
 from workflows import library
 from workflows.accounts.typed_paths import typed_path
 from workflows.studies import offers, studies
-from workflows.train import order, readiness
+from workflows.train import readiness, request
 
 
 def show() -> None:
@@ -24,7 +24,7 @@ def show() -> None:
     factors = st.multiselect("Factors", offers.OFFERED, ["augmentation"], format_func=offers.title, max_selections=4)
     with st.container(horizontal=True):
         rest = {
-            "recipe": st.selectbox("Recipe", order.recipes(store())),
+            "recipe": st.selectbox("Recipe", request.recipes(store())),
             "seeds": st.number_input("Seeds", 1, 20, 3, help="Repeats of each training. More show smaller effects."),
             "epochs": st.number_input("Epochs", 1, 1000, 12),
             "epoch_samples": st.number_input("Samples an epoch", 1, 100_000, 512, 64),

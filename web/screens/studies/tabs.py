@@ -7,7 +7,7 @@ import streamlit as st
 
 from training.studies.design import Design
 from training.studies.findings import BY_EPOCH, Cell
-from training.studies.runs import Run
+from training.studies.runs import StudyRun
 from web.context import own_path
 from web.widgets import problem
 from workflows.studies import charts, results, tables, wording
@@ -22,7 +22,7 @@ def _abreast(specs: Sequence[charts.Spec]) -> None:
             column.vega_lite_chart(spec=spec, height=340)
 
 
-def curves(design: Design, runs: Sequence[Run], cells: Sequence[Cell] = ()) -> None:
+def curves(design: Design, runs: Sequence[StudyRun], cells: Sequence[Cell] = ()) -> None:
     measures = [measure for measure in wording.names(design.study) if measure in BY_EPOCH]
     _abreast([charts.learning_curves(design, runs, measure, cells) for measure in measures])
     st.caption(wording.CURVES)

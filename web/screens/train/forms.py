@@ -14,7 +14,7 @@ from workflows import library
 from workflows.accounts.typed_paths import typed_path
 from workflows.labelled.starters import STARTERS
 from workflows.names import counted
-from workflows.train import order, readiness, registry, trainings, wording
+from workflows.train import readiness, registry, request, trainings, wording
 
 RECIPE_HELP = "**quick** takes minutes on a CPU. **full** is the published recipe, of up to 200 epochs, for a GPU."
 START_HELP = (
@@ -23,25 +23,25 @@ START_HELP = (
 
 
 def settings() -> dict[str, Any]:
-    """The sidebar, as arguments for an order."""
+    """The sidebar, as arguments for a request."""
     trainable = [*STARTS, *(model.name for model in registry.listed(store()))]
     with st.sidebar:
-        recipe = st.selectbox("Recipe", order.recipes(store()), help=RECIPE_HELP)
+        recipe = st.selectbox("Recipe", request.recipes(store()), help=RECIPE_HELP)
         own_minutes = None
         with problems_shown():
-            own_minutes = order.recipe_named(store(), recipe).minutes
+            own_minutes = request.recipe_named(store(), recipe).minutes
         hint = f"{own_minutes:g}" if own_minutes else "No limit"
         minutes = st.number_input("Minutes of training", 1, None, None, placeholder=hint)
         start = st.selectbox("Start from", trainable, None, placeholder="The model in use", help=START_HELP)
         licence.accepted([start] if start else [])
         sharpness = (
-            order.BLURRED_BELOW if st.checkbox("Drop blurred pictures", help="They are listed afterwards.") else None
+            request.BLURRED_BELOW if st.checkbox("Drop blurred pictures", help="They are listed afterwards.") else None
         )
     return {"recipe": recipe, "start": start, "minutes": minutes, "least_sharpness": sharpness}
 
 
-def _start(data: order.Data, chosen: dict[str, Any]) -> None:
-    trainings.start(store(), order.make(store(), data, **chosen))
+def _start(data: request.TrainingData, chosen: dict[str, Any]) -> None:
+    trainings.start(store(), request.make(store(), data, **chosen))
     st.rerun()
 
 
@@ -57,13 +57,13 @@ def from_frames(having_frames: list[int], chosen: dict[str, Any]) -> None:
     banner(ready.advice, good=ready.level in ("few", "enough"))
     for note in ready.notes:
         st.caption(note)
-    data = order.Data(ids)
+    data = request.TrainingData(ids)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         pressed = st.button(
             "Train", type="primary", icon=":material/model_training:", disabled=ready.level == "nothing"
         )
         st.page_link("pages/review.py", label="Complete more frames", icon=":material/rule:")
-        st.text(f"The model to beat is {order.old_model(store(), data)}.")
+        st.text(f"The model to beat is {request.old_model(store(), data)}.")
     if pressed:
         with problems_shown():
             _start(data, chosen)
@@ -89,4 +89,4 @@ def from_starter(chosen: dict[str, Any]) -> None:
         with problems_shown():
             if typed and not typed_path(typed).exists():
                 raise BadRequest(f"There is no such folder: {typed}")
-            _start(order.Data(dataset=str(typed_path(typed)) if typed else None, starter=key), chosen)
+            _start(request.TrainingData(dataset=str(typed_path(typed)) if typed else None, starter=key), chosen)

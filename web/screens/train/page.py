@@ -13,11 +13,11 @@ from workflows.train import readiness, registry, trainings, wording
 def _title(training: trainings.Training) -> None:
     can_resume = training.id in [each.id for each in trainings.interrupted(store())]
     with st.container(horizontal=True, vertical_alignment="center"):
-        heading(f"Training on {training.title}", f"from {training.order.start}, {training.order.recipe} recipe")
+        heading(f"Training on {training.title}", f"from {training.request.start}, {training.request.recipe} recipe")
         if not is_admin():
             return
         # Only the command writes the file that its --out names.
-        if can_resume and not training.order.out and st.button("Resume", f"resume {training.id}", type="primary"):
+        if can_resume and not training.request.out and st.button("Resume", f"resume {training.id}", type="primary"):
             trainings.resume(store(), training.id)
             st.rerun()
         label = "Cancel" if not training.error else "Discard" if can_resume else "Dismiss"
@@ -31,7 +31,7 @@ def _failed(training: trainings.Training, error: str) -> None:
         _title(training)
         problem(error)
         if trainings.has_saved(store(), training.id):
-            by_command = " To go on: tinyspot train --resume" if training.order.out else ""
+            by_command = " To go on: tinyspot train --resume" if training.request.out else ""
             st.text(trainings.what_is_kept(store(), training.id) + by_command)
 
 
@@ -52,7 +52,7 @@ def _follow(task_id: int) -> None:
         st.caption("You can go on reviewing, or close this page. Frames completed from now on join the next round.")
 
 
-def _latest(model: registry.Model, record: registry.Record) -> None:
+def _latest(model: registry.RegisteredModel, record: registry.Record) -> None:
     result.banner(wording.verdict(model), good=model.is_offered)
     if not model.is_offered:
         is_used = registry.users(store(), model.name)

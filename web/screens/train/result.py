@@ -5,7 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from training.trainer.outcome import Point
+from training.trainer.outcome import CurvePoint
 from web.context import store
 from web.who import is_admin
 from web.widgets import problems_shown
@@ -24,7 +24,7 @@ def banner(text: str, good: bool) -> None:
     st.html(f'<div class="tinyspot-banner {"good" * good}" role="status">{escape(text)}</div>')
 
 
-def curves(loss: Sequence[Point], ap50: Sequence[Point]) -> None:
+def curves(loss: Sequence[CurvePoint], ap50: Sequence[CurvePoint]) -> None:
     end = max([seconds for seconds, _ in (*loss, *ap50)], default=0) / 60
     for column, title, points in zip(st.columns(2), ("Loss", "Validation AP50"), (loss, ap50), strict=True):
         values = [{"minutes": seconds / 60, "value": value} for seconds, value in spread(points, MOST_POINTS)]
@@ -50,7 +50,7 @@ def _people(title: str, count: int, changes: list[Change]) -> None:
     st.html(f'<div class="tinyspot-people" aria-label="{title}">{"".join(tiles)}</div>')
 
 
-def scores(model: registry.Model) -> None:
+def scores(model: registry.RegisteredModel) -> None:
     if not (record := model.record) or not (comparison := record.comparison):
         return
     for column, (title, (old, new)) in zip(st.columns(3), wording.measures(comparison).items(), strict=True):
@@ -100,7 +100,7 @@ def roll_back_button(where: str, shown: list[Choice]) -> None:
     st.button("Roll back", key, on_click=_roll_back, args=(shown,), icon=":material/undo:")
 
 
-def offer(model: registry.Model, suggest: bool) -> None:
+def offer(model: registry.RegisteredModel, suggest: bool) -> None:
     """Where the model is used, with the way back, and where else it could be."""
     if not is_admin():
         return
@@ -128,7 +128,7 @@ def offer(model: registry.Model, suggest: bool) -> None:
         adoption(model, [key for key in own_places if key in choices and record and choices[key].name == record.old])
 
 
-def adoption(model: registry.Model, suggested: list[int | None], where: str = "") -> None:
+def adoption(model: registry.RegisteredModel, suggested: list[int | None], where: str = "") -> None:
     """Choose the places that will use a model. `where` tells two of these apart on one page."""
     places, using, choices = (
         registry.places(store()),

@@ -1,4 +1,4 @@
-"""One round of the loop: gather the pictures, train, compare, and keep the model."""
+"""A training from start to end: gather the pictures, train, compare, and register the model."""
 
 import math
 import time
@@ -20,15 +20,15 @@ from models.weights import ModelError, Weights
 from storage.queries import models
 from storage.store import Store
 from training.evaluation.scoring import Matches, match_picture
-from training.trainer.outcome import Outcome, Progress
+from training.trainer.outcome import TrainingOutcome, TrainingProgress
 from training.trainer.recipe import Recipe
 from workflows import model_choice
 from workflows.labelled import on_disk, starters, verified
 from workflows.labelled.material import Item, Material, spread
 from workflows.tasks import Report
 from workflows.train import registry
-from workflows.train.comparison import Change, Comparison, Pair, compare
-from workflows.train.order import Data, Order
+from workflows.train.comparison import Change, HoldoutComparison, PairedMatches, compare
+from workflows.train.request import TrainingData, TrainingRequest
 from workflows.train.trainings import NEW_MODEL, STATE
 
 MOST_COMPARED = 100
@@ -36,12 +36,14 @@ LARGE_COMPARED_S = 60  # On a CPU, RetinaNet and its like would take an hour ove
 TRAINING_SHARE = 0.9
 
 
-def run(store: Store, order: Order, folder: Path, report: Report, plot: Callable[[Progress], None]) -> registry.Model:
+def run(
+    store: Store, request: TrainingRequest, folder: Path, report: Report, plot: Callable[[TrainingProgress], None]
+) -> registry.RegisteredModel:
     """The same call again goes on from what `folder` holds."""
     notes: list[str] = []
-    start = fetch_start(model_choice.resolved(store, order.start), notes.append)
-    old = weights.fetch(model_choice.resolved(store, order.old))
-    material = _material(store, order.data, folder, report)
+    start = fetch_start(model_choice.resolved(store, request.start), notes.append)
+    old = weights.fetch(model_choice.resolved(store, request.old))
+    material = _material(store, request.data, folder, report)
     with store.db.read() as db:
         inherited, known_to_old = (models.pictures_seen_by(db, each.sha256) for each in (start, old))
     material.keep_apart(inherited | known_to_old)
@@ -49,23 +51,23 @@ def run(store: Store, order: Order, folder: Path, report: Report, plot: Callable
     if not sizes["train"].people:
         raise BadRequest("There is nobody to learn from: no complete frame of the training part has a person in it.")
 
-    def on_progress(progress: Progress) -> None:
+    def on_progress(progress: TrainingProgress) -> None:
         plot(progress)
         report(TRAINING_SHARE * progress.share, progress.note)
 
     file = folder / NEW_MODEL
-    outcome = _trained(material, order, start, file, on_progress)
+    outcome = _trained(material, request, start, file, on_progress)
     new = weights.fetch(str(file))
     comparison, shown = _compared(material, old, new, report)
-    ancestor, starter = registry.with_hash(store, start.sha256), starters.STARTERS.get(order.data.starter or "")
+    ancestor, starter = registry.with_hash(store, start.sha256), starters.STARTERS.get(request.data.starter or "")
     terms = [*(ancestor.record.terms if ancestor and ancestor.record else []), *([starter.terms] if starter else [])]
     terms += [licence.TERMS] if licence.covers(file) else []
     record = registry.Record(
         start=start.name,
         old=old.name,
-        recipe=order.recipe,
+        recipe=request.recipe,
         data=starter.title if starter else material.name,
-        collections=list(order.data.collections),
+        collections=list(request.data.collections),
         terms=list(dict.fromkeys(terms)),
         sizes=sizes,
         notes=[*notes, *_on_its_base(new), *material.notes],
@@ -74,7 +76,7 @@ def run(store: Store, order: Order, folder: Path, report: Report, plot: Callable
         comparison=comparison,
     )
     seen = inherited | {item.key for item in material.items if item.part != "test"}
-    return registry.keep(store, file.read_bytes(), record.data, record, seen, shown)
+    return registry.register(store, file.read_bytes(), record.data, record, seen, shown)
 
 
 def _on_its_base(model: Weights) -> list[str]:
@@ -87,7 +89,7 @@ def _on_its_base(model: Weights) -> list[str]:
     return []
 
 
-def _material(store: Store, data: Data, folder: Path, report: Report) -> Material:
+def _material(store: Store, data: TrainingData, folder: Path, report: Report) -> Material:
     report(0, "Gathering the pictures")
     if data.collections:
         return verified.material(store, verified.snapshot(store, data.collections, folder / "frames.json"))
@@ -99,22 +101,24 @@ def _material(store: Store, data: Data, folder: Path, report: Report) -> Materia
 
 
 def _trained(
-    material: Material, order: Order, start: Weights, file: Path, report: Callable[[Progress], None]
-) -> Outcome:
+    material: Material, request: TrainingRequest, start: Weights, file: Path, report: Callable[[TrainingProgress], None]
+) -> TrainingOutcome:
     """The outcome is saved, so that a crash while comparing does not cost the training."""
-    adapter, saved = TypeAdapter(Outcome), file.with_name("outcome.json")
+    adapter, saved = TypeAdapter(TrainingOutcome), file.with_name("outcome.json")
     if not saved.exists():
         from training.trainer.run import train  # Imports torch.
 
         examples = [[item.example for item in material.part(part)] for part in ("train", "val")]
         outcome = train(
-            examples[0], examples[1], Recipe(**order.options), start, file, file.parent / STATE, None, report
+            examples[0], examples[1], Recipe(**request.options), start, file, file.parent / STATE, None, report
         )
         files.write_bytes(saved, adapter.dump_json(outcome))
     return adapter.validate_json(saved.read_bytes())
 
 
-def _compared(material: Material, old: Weights, new: Weights, report: Report) -> tuple[Comparison | None, list[Change]]:
+def _compared(
+    material: Material, old: Weights, new: Weights, report: Report
+) -> tuple[HoldoutComparison | None, list[Change]]:
     if held_out := spread(material.part("test"), MOST_COMPARED):
         try:
             return compare(_pairs(held_out, old, new, report, material.notes.append))
@@ -125,10 +129,10 @@ def _compared(material: Material, old: Weights, new: Weights, report: Report) ->
 
 def _pairs(
     items: Sequence[Item], old: Weights, new: Weights, report: Report, note: Callable[[str], None]
-) -> list[Pair]:
+) -> list[PairedMatches]:
     finders = [Finder(each, lambda line: report(TRAINING_SHARE, line)) for each in (old, new)]
     deadline = math.inf if kind_of(new.path) == YOLO else time.monotonic() + LARGE_COMPARED_S
-    pairs: list[Pair] = []
+    pairs: list[PairedMatches] = []
     for place, item in enumerate(items):
         if pairs and time.monotonic() > deadline:
             note(f"This network is slow here, so only {place:,} of {len(items):,} held-out frames were compared.")
@@ -136,7 +140,7 @@ def _pairs(
         share = TRAINING_SHARE + (1 - TRAINING_SHARE) * place / len(items)
         report(share, f"Old against new: held-out frame {place + 1:,} of {len(items):,}")
         try:
-            pairs.append(Pair(item, *_matches(item, finders)))
+            pairs.append(PairedMatches(item, *_matches(item, finders)))
         except RefusedFile:
             continue
     return pairs

@@ -16,7 +16,7 @@ BLURRED_BELOW = 25
 
 
 @dataclass(frozen=True)
-class Data:
+class TrainingData:
     """The complete frames of `collections`, or else a `dataset`, or else the download of a `starter` set."""
 
     collections: Sequence[int] = ()
@@ -28,10 +28,10 @@ class Data:
 
 
 @dataclass(frozen=True)
-class Order:
+class TrainingRequest:
     """Training begins from the model `start`, and must beat `old`, the one in use. `options` are the recipe's."""
 
-    data: Data
+    data: TrainingData
     start: str
     old: str
     recipe: str
@@ -53,13 +53,13 @@ def recipe_named(store: Store, name_or_file: str, **changes: Any) -> Recipe:
     return recipe.but(**{name: value for name, value in changes.items() if value is not None})
 
 
-def old_model(store: Store, data: Data) -> str:
+def old_model(store: Store, data: TrainingData) -> str:
     """Where the collections differ, the first one's."""
     return model_choice.choices(store)[next(iter(data.collections), None)].name
 
 
-def make(store: Store, data: Data, recipe: str, start: str | None = None, **changes: Any) -> Order:
+def make(store: Store, data: TrainingData, recipe: str, start: str | None = None, **changes: Any) -> TrainingRequest:
     old = old_model(store, data)
     start = start or (DEFAULT_MODEL if old == DETR_MODEL else old)
     check_usable(model_choice.resolved(store, start))
-    return Order(data, start, old, Path(recipe).stem, recipe_named(store, recipe, **changes).model_dump())
+    return TrainingRequest(data, start, old, Path(recipe).stem, recipe_named(store, recipe, **changes).model_dump())

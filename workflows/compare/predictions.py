@@ -15,7 +15,7 @@ from workflows.labelled.exam import Question
 
 
 @dataclass(frozen=True)
-class Sitting:
+class Predictions:
     """`found`, `seconds` and `refused` go by a picture's place. `networks` are two for a tuned model."""
 
     engine: str
@@ -31,7 +31,9 @@ class Sitting:
         return float(1 / np.mean(seconds[1:] or seconds))
 
 
-def sit(weights: Weights, questions: Sequence[Question], detail: str, report: Callable[[int, str], None]) -> Sitting:
+def predict(
+    weights: Weights, questions: Sequence[Question], detail: str, report: Callable[[int, str], None]
+) -> Predictions:
     """`report` gets the pictures done, and a line for the user."""
     networks = []
 
@@ -41,26 +43,26 @@ def sit(weights: Weights, questions: Sequence[Question], detail: str, report: Ca
 
     report(0, f"Loading {weights.name}")
     finder = Finder(weights, lambda line: report(0, line), opener)
-    sitting = Sitting(finder.engine_name, networks, {}, {}, {})
+    predictions = Predictions(finder.engine_name, networks, {}, {}, {})
     for place, question in enumerate(questions):
         report(place, f"{weights.name}: picture {place + 1:,} of {len(questions):,}")
         try:
             rgb = question.example.pixels()
         except RefusedFile as error:
-            sitting.refused[place] = str(error)
+            predictions.refused[place] = str(error)
             continue
         began = time.perf_counter()
         people = finder.find_in_video([rgb], detail)[0] if question.in_video else finder.find(rgb, detail)
-        sitting.seconds[place] = time.perf_counter() - began
-        sitting.found[place] = People(people.xyxy, people.score, np.zeros((len(people), 0), np.float16))
-    return sitting
+        predictions.seconds[place] = time.perf_counter() - began
+        predictions.found[place] = People(people.xyxy, people.score, np.zeros((len(people), 0), np.float16))
+    return predictions
 
 
-def parameters(sitting: Sitting) -> int:
+def parameters(predictions: Predictions) -> int:
     """Of the networks as they run: fused, and cut down to people."""
     from models.networks.loading import load_network  # Imports torch.
 
-    return sum(tensor.numel() for each in sitting.networks for tensor in load_network(each).parameters())
+    return sum(tensor.numel() for each in predictions.networks for tensor in load_network(each).parameters())
 
 
 def file_bytes(weights: Weights) -> int:

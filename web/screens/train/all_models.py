@@ -27,7 +27,7 @@ def _in_use() -> None:
 
 
 @st.dialog("Delete this model?")
-def _delete(model: registry.Model) -> None:
+def _delete(model: registry.RegisteredModel) -> None:
     heading(model.name)
     places = registry.places(store())
     if using := ", ".join(places[key] for key in registry.users(store(), model.name)):
@@ -46,7 +46,7 @@ def _delete(model: registry.Model) -> None:
             st.rerun()
 
 
-def _card(model: registry.Model) -> None:
+def _card(model: registry.RegisteredModel) -> None:
     with st.container(border=True, gap="xsmall", key=f"model-{model.id}"):
         record = model.record
         comparison = record and record.comparison
