@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from detector.search.tuned import look
+from detector.search.tuned import run_passes
 from models.catalogue import DEFAULT_MODEL
 from models.engines.torch_engine import TorchEngine
 from models.networks.loading import load_network
@@ -49,7 +49,7 @@ def score_alone(weights: Weights, examples: Sequence[Example]) -> dict[str, floa
     engine, tuning = TorchEngine(load_network(weights), "cpu"), read_tuning(weights)
     assert tuning
     with low_precision("cpu"):
-        found = [look(engine, example.pixels(), [tuning.scale(example.size_wh)]) for example in examples]
+        found = [run_passes(engine, example.pixels(), [tuning.scale(example.size_wh)]) for example in examples]
     scores = summarise([match_picture(own, one.people, one.ignore) for own, one in zip(found, examples, strict=True)])
     return {name: round(getattr(scores, name), 3) for name in ("ap50", "recall", "max_recall")}
 

@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import pymap3d
 
+from detector.boxes import Floats
 from detector.crops import Pixels
 from detector.ground import projection
 from detector.ground.camera import Camera
 from detector.ground.photo_camera import read_camera
-from detector.ground.projection import Floats, footprint, locate
+from detector.ground.projection import footprint, locate
 from detector.photos import read_photo
 from models.opencv import cv2
 

@@ -19,8 +19,8 @@ from models.environment import core_count
 from models.opencv import cv2
 from storage.store import Store
 from workflows import model_choice
-from workflows.live import board
-from workflows.live.feeds.feed import FeedEnded, Picture
+from workflows.live import status_files
+from workflows.live.feeds.feed import FeedEnded, LiveFrame
 from workflows.live.setup import Setup
 from workflows.live.watcher import watch
 
@@ -40,15 +40,15 @@ class Replay:
         self._store, self._frames, self._rate = store, frames, rate
         self._count, self._began, self.fps = -WARM_UP, 0.0, 0.0
 
-    def take(self, wait_s: float) -> Picture:
+    def take(self, wait_s: float) -> LiveFrame:
         if self._count <= 0:
             self._began = time.monotonic()
         if (gone_s := time.monotonic() - self._began) > SECONDS:
             self.fps = self._count / gone_s
             raise FeedEnded
         self._count += 1
-        board.next_view(self._store, board.statuses(self._store)[0]["board"], 0, 0)
-        return Picture(time.time(), self._frames[int(gone_s * self._rate)])
+        status_files.next_view(self._store, status_files.statuses(self._store)[0]["board"], 0, 0)
+        return LiveFrame(time.time(), self._frames[int(gone_s * self._rate)])
 
 
 def ours(setup: Setup, frames: Sequence[Pixels], rate: int) -> float:

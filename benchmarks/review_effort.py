@@ -59,7 +59,7 @@ def label(photos: list[Photo]) -> dict[int, Truth]:
     return truths
 
 
-def review(store: Store, truths: dict[int, Truth], order: next_crops.Order, reviewer: Reviewer, goal: int) -> int:
+def review(store: Store, truths: dict[int, Truth], order: next_crops.SortOrder, reviewer: Reviewer, goal: int) -> int:
     """The false alarms seen before the box that brings the people found to `goal`."""
     (collection,) = library.collections(store)
     wanted = Filter(collection, min_score=FLOOR)
@@ -88,7 +88,7 @@ def review(store: Store, truths: dict[int, Truth], order: next_crops.Order, revi
 
 
 def compare(store: Store, truths: dict[int, Truth], reviewer: Reviewer, goal: int) -> dict[str, Any]:
-    def on_a_copy(order: next_crops.Order) -> int:
+    def on_a_copy(order: next_crops.SortOrder) -> int:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             shutil.copytree(store.folder, scratch, dirs_exist_ok=True)
             return review(Store(Path(scratch)), truths, order, reviewer, goal)

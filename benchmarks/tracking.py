@@ -61,7 +61,7 @@ def idf1(truth: Boxes, found: Boxes) -> float:
 
 
 def describe_cards(truth: Boxes, found: Boxes) -> str:
-    """Cards come surest first. Each stands for the one person whom most of its boxes show, if most show one."""
+    """Cards come by score. Each stands for the one person whom most of its boxes show, if most show one."""
     best: dict[float, float] = defaultdict(float)
     shows: dict[float, Counter[float | None]] = defaultdict(Counter)
     for index, boxes in found.items():

@@ -16,7 +16,7 @@ DEFAULT_RATE = 3.0  # Frames a second.
 # Stock weights see people from about 24 px, so a 12 px person needs 2x at the least.
 ENLARGEMENT = 2.0
 CLOSER = 3.0
-SECOND_LOOK = 2.5  # For the small, doubtful boxes of a video frame.
+RECHECK_SCALE = 2.5  # For the small, doubtful boxes of a video frame.
 # Someone too big for one pass's overlap, and for enlarging, is still over 20 px in a pass this many times coarser.
 PYRAMID_STEP = 3
 # In the network's pixels. Whoever a seam of the 1x pass cuts is hinted at, and seen whole at 2x.
@@ -56,7 +56,7 @@ def is_small(size_wh: tuple[int, int]) -> bool:
     return size_wh[0] * size_wh[1] <= SMALL_FRAME_PIXELS
 
 
-def wants_closer_look(people: People) -> bool:
+def wants_closer_pass(people: People) -> bool:
     """Whether nobody is clearly seen, or a quarter of those who are are tiny."""
     sizes = people.size[people.score >= 0.3]
     return not len(sizes) or bool(np.quantile(sizes, 0.25) < 20)

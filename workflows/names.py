@@ -1,7 +1,8 @@
-"""Names that users type, or that files bring."""
+"""Names, times and counts, as users type and read them."""
 
 import re
 import unicodedata
+from functools import reduce
 
 from base.errors import BadRequest
 
@@ -19,6 +20,11 @@ def checked_name(text: str) -> str:
     if not 0 < len(name) <= MAX_NAME:
         raise BadRequest(f"A name needs 1 to {MAX_NAME} characters.")
     return name
+
+
+def seconds(text: str) -> float:
+    """Seconds, M:SS or H:MM:SS. Raises ValueError."""
+    return reduce(lambda total, part: total * 60 + float(part), text.split(":"), 0.0)
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:

@@ -10,13 +10,13 @@ from cli.progress import prepare_models
 from cli.status import DONE
 from storage.store import Store
 from workflows import model_choice
-from workflows.live.board import Data
 from workflows.live.feeds.certificates import Certificates
 from workflows.live.feeds.stream import following, host_of
 from workflows.live.feeds.tunnel import endpoint
 from workflows.live.setup import DEFAULT_COLLECTION, Setup
 from workflows.live.watcher import watch
 from workflows.names import checked_name, printable
+from workflows.review.views import JsonObject
 
 
 def run(options: Namespace) -> int:
@@ -50,7 +50,7 @@ class _Log:
         self._told: set[int] = set()
         self._trimmed = False
 
-    def tell(self, status: Data) -> None:
+    def tell(self, status: JsonObject) -> None:
         working = "Analysing {} x {} with {}".format(*status["size"], status["model"]) if "size" in status else None
         if (state := f"ALARM: {status['alarm']}" if status["alarm"] else working) and state != self._state:
             self.say(state, urgent=bool(status["alarm"]))

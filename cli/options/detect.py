@@ -6,7 +6,7 @@ from typing import Any
 
 from cli.options.licence import add_licence
 from detector.detail import DEFAULT_DETAIL, DEFAULT_RATE, DETAILS
-from workflows.footage.durations import seconds
+from workflows.names import seconds
 
 
 def add_model(command: ArgumentParser) -> None:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pymap3d
 import scipy
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from detector.boxes import Floats
 from detector.ground.camera import Camera
-
-Floats = NDArray[np.float64]
 
 MIN_DEPRESSION_DEG = 10.0
 MIN_HEIGHT_M = 2.0

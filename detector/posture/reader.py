@@ -26,17 +26,17 @@ _PADDING = (114, 114, 114)
 _BOXES_AT_ONCE = 64
 
 # Posture and facing, which are None for someone who was not read.
-Reading = TypeVar("Reading", bound=tuple[str | None, str | None])
+AnyReading = TypeVar("AnyReading", bound=tuple[str | None, str | None])
 
 
-def allowing_for_pitch(readings: list[Reading], photo: Path) -> list[Reading]:
+def allowing_for_pitch(readings: list[AnyReading], photo: Path) -> list[AnyReading]:
     """No posture where the photo says that it was taken straight down: its vertical is then not the real one."""
     if not any(posture for posture, _ in readings) or not (tags := read_tags(photo)):
         return readings
     pitch = number(tags.xmp.get("GimbalPitchDegree"), -180, 180)
     if pitch is None or abs(pitch + 90) > STRAIGHT_DOWN_DEG:
         return readings
-    return [cast("Reading", (posture and "unknown", facing)) for posture, facing in readings]
+    return [cast("AnyReading", (posture and "unknown", facing)) for posture, facing in readings]
 
 
 class PostureReader:

@@ -10,7 +10,7 @@ from models.opencv import cv2
 SMALL_PX = 56  # Larger people gain nothing from enlarging.
 TINY_PX = 24
 DOUBT_PX = 64
-CELL_PX = 20  # Hints this near each other share a look.
+CELL_PX = 20  # Hints this near each other share a region.
 
 LEAST_SCORE = 0.002
 LEAST_SCORE_IN_VIDEO = 0.0005  # A hint that comes and goes would break a track.

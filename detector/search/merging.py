@@ -59,7 +59,7 @@ def merge(passes: dict[float, People], sought_px: dict[float, float] | None = No
     """One box a person, best first, from each pass's boxes by the pass's scale.
 
     A pass in `sought_px` looked only for people up to that size, so its silence on a larger one does not count.
-    After a survey, which is there to give hints, that pass's score for a smaller one stands.
+    After the pyramid, which is there to give hints, that pass's score for a smaller one stands.
     To the leading box's features are added: log2 of its pass's scale, the log of the number of boxes
     merged, their mean distance from the result as a share of its size, and the mean score over passes.
     """

@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from detector import detail as levels
+from detector.detail import FLOOR
 from detector.people import People
 from detector.search.merging import in_picture, merge, place
-from detector.search.sheets import View, look
+from detector.search.sheets import View, run_tiles
 from detector.search.stillness import Stillness
 from detector.search.tiling import Tile
 from models.engines.engine import Boxes, Engine
 
 
-class Look(NamedTuple):
-    """A tile to look at, for the pass at `scale`."""
+class PlannedTile(NamedTuple):
+    """A tile to run, for the pass at `scale`."""
 
     scale: float
     tile: Tile
@@ -51,16 +51,16 @@ class Search:
         return merge(passes, self.sought_px)
 
 
-def look_in_all(
+def run_plans(
     engine: Engine,
     searches: Sequence[Search],
-    plans: Sequence[Sequence[Look]],
+    plans: Sequence[Sequence[PlannedTile]],
     floor: float,
     stillness: Stillness | None = None,
 ) -> None:
     """With `stillness`, a tile that has not changed since an earlier picture keeps that picture's boxes."""
     views: list[View] = []
-    last: dict[Look, tuple[int, int]] = {}  # The picture in which each was last seen, and its view.
+    last: dict[PlannedTile, tuple[int, int]] = {}  # The picture in which each was last seen, and its view.
     wanted = []
     for number, (search, plan) in enumerate(zip(searches, plans, strict=True)):
         for one in plan:
@@ -68,7 +68,7 @@ def look_in_all(
                 last[one] = number, len(views)
                 views.append(View(search.rgb, *one[1:]))
             wanted.append((search, one.scale, last[one][1]))
-    found = look(engine, views, floor if engine.gives_hints else levels.FLOOR)
+    found = run_tiles(engine, views, floor if engine.gives_hints else FLOOR)
     seen = {index: _digest(boxes, views[index].tile, searches[0].size_wh) for index, boxes in found}
     for search, scale, index in wanted:
         search.seen[scale].append(seen[index])
@@ -76,6 +76,6 @@ def look_in_all(
 
 def _digest(boxes: Boxes, tile: Tile, size_wh: tuple[int, int]) -> _Seen:
     hints = People(in_picture(boxes.xyxy, tile, size_wh), boxes.score, np.zeros((len(boxes.score), 0), np.float16))
-    if not len(rows := np.flatnonzero(boxes.score >= levels.FLOOR)):
+    if not len(rows := np.flatnonzero(boxes.score >= FLOOR)):
         return _Seen(People.empty(boxes.features.shape[1]), hints)
     return _Seen(place(Boxes(*(column[rows] for column in boxes)), tile, size_wh), hints)

@@ -7,10 +7,25 @@ from enum import Flag, auto
 import numpy as np
 from numpy.typing import NDArray
 
-from detector import detail as levels
+from detector.detail import (
+    CLOSER,
+    ENLARGEMENT,
+    FLOOR,
+    HINT_FLOOR,
+    NATIVE,
+    NEAR,
+    RECHECK_SCALE,
+    VIDEO_FLOOR,
+    is_close_up,
+    is_small,
+    overlap,
+    pyramid,
+    wants_closer_pass,
+    whole_scale,
+)
 from detector.people import People
 from detector.search import hints
-from detector.search.observations import Look, Search, look_in_all
+from detector.search.observations import PlannedTile, Search, run_plans
 from detector.search.regions import JOINED_TO_FIND, JOINED_TO_SAVE, plan_regions
 from detector.search.stillness import Stillness
 from detector.search.tiling import plan_sheets, plan_tiles, plan_whole
@@ -32,26 +47,26 @@ def find_people(engine: Engine, rgb: NDArray[np.uint8], detail: str, shortcuts: 
     search = Search(rgb)
     size_wh = search.size_wh
 
-    def look(plan: list[Look], floor: float = levels.HINT_FLOOR) -> None:
-        look_in_all(engine, [search], [plan], floor)
+    def run(plan: list[PlannedTile], floor: float = HINT_FLOOR) -> None:
+        run_plans(engine, [search], [plan], floor)
 
-    whole = levels.whole_scale(size_wh, detail)
-    look(_whole(size_wh, whole))
+    whole = whole_scale(size_wh, detail)
+    run(_whole_pass(size_wh, whole))
     if detail not in ("auto", "finest"):
         return search.people()
-    if detail == "auto" and Shortcut.CLOSE_UP in shortcuts and levels.is_close_up(search.people(), size_wh):
-        # A second look at twice the size must show nobody small in the background.
-        if (second := min(2 * whole, levels.ENLARGEMENT)) > whole:
-            look(_everywhere(engine, size_wh, second))
-        if levels.is_close_up(people := search.people(), size_wh):
+    if detail == "auto" and Shortcut.CLOSE_UP in shortcuts and is_close_up(search.people(), size_wh):
+        # A second pass at twice the size must show nobody small in the background.
+        if (second := min(2 * whole, ENLARGEMENT)) > whole:
+            run(_tiled_pass(engine, size_wh, second))
+        if is_close_up(people := search.people(), size_wh):
             return people
-    look(_survey(engine, search, whole))
-    if whole < levels.ENLARGEMENT * levels.NEAR and levels.ENLARGEMENT not in search.seen:
-        # A photo too small to survey costs little more to enlarge whole.
-        by_hints = detail == "auto" and Shortcut.HINTS in shortcuts and bool(levels.pyramid(whole))
-        look(_enlarged(engine, search, by_hints, in_video=False))
-    if whole < levels.CLOSER * levels.NEAR:
-        look(_closer(engine, search, detail), levels.FLOOR)
+    run(_pyramid_passes(engine, search, whole))
+    if whole < ENLARGEMENT * NEAR and ENLARGEMENT not in search.seen:
+        # A photo too small for the pyramid costs little more to enlarge whole.
+        by_hints = detail == "auto" and Shortcut.HINTS in shortcuts and bool(pyramid(whole))
+        run(_enlarged_pass(engine, search, by_hints, in_video=False))
+    if whole < CLOSER * NEAR:
+        run(_closer_pass(engine, search, detail), FLOOR)
     return search.people()
 
 
@@ -68,43 +83,43 @@ def find_in_frames(
     shortcuts = shortcuts if detail == "auto" else Shortcut.NONE
     stillness = Stillness(frames) if Shortcut.STILLNESS in shortcuts and len(frames) > 1 else None
 
-    def look(plan_for: Callable[[Search], list[Look]], floor: float = levels.FLOOR) -> None:
-        look_in_all(engine, searches, [plan_for(search) for search in searches], floor, stillness)
+    def run(plan_for: Callable[[Search], list[PlannedTile]], floor: float = FLOOR) -> None:
+        run_plans(engine, searches, [plan_for(search) for search in searches], floor, stillness)
 
-    whole = levels.whole_scale(size_wh, detail)
+    whole = whole_scale(size_wh, detail)
     if detail in ("auto", "finest"):
-        look(lambda search: _whole(size_wh, whole) + _survey(engine, search, whole), levels.HINT_FLOOR)
-        if whole < levels.ENLARGEMENT * levels.NEAR:
-            look(lambda search: _enlarged(engine, search, Shortcut.HINTS in shortcuts, in_video=True))
+        run(lambda search: _whole_pass(size_wh, whole) + _pyramid_passes(engine, search, whole), HINT_FLOOR)
+        if whole < ENLARGEMENT * NEAR:
+            run(lambda search: _enlarged_pass(engine, search, Shortcut.HINTS in shortcuts, in_video=True))
     else:
-        finer = _everywhere(engine, size_wh, 1) if detail == levels.NATIVE and whole < 1 else []
-        look(lambda _: _whole(size_wh, whole) + finer)
-    if detail == "finest" and whole < levels.CLOSER * levels.NEAR:
-        look(lambda _: _everywhere(engine, size_wh, levels.CLOSER))
+        finer = _tiled_pass(engine, size_wh, 1) if detail == NATIVE and whole < 1 else []
+        run(lambda _: _whole_pass(size_wh, whole) + finer)
+    if detail == "finest" and whole < CLOSER * NEAR:
+        run(lambda _: _tiled_pass(engine, size_wh, CLOSER))
     if detail == "auto" and engine.gives_hints:
-        look(lambda search: _second_look(search, levels.SECOND_LOOK, hints.doubts(search.people(), size_wh), True))
-    found = [_doubt_glimpses(search.people()) for search in searches]
-    return [people[people.score >= levels.VIDEO_FLOOR] for people in found]
+        run(lambda search: _region_pass(search, RECHECK_SCALE, hints.doubts(search.people(), size_wh), True))
+    found = [_fragments_discounted(search.people()) for search in searches]
+    return [people[people.score >= VIDEO_FLOOR] for people in found]
 
 
-def _whole(size_wh: tuple[int, int], scale: float) -> list[Look]:
-    return [Look(scale, plan_whole(size_wh, scale), alone=True)]
+def _whole_pass(size_wh: tuple[int, int], scale: float) -> list[PlannedTile]:
+    return [PlannedTile(scale, plan_whole(size_wh, scale), alone=True)]
 
 
-def _everywhere(engine: Engine, size_wh: tuple[int, int], scale: float) -> list[Look]:
-    return [Look(scale, tile, alone=True) for tile in plan_tiles(size_wh, scale, engine.tile_side)]
+def _tiled_pass(engine: Engine, size_wh: tuple[int, int], scale: float) -> list[PlannedTile]:
+    return [PlannedTile(scale, tile, alone=True) for tile in plan_tiles(size_wh, scale, engine.tile_side)]
 
 
-def _survey(engine: Engine, search: Search, whole: float) -> list[Look]:
+def _pyramid_passes(engine: Engine, search: Search, whole: float) -> list[PlannedTile]:
     """Every pixel at its own size, and the coarser passes that see whole whoever a seam cuts."""
-    scales = [scale for scale in levels.pyramid(whole) if scale not in search.seen]
+    scales = [scale for scale in pyramid(whole) if scale not in search.seen]
     if not engine.gives_hints:
-        return [look for scale in scales for look in _everywhere(engine, search.size_wh, scale)]
-    return [Look(scale, tile) for scale in scales for tile in plan_sheets(search.size_wh, scale, levels.overlap(scale))]
+        return [tile for scale in scales for tile in _tiled_pass(engine, search.size_wh, scale)]
+    return [PlannedTile(scale, tile) for scale in scales for tile in plan_sheets(search.size_wh, scale, overlap(scale))]
 
 
-def _enlarged(engine: Engine, search: Search, by_hints: bool, in_video: bool) -> list[Look]:
-    scale = levels.ENLARGEMENT
+def _enlarged_pass(engine: Engine, search: Search, by_hints: bool, in_video: bool) -> list[PlannedTile]:
+    scale = ENLARGEMENT
     if by_hints and engine.gives_hints:
         least_score = hints.LEAST_SCORE_IN_VIDEO if in_video else hints.LEAST_SCORE
         xyxy = hints.small(search.hints(*search.seen), search.rgb, least_score)
@@ -112,24 +127,24 @@ def _enlarged(engine: Engine, search: Search, by_hints: bool, in_video: bool) ->
         # Where hints are everywhere, tiles cost less than their overlapping regions.
         if sum(tile.size_wh[0] * tile.size_wh[1] for tile in tiles) < search.rgb[..., 0].size * scale**2:
             search.sought_px[scale] = hints.SMALL_PX
-            return [Look(scale, tile) for tile in tiles]
-    return _everywhere(engine, search.size_wh, scale)
+            return [PlannedTile(scale, tile) for tile in tiles]
+    return _tiled_pass(engine, search.size_wh, scale)
 
 
-def _closer(engine: Engine, search: Search, detail: str) -> list[Look]:
-    if detail == "auto" and not levels.wants_closer_look(search.people()):
+def _closer_pass(engine: Engine, search: Search, detail: str) -> list[PlannedTile]:
+    if detail == "auto" and not wants_closer_pass(search.people()):
         return []
-    if detail == "finest" or levels.is_small(search.size_wh):
-        return _everywhere(engine, search.size_wh, levels.CLOSER)
-    return _second_look(search, levels.CLOSER, hints.tiny(search.hints(max(search.seen)), search.size_wh))
+    if detail == "finest" or is_small(search.size_wh):
+        return _tiled_pass(engine, search.size_wh, CLOSER)
+    return _region_pass(search, CLOSER, hints.tiny(search.hints(max(search.seen)), search.size_wh))
 
 
-def _second_look(search: Search, scale: float, xyxy: NDArray[np.float32], mirrored: bool = False) -> list[Look]:
+def _region_pass(search: Search, scale: float, xyxy: NDArray[np.float32], mirrored: bool = False) -> list[PlannedTile]:
     """These count as part of the finest pass so far, as they do not cover the picture."""
-    return [Look(max(search.seen), tile, mirrored) for tile in plan_regions(search.size_wh, scale, xyxy)]
+    return [PlannedTile(max(search.seen), tile, mirrored) for tile in plan_regions(search.size_wh, scale, xyxy)]
 
 
-def _doubt_glimpses(people: People) -> People:
+def _fragments_discounted(people: People) -> People:
     """Halve the score of what lies mostly within much larger, clear people: a head, a bag, a half-hidden passer-by.
 
     Anyone who is really there shows better in another frame.
@@ -138,6 +153,6 @@ def _doubt_glimpses(people: People) -> People:
     own, other = people.xyxy[:, None], clear.xyxy[None]
     shared = (np.minimum(own[..., 2:], other[..., 2:]) - np.maximum(own[..., :2], other[..., :2])).clip(0).prod(axis=2)
     covered = (shared * (clear.size > 1.7 * people.size[:, None])).sum(axis=1)
-    is_glimpse = covered > 0.45 * (people.xyxy[:, 2:] - people.xyxy[:, :2]).prod(axis=1)
-    people = replace(people, score=np.where(is_glimpse, people.score / 2, people.score))
+    is_fragment = covered > 0.45 * (people.xyxy[:, 2:] - people.xyxy[:, :2]).prod(axis=1)
+    people = replace(people, score=np.where(is_fragment, people.score / 2, people.score))
     return people[np.argsort(-people.score, kind="stable")]

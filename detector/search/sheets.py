@@ -48,7 +48,7 @@ def pack(sizes_wh: dict[int, tuple[int, int]]) -> list[Sheet]:
     return sheets
 
 
-def look(engine: Engine, views: Sequence[View], floor: float) -> Iterator[tuple[int, Boxes]]:
+def run_tiles(engine: Engine, views: Sequence[View], floor: float) -> Iterator[tuple[int, Boxes]]:
     """Each view's index, with the boxes whose centres are in it, in its own pixels. They come in any order."""
     shared = {
         index: view.tile.size_wh

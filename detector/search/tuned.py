@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from detector import detail as levels
+from detector.detail import FLOOR, NATIVE, VIDEO_FLOOR, is_small, whole_scale
 from detector.people import People
 from detector.search.merging import PIECE_DISCOUNT, group, merge, place
 from detector.search.tiling import cut, plan_tiles
@@ -29,16 +29,16 @@ class TunedNetwork:
         size_wh = rgb.shape[1], rgb.shape[0]
         if detail in ("auto", "finest"):
             scales = [self.tuning.scale(size_wh)]
-            small = not in_video and levels.is_small(size_wh)
+            small = not in_video and is_small(size_wh)
             if (small or detail == "finest") and not self.tuning.frame_side:
                 scales.append(scales[0] * SECOND_SCALE)
         else:
-            whole = levels.whole_scale(size_wh, detail)
-            scales = [max(1, whole) if detail == levels.NATIVE else whole]
-        learned = look(self.engine, rgb, scales)
+            whole = whole_scale(size_wh, detail)
+            scales = [max(1, whole) if detail == NATIVE else whole]
+        learned = run_passes(self.engine, rgb, scales)
         learned = learned[learned.size * scales[0] <= self.tuning.largest_px * self.tuning.scale(size_wh)]
         people = _join(self._near_ones_lifted(ordinary), self._pieces_discounted(learned, ordinary))
-        return people[people.score >= (levels.VIDEO_FLOOR if in_video else levels.FLOOR)]
+        return people[people.score >= (VIDEO_FLOOR if in_video else FLOOR)]
 
     def _near_ones_lifted(self, ordinary: People) -> People:
         """Among ordinary people the tuned network raises false alarms, and the people must rank above those.
@@ -60,19 +60,19 @@ class TunedNetwork:
         return replace(learned, score=np.where(is_piece, learned.score * PIECE_DISCOUNT, learned.score))
 
 
-def look(engine: Engine, rgb: NDArray[np.uint8], scales: list[float]) -> People:
+def run_passes(engine: Engine, rgb: NDArray[np.uint8], scales: list[float]) -> People:
     """The people whom one network sees in passes over the whole picture at these scales."""
     size_wh = rgb.shape[1], rgb.shape[0]
     passes = {}
     for scale in scales:
         tiles = plan_tiles(size_wh, scale, engine.tile_side)
-        found = engine.run((cut(rgb, tile) for tile in tiles), levels.FLOOR)
+        found = engine.run((cut(rgb, tile) for tile in tiles), FLOOR)
         passes[scale] = People.join([place(boxes, tile, size_wh) for boxes, tile in zip(found, tiles, strict=True)])
     return merge(passes)
 
 
 def _join(ordinary: People, learned: People) -> People:
-    """Someone whom both see has the higher score, and the tuned network's box unless the base one is far surer."""
+    """Someone whom both see has the higher score, and the tuned network's box unless the base one's is far higher."""
     width = max(ordinary.features.shape[1], learned.features.shape[1])  # The two may be of different kinds.
     both = People.join([_widened(ordinary, width), _widened(learned, width)])
     is_tuned = np.arange(len(both)) >= len(ordinary)

@@ -11,13 +11,13 @@ from trackers import CMC
 
 from detector.detail import DEFAULT_RATE, VIDEO_FLOOR
 from detector.people import People
-from detector.tracking.botsort import CERTAIN, BotSort, Track, colour_gap, looks
+from detector.tracking.botsort import CERTAIN, BotSort, Track, appearances, colour_gap
 from detector.tracking.camera_motion import camera_motion, sketch
-from detector.tracking.static_objects import Spot, recognise
+from detector.tracking.static_objects import StaticObject, recognise
 
 __all__ = ["DEFAULT_RATE", "VIDEO_FLOOR", "Tracker"]
 
-MOST_SPOTS = 1000
+MOST_STATIC = 1000
 SMALL_PX = 64
 SETTLED_S = 1.0  # What has been still for this long may be a post, and must not be carried off by a passer-by.
 STIR_S = 1.0
@@ -30,7 +30,7 @@ class Tracker:
 
     def __init__(self) -> None:
         self._sort = BotSort()
-        self._spots: dict[int, Spot] = {}
+        self._static: dict[int, StaticObject] = {}
         self._sketch = np.zeros((0, 0), np.uint8)
         self._count = 0
         self._time_s = -np.inf
@@ -42,29 +42,29 @@ class Tracker:
         motion = camera_motion(before, self._sketch, rgb.shape[1]) if self._sort.tracks else None
         CMC.apply_batch(motion, self._sort.tracks)
 
-        look = looks(rgb, people.xyxy)
-        known = recognise(self._spots, rgb, people.xyxy)
+        appearance = appearances(rgb, people.xyxy)
+        known = recognise(self._static, rgb, people.xyxy)
         weight = np.tile((known == 0).astype(np.float64), (len(self._tracks), 1))
         for row, track in enumerate(self._tracks):
             if track.tracker_id in known:
                 weight[row] = CERTAIN * (known == track.tracker_id)
             elif motion is None and weight[row].any():
-                weight[row] *= self._freedom(track, time_s, rgb, people, look)
-        followed = self._sort.follow(time_s, people, look, weight)
+                weight[row] *= self._freedom(track, time_s, rgb, people, appearance)
+        followed = self._sort.follow(time_s, people, appearance, weight)
 
         numbers = np.where(followed > 0, followed, known)
         alive = {track.tracker_id: track for track in self._tracks}
         for row, (xyxy, score) in enumerate(zip(people.xyxy, people.score.tolist(), strict=True)):
             if number := int(numbers[row]):
-                self._revisit_spot(number, time_s, rgb, xyxy, unchanged=bool(known[row]))
+                self._revisit_static(number, time_s, rgb, xyxy, unchanged=bool(known[row]))
             else:
                 number = numbers[row] = self._count = self._count + 1
-                self._spots[number] = Spot.at(rgb, xyxy, time_s)
+                self._static[number] = StaticObject.at(rgb, xyxy, time_s)
             if number in alive:
-                alive[number].learn(look[row], score, time_s - self._time_s)
+                alive[number].learn(appearance[row], score, time_s - self._time_s)
             else:
-                self._sort.tracks.append(Track(number, xyxy, look[row], score))
-        self._forget_spots()
+                self._sort.tracks.append(Track(number, xyxy, appearance[row], score))
+        self._forget_static()
         self._time_s = time_s
         return numbers
 
@@ -82,43 +82,45 @@ class Tracker:
         return self._sort.tracks
 
     def _freedom(
-        self, track: Track, time_s: float, rgb: NDArray[np.uint8], people: People, look: NDArray[np.float64]
+        self, track: Track, time_s: float, rgb: NDArray[np.uint8], people: People, appearance: NDArray[np.float64]
     ) -> NDArray[np.floating] | NDArray[np.bool_] | float:
         """How far a track may claim each box, while the camera stands still."""
-        if (spot := self._spots.get(track.tracker_id)) is None:
+        if (static := self._static.get(track.tracker_id)) is None:
             return 1.0
-        if spot.is_unchanged(rgb):
-            return spot.holds(people.xyxy)
-        if spot.still_s < SETTLED_S:
+        if static.is_unchanged(rgb):
+            return static.holds(people.xyxy)
+        if static.still_s < SETTLED_S:
             return 1.0
         # Either a still person has stirred, or someone has stepped in front of a post.
-        is_alike = colour_gap(track.look[None], look)[0] < STIR_COLOUR_GAP
-        return 0.5 * (spot.holds(people.xyxy) & is_alike & (time_s - spot.seen_s <= STIR_S))
+        is_alike = colour_gap(track.appearance[None], appearance)[0] < STIR_COLOUR_GAP
+        return 0.5 * (static.holds(people.xyxy) & is_alike & (time_s - static.seen_s <= STIR_S))
 
-    def _revisit_spot(
+    def _revisit_static(
         self, number: int, time_s: float, rgb: NDArray[np.uint8], xyxy: NDArray[np.float32], unchanged: bool
     ) -> None:
-        if (spot := self._spots.get(number)) is None:
+        if (static := self._static.get(number)) is None:
             return
         if unchanged:
-            spot.still_s, spot.seen_s = spot.still_s + time_s - spot.seen_s, time_s
-        elif spot.was_left_for(xyxy):
-            del self._spots[number]
+            static.still_s, static.seen_s = static.still_s + time_s - static.seen_s, time_s
+        elif static.was_left_for(xyxy):
+            del self._static[number]
         else:
-            self._spots[number] = replace(Spot.at(rgb, xyxy, time_s), origin=spot.origin, still_s=spot.still_s)
+            changed = StaticObject.at(rgb, xyxy, time_s)
+            self._static[number] = replace(changed, origin=static.origin, still_s=static.still_s)
 
-    def _forget_spots(self) -> None:
+    def _forget_static(self) -> None:
         """Those that have lasted longest are the likeliest to be seen again."""
-        if len(self._spots) > MOST_SPOTS:
-            ranked = sorted(self._spots.items(), key=lambda item: -(item[1].seen_s + 10 * item[1].still_s))
-            self._spots = dict(ranked[:MOST_SPOTS])
+        if len(self._static) > MOST_STATIC:
+            ranked = sorted(self._static.items(), key=lambda item: -(item[1].seen_s + 10 * item[1].still_s))
+            self._static = dict(ranked[:MOST_STATIC])
 
     def state(self) -> bytes:
         """Plain arrays, from which `resume` goes on exactly as this tracker would."""
         arrays: dict[str, Any] = {"sketch": self._sketch, "count": self._count, "time_s": self._time_s}
-        arrays |= {"tracks": [track.to_row() for track in self._tracks], "spots": list(self._spots)}
-        for field in fields(Spot):
-            arrays[f"spot_{field.name}"] = [getattr(spot, field.name) for spot in self._spots.values()]
+        # Stored states have the static objects under these keys.
+        arrays |= {"tracks": [track.to_row() for track in self._tracks], "spots": list(self._static)}
+        for field in fields(StaticObject):
+            arrays[f"spot_{field.name}"] = [getattr(static, field.name) for static in self._static.values()]
         file = io.BytesIO()
         np.savez_compressed(file, **arrays)
         return file.getvalue()
@@ -133,6 +135,6 @@ class Tracker:
                 float(saved["time_s"]),
             )
             tracker._sort.restore([Track.from_row(row) for row in saved["tracks"]], tracker._time_s)
-            spots = map(Spot, *(saved[f"spot_{field.name}"] for field in fields(Spot)))
-            tracker._spots = dict(zip(saved["spots"].tolist(), spots, strict=True))
+            objects = map(StaticObject, *(saved[f"spot_{field.name}"] for field in fields(StaticObject)))
+            tracker._static = dict(zip(saved["spots"].tolist(), objects, strict=True))
         return tracker

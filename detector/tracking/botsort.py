@@ -30,17 +30,18 @@ SHAPE_ERROR_WH = (0.5, 0.15)  # As logarithms. Width changes with every stride.
 LEAST_LIKENESS = 0.003
 LEAST_IOU = 0.2
 CERTAIN = 100.0  # The weight of a pair that is known to belong together.
-LOOK_SHAPE = (4, 3)
+APPEARANCE_SHAPE = (4, 3)
 MEMORY_S = 1.0  # How fast a track's colours and score follow its boxes.
 STEADY_S = 0.3
 _MOVING = np.ix_((0, 1, 4, 5), (0, 1, 4, 5))
 
 
-def looks(rgb: NDArray[np.uint8], xyxy: NDArray[np.float32]) -> NDArray[np.float64]:
+def appearances(rgb: NDArray[np.uint8], xyxy: NDArray[np.float32]) -> NDArray[np.float64]:
     """For each box, the colours down its middle, where there is least background."""
     inset = (xyxy[:, 2:] - xyxy[:, :2]) * (0.25, 0.1)
     inner = np.hstack([xyxy[:, :2] + inset, xyxy[:, 2:] - inset])
-    return np.array([patch(rgb, box, (1, LOOK_SHAPE[0])) for box in inner], np.float64).reshape(-1, *LOOK_SHAPE)
+    colours = [patch(rgb, box, (1, APPEARANCE_SHAPE[0])) for box in inner]
+    return np.array(colours, np.float64).reshape(-1, *APPEARANCE_SHAPE)
 
 
 def patch(rgb: NDArray[np.uint8], xyxy: NDArray[np.floating], size_wh: tuple[int, int]) -> NDArray[np.uint8]:
@@ -51,7 +52,7 @@ def patch(rgb: NDArray[np.uint8], xyxy: NDArray[np.floating], size_wh: tuple[int
 
 
 def colour_gap(these: NDArray[np.float64], those: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The root mean square difference of every pair of looks."""
+    """The root mean square difference of every pair of appearances."""
     return np.sqrt(((these[:, None] - those[None]) ** 2).mean(axis=(2, 3)))
 
 
@@ -67,9 +68,9 @@ def _motion_model(step_s: float) -> tuple[NDArray[np.float64], NDArray[np.float6
 class Track(BoTSORTTracklet):
     """Its filter's state is the centre, the width and height, and their change a second."""
 
-    def __init__(self, number: int, xyxy: NDArray[np.floating], look: NDArray[np.float64], score: float) -> None:
+    def __init__(self, number: int, xyxy: NDArray[np.floating], appearance: NDArray[np.float64], score: float) -> None:
         super().__init__(xyxy)
-        self.tracker_id, self.look = number, look
+        self.tracker_id, self.appearance = number, appearance
         self.score = self.mean_score = score  # The first holds on to the best of the recent ones.
         doubt = np.array([BOX_ERROR] * 4 + [FIRST_SPEED] * 2 + [0, 0]) * self.size
         self.filter.state_covariance = np.diag(doubt**2)
@@ -84,19 +85,19 @@ class Track(BoTSORTTracklet):
 
     def to_row(self) -> NDArray[np.float64]:
         counts = self.tracker_id, self.score, self.mean_score, self.time_since_update, self.time_since_update_seconds
-        return np.concatenate([counts, self.filter.state, self.filter.state_covariance, self.look], axis=None)
+        return np.concatenate([counts, self.filter.state, self.filter.state_covariance, self.appearance], axis=None)
 
     @classmethod
     def from_row(cls, row: NDArray[np.float64]) -> Self:
-        (number, score, mean_score, missed, missed_s), state, covariance, look = np.split(row, (5, 13, 77))
-        track = cls(int(number), np.array([0.0, 0, 1, 1]), look.reshape(LOOK_SHAPE), score)
+        (number, score, mean_score, missed, missed_s), state, covariance, appearance = np.split(row, (5, 13, 77))
+        track = cls(int(number), np.array([0.0, 0, 1, 1]), appearance.reshape(APPEARANCE_SHAPE), score)
         track.mean_score, track.time_since_update, track.time_since_update_seconds = mean_score, int(missed), missed_s
         track.filter.state, track.filter.state_covariance = state.reshape(8, 1), covariance.reshape(8, 8)
         return track
 
-    def learn(self, look: NDArray[np.float64], score: float, step_s: float) -> None:
+    def learn(self, appearance: NDArray[np.float64], score: float, step_s: float) -> None:
         share = 1 - float(np.exp(-step_s / MEMORY_S))
-        self.look = self.look + share * (look - self.look)
+        self.appearance = self.appearance + share * (appearance - self.appearance)
         self.score = max(score, self.score + share * (score - self.score))
         self.mean_score += (1 - float(np.exp(-step_s / STEADY_S))) * (score - self.mean_score)
 
@@ -134,10 +135,10 @@ class BotSort(BoTSORTTracker):
         self.tracks, self._last_timestamp = tracks, time_s if np.isfinite(time_s) else None
 
     def follow(
-        self, time_s: float, people: People, look: NDArray[np.float64], weight: NDArray[np.float64]
+        self, time_s: float, people: People, appearance: NDArray[np.float64], weight: NDArray[np.float64]
     ) -> NDArray[np.int64]:
         """The number of the track that each box continues, or 0. `weight` scales each track's claim to each box."""
-        self._score, self._look = people.score, look
+        self._score, self._appearance = people.score, appearance
         self._weight = dict(zip((track.tracker_id for track in self.tracks), weight, strict=True))
         tracked = self.update(sv.Detections(people.xyxy, class_id=np.arange(len(people))), timestamp=time_s)
         numbers = np.zeros(len(people), np.int64)
@@ -154,7 +155,7 @@ class BotSort(BoTSORTTracker):
         centre, sides = (detections[:, :2] + detections[:, 2:]) / 2, detections[:, 2:] - detections[:, :2]
         misfit = ((centre - state[..., :2]) ** 2).sum(axis=2) / spread
         misfit += ((np.log((sides + 4) / (state[..., 2:] + 4)) / SHAPE_ERROR_WH) ** 2).sum(axis=2)
-        colours = colour_gap(np.array([track.look for track in tracklets]), self._look)
+        colours = colour_gap(np.array([track.appearance for track in tracklets]), self._appearance)
         misfit += (colours / COLOUR_ERROR) ** 2
         score = np.array([[track.score] for track in tracklets])
         expected = np.hstack([state[:, 0, :2] - state[:, 0, 2:] / 2, state[:, 0, :2] + state[:, 0, 2:] / 2])

@@ -23,7 +23,7 @@ CLOSE_IOU = 0.5
 CERTAIN_IOU = 0.7
 
 
-class Boxes(NamedTuple):
+class TrackedBoxes(NamedTuple):
     """Parallel arrays, in time order. A track has one box at a time."""
 
     time_s: NDArray[np.float64]
@@ -42,7 +42,7 @@ class Match(NamedTuple):
     sure: bool
 
 
-def match(new: Boxes, known: Boxes, strict: Sequence[bool]) -> dict[int, Match]:
+def match(new: TrackedBoxes, known: TrackedBoxes, strict: Sequence[bool]) -> dict[int, Match]:
     """By row of `new`. A `strict` known box takes only a close and steady match, so no passer-by joins a post."""
     ids = np.unique(known.track)
     if not len(ids) or not len(new.track):
@@ -98,7 +98,7 @@ def match(new: Boxes, known: Boxes, strict: Sequence[bool]) -> dict[int, Match]:
 
 
 def _path(
-    known: Boxes, rows: NDArray[np.intp], times: NDArray[np.float64]
+    known: TrackedBoxes, rows: NDArray[np.intp], times: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """One track's box at each time, zero where it is not there, and the two rows that it lies between."""
     own_s, last = known.time_s[rows], len(rows) - 1

@@ -18,7 +18,7 @@ SAME_PLACE_IOU = 0.4
 
 
 @dataclass
-class Spot:
+class StaticObject:
     """`origin` is where its track began, and `pixels` what lay within `xyxy` when that last changed.
 
     `still_s` is how long those have been seen to stay the same, in all.
@@ -31,7 +31,7 @@ class Spot:
     still_s: float = 0.0
 
     @classmethod
-    def at(cls, rgb: NDArray[np.uint8], xyxy: NDArray[np.float32], time_s: float) -> "Spot":
+    def at(cls, rgb: NDArray[np.uint8], xyxy: NDArray[np.float32], time_s: float) -> "StaticObject":
         return cls(xyxy.copy(), xyxy.copy(), patch(rgb, xyxy, PATCH_WH), time_s)
 
     def is_unchanged(self, rgb: NDArray[np.uint8]) -> bool:
@@ -53,12 +53,12 @@ class Spot:
         return bool((np.abs(shift) > (self.origin[2:] - self.origin[:2]) / 2 + 2).any())
 
 
-def recognise(spots: dict[int, Spot], rgb: NDArray[np.uint8], xyxy: NDArray[np.float32]) -> NDArray[np.int64]:
-    """For each box, the number of the unchanged spot that it lies on, or 0. No spot gets two boxes."""
+def recognise(objects: dict[int, StaticObject], rgb: NDArray[np.uint8], xyxy: NDArray[np.float32]) -> NDArray[np.int64]:
+    """For each box, the number of the unchanged object that it lies on, or 0. No object gets two boxes."""
     known = np.zeros(len(xyxy), np.int64)
-    numbers = list(spots)
-    overlap = iou(np.array([spot.xyxy for spot in spots.values()]), xyxy)
-    for spot, row in sorted(np.argwhere(overlap > SAME_PLACE_IOU).tolist(), key=lambda pair: -overlap[*pair]):
-        if not known[row] and numbers[spot] not in known and spots[numbers[spot]].is_unchanged(rgb):
-            known[row] = numbers[spot]
+    numbers = list(objects)
+    overlap = iou(np.array([each.xyxy for each in objects.values()]), xyxy)
+    for index, row in sorted(np.argwhere(overlap > SAME_PLACE_IOU).tolist(), key=lambda pair: -overlap[*pair]):
+        if not known[row] and numbers[index] not in known and objects[numbers[index]].is_unchanged(rgb):
+            known[row] = numbers[index]
     return known

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.photos import RefusedFile
-from detector.video import tags as video_tags
 from detector.video.containers import FORMATS, VIDEO_SUFFIXES, demuxer, is_video
 from detector.video.decoder import Decoder
 from detector.video.frame_table import SLACK_S
+from detector.video.tags import camera, started_at
 
 __all__ = ["VIDEO_SUFFIXES", "BrokeOff", "FrameReader", "VideoFrame", "VideoInfo", "is_video", "probe", "read_frames"]
 
@@ -58,9 +58,10 @@ def probe(path: Path, name: str = "") -> VideoInfo:
         kind, table = demuxer(decoder.container), decoder.table
         tags = {key.lower(): value for key, value in (decoder.stream.metadata | decoder.container.metadata).items()}
         format_name = "MOV" if tags.get("major_brand", "").startswith("qt") and kind == "mov" else FORMATS[kind]
-        started_at = video_tags.started_at(tags, kind, name)
         rate = len(table.time_s) / table.duration_s
-        return VideoInfo(format_name, decoder.size_wh, table.duration_s, rate, started_at, video_tags.camera(tags))
+        return VideoInfo(
+            format_name, decoder.size_wh, table.duration_s, rate, started_at(tags, kind, name), camera(tags)
+        )
 
 
 def read_frames(

@@ -13,7 +13,7 @@ from storage.schema import boxes, frames, runs, verdicts
 BOX_STATES = ("confirmed", "rejected", "unsure", "waiting")
 FRAME_STATES = ("untouched", "partial", "complete")
 
-Verdict = Literal["confirmed", "rejected", "unsure", "waiting", "judged", "disputed", "loose"]
+VerdictFilter = Literal["confirmed", "rejected", "unsure", "waiting", "judged", "disputed", "loose"]
 Condition = ColumnElement[bool]
 
 # Scores and corners come as 32-bit floats, in which 0.01 is 0.00999999978. A box on a slider's value is inside it.
@@ -42,7 +42,7 @@ class Filter:
     frame_states: tuple[str, ...] = ()
     first_day: date | None = None
     last_day: date | None = None
-    verdict: Verdict | None = None
+    verdict: VerdictFilter | None = None
     min_score: float | None = None
     max_score: float | None = None
     min_size: float | None = None

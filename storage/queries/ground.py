@@ -31,7 +31,7 @@ def offsets_by_source(db: Connection, collection_id: int | None) -> dict[int, fl
 
 
 def people(db: Connection, wanted: Filter, states: Collection[str], limit: int | None = None) -> list[Row[Any]]:
-    """Boxes with their footage and run, in time order. A limit keeps the surest."""
+    """Boxes with their footage and run, in time order. A limit keeps the highest-scoring."""
     footage = *frames.c["source_id", "time_s", "taken_at"], *sources.c["kind", "name", "sha256", "width", "height"]
     query = select(boxes, *footage, recordings.c.stated_by, runs.c.kind.label("run_kind"), runs.c.model_name)
     query = query.join_from(boxes, frames).join(sources).outerjoin(recordings)

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from storage.queries.filters import Filter
 from tests.support.fixtures import eventually
 from tests.workflows.ground.flights import box_at, drone_photo
-from workflows.ground import exports, placing
+from workflows.ground import map_export, placing
 
 NAME = "![x](b.png) <img src=b.png>.jpg"
 
@@ -73,7 +73,7 @@ def test_the_map(store, tiles_asked, app, page):
 
 def test_the_report_shows_its_pictures_and_loads_nothing(store, page, tmp_path):
     drone_photo(store, NAME, 0, [box_at(470, 240)])
-    exports.write(store, Filter(), "report", tmp_path / "report.html", lambda *_: None)
+    map_export.write(store, Filter(), "report", tmp_path / "report.html", lambda *_: None)
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "report.html").as_uri())

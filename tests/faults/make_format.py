@@ -25,7 +25,7 @@ from storage.store import Store
 from tests.support import audited, learning
 from tests.support.fixtures import act, painted, record, seed, undo
 from workflows import accounts, library, model_choice, tasks
-from workflows.detection.sightings import Sighting
+from workflows.detection.analysed_frames import AnalysedFrame
 from workflows.exchange import export_task, exporting
 from workflows.footage import pixels, saved_frames
 from workflows.labelled import verified
@@ -73,13 +73,13 @@ def add_recordings(store):
     act(store, "interpolate", video.frames[2], video.tracks[1][2], other=video.tracks[2][0])
     act(store, "split", video.frames[4], video.tracks[3][4])
     act(store, "join", video.frames[6], video.tracks[3][6], other=video.tracks[3][0])
-    saved_frames.keep_judged(store)
+    saved_frames.save_judged(store)
 
     # One that is on a drive which is away, and has only its judged frame here.
     away = record(store, {1: walk}, count=2, name="yard.mp4", collection="Gate")
     act(store, "confirm", away.frames[1], away.tracks[1][1])
     with patch.object(saved_frames, "PNG_BYTES_A_PIXEL", 1e-3):
-        saved_frames.keep_judged(store)
+        saved_frames.save_judged(store)
     with store.db.write() as db:
         recordings.change(db, away.source, path=os.fsencode("/away/yard.mp4"))
         camera, run = recordings.get(db, video.source).camera_id, proposals.ensure_run(db, "made-up", "made-up", {})
@@ -87,7 +87,7 @@ def add_recordings(store):
     zones.save(store, camera, [path, zones.Zone(name="Flag", watched=False, points=[(0.6, 0), (1, 0), (0.8, 0.4)])])
 
     rgb = painted((64, 48), [])
-    seen = Sighting(0, 0.0, rgb, People.empty(), [], [])
+    seen = AnalysedFrame(0, 0.0, rgb, People.empty(), [], [])
     recorder = Recorder(store, "Door", "Gate", run, (64, 48), 1_780_000_000)
     recorder.keep(seen, crops.jpeg(rgb), "none")
     with store.db.write() as db:

@@ -20,7 +20,7 @@ from storage.queries.boxes import browse, proposals
 from storage.queries.video import stretches
 from storage.store import Store
 from tests.support.footage import REPEATABLE_X264
-from workflows.detection.sightings import Sighting, store_frame
+from workflows.detection.analysed_frames import AnalysedFrame, store_frame
 from workflows.footage import ingest, pictures
 from workflows.review import actions, already_judged
 from workflows.review.ranking import feature_entries
@@ -142,7 +142,7 @@ def record(store, paths, *, count=10, name="gate.mp4", collection="Beach", modif
             rows = np.array(list(seen[frame.index].values()), np.float32).reshape(-1, 5)
             people = People(rows[:, :4], rows[:, 4], np.zeros((len(rows), 0), np.float16))
             keys = list(seen[frame.index])
-            sighting = Sighting(frame.index, frame.time_s, frame.rgb, people, [(None, None)] * len(keys), keys)
+            sighting = AnalysedFrame(frame.index, frame.time_s, frame.rgb, people, [(None, None)] * len(keys), keys)
             with store.db.write() as db:
                 recorded.frames.append(store_frame(store, db, stretch, "none", sighting)[0])
                 stretches.change(db, stretch.id, reached_s=frame.time_s + 0.5)

@@ -10,8 +10,8 @@ from storage import schema
 from storage.queries.boxes import proposals, tracks
 from storage.queries.video import stretches
 from tests.support.fixtures import painted
+from workflows.detection.analysed_frames import AnalysedFrame
 from workflows.detection.rerun import Rerun
-from workflows.detection.sightings import Sighting
 
 
 def run_again(store, video, paths, numbers, model="later", span=(0, None), stop_after=None):
@@ -32,7 +32,7 @@ def _sighting(paths, number):
     seen = {key: box for key, path in paths.items() if (box := path(number))}
     rows = np.array(list(seen.values()), np.float32).reshape(-1, 5)
     people = People(rows[:, :4], rows[:, 4], np.zeros((len(rows), 0), np.float16))
-    return Sighting(number, number / 2, painted((320, 240), []), people, [(None, None)] * len(seen), list(seen))
+    return AnalysedFrame(number, number / 2, painted((320, 240), []), people, [(None, None)] * len(seen), list(seen))
 
 
 def on_show(store):

@@ -38,7 +38,7 @@ def test_deleting_says_what_goes_and_frees_the_disk(store):
 
     video = record(store, {1: lambda _: BOX})
     act(store, "confirm", video.frames[0], video.tracks[1][0], whole=True)
-    saved_frames.keep_judged(store)
+    saved_frames.save_judged(store)
     span = {"collection": video.collection, "recording": video.source, "min_score": 0}
     tasks.perform(store, tasks.start(store, "clip", "A clip", video.collection, span | {"to_s": 2}))
     assert len(stored_files(store)) == 3

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.crops import Pixels
-from detector.search.tuned import look
+from detector.search.tuned import run_passes
 from models.engines.engine import accelerator
 from models.engines.torch_engine import TorchEngine
 from models.networks.loading import load_network
@@ -112,7 +112,7 @@ class Runner:
         for sample, scale in samples:
             self._tell(self._share)
             with low_precision(self._device) if self._device == "cpu" else nullcontext():
-                matches.append(match_picture(look(engine, sample.rgb, [scale]), sample.people, sample.ignore))
+                matches.append(match_picture(run_passes(engine, sample.rgb, [scale]), sample.people, sample.ignore))
         scores = summarise(matches)
         return RunScores(scores.ap50, scores.f1, f1_at(matches, self._study.threshold), *spent)
 

@@ -7,7 +7,7 @@ from web.context import store
 from web.routes.calls import call
 from workflows.audit import progress, queue
 from workflows.review.actions import RowId
-from workflows.review.views import Data
+from workflows.review.views import JsonObject
 
 
 class Suspects(BaseModel):
@@ -15,7 +15,7 @@ class Suspects(BaseModel):
     kind: SuspectKind | None = None
 
 
-def next_suspects(asked: Suspects) -> list[Data]:
+def next_suspects(asked: Suspects) -> list[JsonObject]:
     return queue.next_page(store(), asked.collection, asked.kind)
 
 

@@ -13,23 +13,23 @@ from web.routes.calls import call, limited_body
 from workflows.exchange import import_task
 
 
-class Size(BaseModel):
+class DatasetSize(BaseModel):
     bytes: int
 
 
-class Upload(BaseModel):
+class DatasetUpload(BaseModel):
     key: str
 
 
-def open_dataset(asked: Size) -> str:
+def open_dataset(asked: DatasetSize) -> str:
     return import_task.open_upload(store(), asked.bytes)
 
 
-def read_dataset(asked: Upload) -> int:
+def read_dataset(asked: DatasetUpload) -> int:
     return import_task.read_upload(store(), asked.key)
 
 
-def drop_dataset(asked: Upload) -> None:
+def drop_dataset(asked: DatasetUpload) -> None:
     import_task.drop_upload(store(), asked.key)
 
 

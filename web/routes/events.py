@@ -12,7 +12,7 @@ from web.context import store
 from web.routes.calls import NO_STORE, call, parsed
 from web.routes.recordings import Within
 from workflows.review.actions import RowId
-from workflows.review.views import Data
+from workflows.review.views import JsonObject
 from workflows.video import events, zones
 
 
@@ -20,7 +20,7 @@ class EventPage(Within):
     page: Annotated[int, Field(ge=0)]
 
 
-def event_page(asked: EventPage) -> Data:
+def event_page(asked: EventPage) -> JsonObject:
     return events.page(store(), asked.span, asked.page)
 
 

@@ -13,7 +13,7 @@ from base.errors import UserError
 from web.context import store
 from web.routes.calls import NO_STORE, call, parsed
 from workflows.review.actions import RowId
-from workflows.review.views import Data
+from workflows.review.views import JsonObject
 from workflows.video import clips, player, timelines
 from workflows.video.player import Span
 
@@ -39,7 +39,7 @@ class Play(Within):
     speed: Annotated[float, Field(gt=0, le=64)]
 
 
-def timeline_list(asked: Where) -> list[Data]:
+def timeline_list(asked: Where) -> list[JsonObject]:
     return player.listed(store(), asked.collection)
 
 
@@ -47,7 +47,7 @@ def timeline_start(asked: Where) -> int | None:
     return player.first_frame(store(), asked.collection, asked.recording)
 
 
-def timeline(asked: Chart) -> Data:
+def timeline(asked: Chart) -> JsonObject:
     return timelines.chart(store(), asked.span.collection, asked.span.recording, asked.view, asked.span.min_score)
 
 
@@ -55,7 +55,7 @@ def frame_beside(asked: Beside) -> int | None:
     return player.frame_beside(store(), asked.span, asked.way)
 
 
-def to_complete(asked: Within) -> Data:
+def to_complete(asked: Within) -> JsonObject:
     return player.to_complete(store(), asked.span)
 
 

@@ -11,11 +11,11 @@ from web.routes.calls import call
 from workflows.accounts import Account
 from workflows.review import actions, spot_check, views
 from workflows.review.actions import Action, RowId
-from workflows.review.next_crops import Order, next_page
-from workflows.review.views import Data
+from workflows.review.next_crops import SortOrder, next_page
+from workflows.review.views import JsonObject
 
 
-class Row(BaseModel):
+class ById(BaseModel):
     id: RowId
 
 
@@ -30,7 +30,7 @@ class Batch(BaseModel):
 
 class Queue(BaseModel):
     filter: Filter
-    order: Order
+    order: SortOrder
     skip: Annotated[list[RowId], Field(max_length=10_000)] = []
 
 
@@ -45,7 +45,7 @@ class Gallery(BaseModel):
     page: Annotated[int, Field(ge=0, lt=2**31)]
 
 
-def submit(asked: Batch, account: Account | None) -> Data:
+def submit(asked: Batch, account: Account | None) -> JsonObject:
     # A tab left open may meet a server that has since been started on another data folder.
     if asked.store != store().id:
         raise BadRequest("The server now has another data folder open.")
@@ -55,12 +55,12 @@ def submit(asked: Batch, account: Account | None) -> Data:
     return {"refused": actions.submit(store(), asked.actions)}
 
 
-def next_crops(asked: Queue) -> Data:
+def next_crops(asked: Queue) -> JsonObject:
     page = next_page(store(), asked.filter, asked.order, asked.skip)
     return {"cards": views.cards(store(), page.box_ids), "left": page.left}
 
 
-def frame(asked: Row) -> Data:
+def frame(asked: ById) -> JsonObject:
     return views.frame(store(), asked.id)
 
 
@@ -68,27 +68,27 @@ def frames(asked: Frames) -> list[int]:
     return views.frame_list(store(), asked.filter, asked.purpose)
 
 
-def history(asked: Row) -> list[Data]:
+def history(asked: ById) -> list[JsonObject]:
     return views.history(store(), asked.id)
 
 
-def tally(asked: Scope) -> Data:
+def tally(asked: Scope) -> JsonObject:
     return views.tally(store(), asked.collection)
 
 
-def gallery(asked: Gallery) -> Data:
+def gallery(asked: Gallery) -> JsonObject:
     return (views.gallery_people if asked.show == "People" else views.gallery_photos)(store(), asked.filter, asked.page)
 
 
-def spot_state(asked: Row) -> object:
+def spot_state(asked: ById) -> object:
     return spot_check.state(store(), asked.id)
 
 
-def spot_start(asked: Row) -> None:
+def spot_start(asked: ById) -> None:
     spot_check.start(store(), asked.id)
 
 
-def spot_checked(asked: Row) -> None:
+def spot_checked(asked: ById) -> None:
     spot_check.mark_checked(store(), asked.id)
 
 

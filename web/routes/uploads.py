@@ -17,7 +17,7 @@ from workflows.detection import jobs
 from workflows.footage.inputs import MAX_FILE_BYTES, MAX_TELEMETRY_BYTES, TOO_LARGE
 
 
-class Upload(BaseModel):
+class FootageUpload(BaseModel):
     collection: str
     detail: str
     bytes: int
@@ -26,7 +26,7 @@ class Upload(BaseModel):
     range: tuple[str, str] | None = None
 
 
-def open_job(asked: Upload) -> int:
+def open_job(asked: FootageUpload) -> int:
     store().media.require_space(asked.bytes)
     models = model_choice.at_hand(model_choice.chosen(store(), asked.collection))
     sampling = asked.sampling.between(*asked.range) if asked.range else asked.sampling

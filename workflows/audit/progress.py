@@ -14,7 +14,7 @@ from storage.store import Store
 from workflows.exchange.merging import ACTION_PREFIX
 from workflows.names import counted
 
-Outcome = Literal["open", "fixed", "kept"]
+Resolution = Literal["open", "fixed", "kept"]
 NAMED_CAPTURES = 5
 
 
@@ -57,7 +57,7 @@ def settled_boxes(db: Connection, collection_id: int) -> set[int]:
     }
 
 
-def _outcome(suspect: Row[Any], settled: Collection[int]) -> Outcome:
+def _resolution(suspect: Row[Any], settled: Collection[int]) -> Resolution:
     if suspect.box_id not in settled:
         return "open"
     if suspect.kind == "missing":
@@ -84,7 +84,7 @@ def summary(store: Store, collection_id: int) -> Summary | None:
 def _grouped(found: Sequence[Row[Any]], settled: Collection[int], by: str, named: str) -> list[Counts]:
     groups = defaultdict(list)
     for suspect in found:
-        groups[getattr(suspect, by), getattr(suspect, named)].append((suspect.kind, _outcome(suspect, settled)))
+        groups[getattr(suspect, by), getattr(suspect, named)].append((suspect.kind, _resolution(suspect, settled)))
     counts = [
         Counts(
             name,

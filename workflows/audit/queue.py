@@ -22,10 +22,10 @@ from workflows.footage import pictures
 from workflows.footage.inputs import base_name
 from workflows.review.next_crops import PAGE_SIZE
 from workflows.review.overview import xyxy_of
-from workflows.review.views import Data
+from workflows.review.views import JsonObject
 
 
-def next_page(store: Store, collection_id: int, kind: str | None) -> list[Data]:
+def next_page(store: Store, collection_id: int, kind: str | None) -> list[JsonObject]:
     """`xyxy` is the box to judge, `other` its better fit or its twin, and `around` the other labels in the crop."""
     if stage(store, collection_id) == "outdated":
         raise BadRequest("Labels were imported after this audit. Reload the page, and run it again.")
@@ -42,7 +42,7 @@ def next_page(store: Store, collection_id: int, kind: str | None) -> list[Data]:
     return [card | {"crop": crop} for card, crop in zip(cards, crops, strict=True)]
 
 
-def _card(suspect: Row[Any], boxes: Mapping[int, Row[Any]], people: list[Row[Any]]) -> Data:
+def _card(suspect: Row[Any], boxes: Mapping[int, Row[Any]], people: list[Row[Any]]) -> JsonObject:
     box, other = boxes[suspect.box_id], boxes.get(suspect.other_id)
     corners = xyxy_of([box, other] if other and suspect.kind == "loose" else [box])
     window = context_window([*corners.min(axis=0)[:2], *corners.max(axis=0)[2:]], (box.width, box.height))

@@ -17,10 +17,9 @@ from storage.queries import jobs, sources
 from storage.store import Store
 from workflows.accounts.typed_paths import typed_path
 from workflows.footage import shared_folder
-from workflows.footage.durations import seconds
 from workflows.footage.inputs import Inputs, gather, stem_of
 from workflows.model_choice import Models
-from workflows.names import checked_name, printable
+from workflows.names import checked_name, printable, seconds
 
 DEFAULT_COLLECTION = "My footage"
 FILES_A_WRITE = 5000

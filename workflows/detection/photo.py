@@ -5,7 +5,7 @@ from detector.photos import RefusedFile, read_photo
 from detector.posture.reader import allowing_for_pitch
 from storage.queries import jobs, sources
 from storage.queries.boxes import proposals
-from workflows.detection.sightings import as_proposals
+from workflows.detection.analysed_frames import as_proposals
 from workflows.detection.work import Work
 from workflows.footage import ingest, pictures, pixels
 from workflows.footage.inputs import MAX_PHOTO_BYTES

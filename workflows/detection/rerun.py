@@ -12,13 +12,13 @@ import numpy as np
 from sqlalchemy import Connection, Row
 
 from detector.boxes import iou
-from detector.tracking.matching import GAP_S, STEADY_IOU, Boxes, Match, match
+from detector.tracking.matching import GAP_S, STEADY_IOU, Match, TrackedBoxes, match
 from detector.video.frame_table import SLACK_S
 from storage.queries.boxes import proposals, replay, verdicts
 from storage.queries.video import reruns, stretches
 from storage.schema import corners_of
 from storage.store import Store
-from workflows.detection.sightings import Sighting, store_frame
+from workflows.detection.analysed_frames import AnalysedFrame, store_frame
 from workflows.review import already_judged
 
 FRAMES_A_WRITE = 20
@@ -55,11 +55,11 @@ class Rerun:
                     self._link(db, from_s, min(some[-1].time_s, self._reached_s), last)
             from_s = some[-1].time_s
 
-    def store_frames(self, db: Connection, engine: str, sightings: Sequence[Sighting], last: bool) -> None:
+    def store_frames(self, db: Connection, engine: str, analysed: Sequence[AnalysedFrame], last: bool) -> None:
         """The next frames in time. Linked in the same transaction, so that a kill leaves nobody in two tracks."""
         stretch, alone = self.stretch, not self._has_others
-        from_s, to_s = self._reached_s, sightings[-1].time_s if sightings else self._reached_s
-        frame_ids = [store_frame(self._store, db, stretch, engine, seen, extend=alone)[0] for seen in sightings]
+        from_s, to_s = self._reached_s, analysed[-1].time_s if analysed else self._reached_s
+        frame_ids = [store_frame(self._store, db, stretch, engine, seen, extend=alone)[0] for seen in analysed]
         if not alone:
             self._link(db, from_s, to_s, last)
             # What has joined no other track gets the verdict that was given on its own meanwhile.
@@ -126,26 +126,26 @@ def _join(db: Connection, boxes: list[Row[Any]], free: set[int], known: list[Row
     moves: list[tuple[Row[Any], Row[Any], bool]] = []
     beginnings: dict[int, int | None] = {}
     for row, box in enumerate(boxes):
-        model, sure = _model(found.get(row), known)
+        anchor, sure = _anchor(found.get(row), known)
         if box.id not in free:
             guides.pop(box.own_track, None)
-            if box.track != box.own_track and box.track in tracks and (model is None or found[row].steady):
+            if box.track != box.own_track and box.track in tracks and (anchor is None or found[row].steady):
                 guides[box.own_track] = box
             continue
-        guide = guides.pop(box.own_track, None) if model is None else None
+        guide = guides.pop(box.own_track, None) if anchor is None else None
         if guide and ends_s.get(guide.track, -math.inf) < box.time_s:
-            model = guides[box.own_track] = guide
-        if model and not (box.shown and (box.frame_id, model.track) in taken):
-            moves.append((box, model, sure and box.frame_state != "complete"))
+            anchor = guides[box.own_track] = guide
+        if anchor and not (box.shown and (box.frame_id, anchor.track) in taken):
+            moves.append((box, anchor, sure and box.frame_state != "complete"))
             if box.shown:
-                taken.add((box.frame_id, model.track))
-        is_steady = model and row in found and found[row].steady
-        beginnings.setdefault(box.own_track, model.track if model and is_steady else None)
+                taken.add((box.frame_id, anchor.track))
+        is_steady = anchor and row in found and found[row].steady
+        beginnings.setdefault(box.own_track, anchor.track if anchor and is_steady else None)
     _move(db, moves)
     reruns.carry_beginnings(db, {own: to for own, to in beginnings.items() if to and own not in tracks})
 
 
-def _model(found: Match | None, known: Sequence[Row[Any]]) -> tuple[Row[Any] | None, bool]:
+def _anchor(found: Match | None, known: Sequence[Row[Any]]) -> tuple[Row[Any] | None, bool]:
     """The known box to follow, and whether in its verdict too. Not between two that were judged differently."""
     if found is None:
         return None, False
@@ -154,23 +154,23 @@ def _model(found: Match | None, known: Sequence[Row[Any]]) -> tuple[Row[Any] | N
 
 
 def _move(db: Connection, moves: Sequence[tuple[Row[Any], Row[Any], bool]]) -> None:
-    """Each box takes its model's part in splits, joins and verdicts on the whole track, with their undos."""
-    histories = verdicts.histories(db, {model.id for _, model, _ in moves if model.touched})
+    """Each box takes its anchor's part in splits, joins and verdicts on the whole track, with their undos."""
+    histories = verdicts.histories(db, {anchor.id for _, anchor, _ in moves if anchor.touched})
     carried, copies = [], []
-    for box, model, with_verdict in moves:
-        past = histories[model.id]
+    for box, anchor, with_verdict in moves:
+        past = histories[anchor.id]
         if box.touched or not box.shown:
-            carried.append((box, model.track))
+            carried.append((box, anchor.track))
             continue
-        carried.append((box, model.first_track or past[0].track))
+        carried.append((box, anchor.first_track or past[0].track))
         whole = [entry for entry in past if entry.track]
         actions = {entry.action_id for entry in whole}
         for entry in past:
             if entry.kind == "undo" and entry.value in actions:
                 actions.add(entry.action_id)
         shared = [entry for entry in past if entry.track or (entry.kind == "undo" and entry.action_id in actions)]
-        # A verdict on the model's frame alone stays there, and so does the one that it overrode.
-        if not with_verdict or replay.box_after({"state": "waiting"}, shared)["state"] != model.state:
+        # A verdict on the anchor's frame alone stays there, and so does the one that it overrode.
+        if not with_verdict or replay.box_after({"state": "waiting"}, shared)["state"] != anchor.state:
             is_moved = any(entry.kind == "track" for entry in shared)
             shared = [entry for entry in shared if is_moved and entry.kind in ("track", "undo")]
         copies += [(entry, box) for entry in shared]
@@ -191,7 +191,7 @@ def _one_a_frame(known: Sequence[Row[Any]]) -> list[Row[Any]]:
     return [box for kept in frames.values() for box in kept.values()]
 
 
-def _arrays(boxes: Sequence[Row[Any]], tracks: Sequence[int]) -> Boxes:
-    return Boxes(
+def _arrays(boxes: Sequence[Row[Any]], tracks: Sequence[int]) -> TrackedBoxes:
+    return TrackedBoxes(
         np.array([box.time_s for box in boxes]), np.array([corners_of(box) for box in boxes]), np.array(tracks)
     )

@@ -13,9 +13,9 @@ from detector.photos import RefusedFile
 from detector.video import BrokeOff, VideoFrame, read_frames
 from storage.queries import jobs
 from storage.queries.video import recordings, stretches
+from workflows.detection.analysed_frames import AnalysedFrame
 from workflows.detection.rerun import Rerun
-from workflows.detection.sightings import Sighting
-from workflows.detection.work import Run, Work
+from workflows.detection.work import ModelRun, Work
 from workflows.footage import ingest, pixels, saved_frames
 from workflows.footage.inputs import stem_of
 
@@ -63,7 +63,7 @@ def _keep(work: Work) -> int | None:
     return source_id
 
 
-def _go_through(work: Work, run: Run, recording: Row[Any], rerun: Rerun) -> bool:
+def _go_through(work: Work, run: ModelRun, recording: Row[Any], rerun: Rerun) -> bool:
     """False if the job was cancelled on the way."""
     # Imported here: it takes a second, which a job of photos should not pay.
     from detector.tracking import Tracker
@@ -87,7 +87,7 @@ def _go_through(work: Work, run: Run, recording: Row[Any], rerun: Rerun) -> bool
                 numbers = tracker.update(frame.time_s, frame.rgb, people).tolist()
                 people = tracker.steadied(people, numbers)
                 readings = work.networks.read_likely(run.pose, frame.rgb, people)
-                ledger.unsaved.append(Sighting(frame.index, frame.time_s, frame.rgb, people, readings, numbers))
+                ledger.unsaved.append(AnalysedFrame(frame.index, frame.time_s, frame.rgb, people, readings, numbers))
             if ledger.is_due() and not ledger.commit(tracker.state()):
                 return False
     return ledger.commit(None)
@@ -109,7 +109,7 @@ class _Ledger:
         self._work, self._rerun, self._stretch, self._engine, self._end_s = work, rerun, rerun.stretch, engine, end_s
         self._began = self._committed = time.monotonic()
         self._broke_off_s: float | None = None
-        self.unsaved: list[Sighting] = []
+        self.unsaved: list[AnalysedFrame] = []
 
     def until_broken(self, frames: Iterator[VideoFrame]) -> Generator[VideoFrame, None, None]:
         try:

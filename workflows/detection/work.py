@@ -15,7 +15,7 @@ from workflows.detection.networks import Networks
 from workflows.footage.ingest import Destination
 
 
-class Run(NamedTuple):
+class ModelRun(NamedTuple):
     id: int
     detector: Weights
     pose: Weights | None
@@ -38,7 +38,7 @@ class Work:
     def destination(self) -> Destination:
         return Destination(self.job.collection_id, self.job.collection, self.file.name)
 
-    def run(self, **settings: object) -> Run:
+    def run(self, **settings: object) -> ModelRun:
         """Raises ModelError."""
         job = self.job
         if job.error:
@@ -47,7 +47,7 @@ class Work:
         pose = _weights_at(self.store.folder / job.pose_path) if job.pose_path else None
         settings |= {"detail": job.detail, "pose": pose and pose.sha256}
         with self.store.db.write() as db:
-            return Run(proposals.ensure_run(db, detector.name, detector.sha256, settings), detector, pose)
+            return ModelRun(proposals.ensure_run(db, detector.name, detector.sha256, settings), detector, pose)
 
     def note(self, text: str) -> None:
         with self.store.db.write() as db:

@@ -20,13 +20,13 @@ from training.datasets.splits import SHARES, split_captures
 from training.datasets.writing import FRAME_LIST, WRITERS, write_dataset
 from workflows.exchange.gathering import PEOPLE_COLUMNS, Gatherer
 from workflows.footage import pixels
-from workflows.ground import exports as ground
+from workflows.ground import map_export
 from workflows.names import counted
 from workflows.tasks import Report
 
 LABEL_FORMATS = tuple(name for name, writer in WRITERS.items() if writer.trains)
 # The formats that are one file, and its suffix. The rest are folders.
-SUFFIXES = {"csv": ".csv", **ground.FORMATS}
+SUFFIXES = {"csv": ".csv", **map_export.FORMATS}
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,12 @@ def write(store: Store, export: Export, out: Path, report: Report) -> list[str]:
     if export.keep_gps and export.format not in LABEL_FORMATS:
         raise BadRequest(f"Only a label format copies pictures with their GPS position: {', '.join(LABEL_FORMATS)}.")
     try:
-        if export.format in ground.FORMATS:
+        if export.format in map_export.FORMATS:
             name = f"people{SUFFIXES[export.format]}"
             with staged_file(out / name if out.is_dir() else out, name, export.overwrite) as folder:
-                return ground.write(store, export.wanted, export.format, folder / name, report, export.ground_offset_m)
+                return map_export.write(
+                    store, export.wanted, export.format, folder / name, report, export.ground_offset_m
+                )
         # One transaction, so that verdicts given meanwhile cannot make the export disagree with itself.
         with store.db.read() as db:
             return (_write_labels if export.format in LABEL_FORMATS else _write_people)(store, db, export, out, report)
@@ -84,7 +86,7 @@ def write(store: Store, export: Export, out: Path, report: Report) -> list[str]:
 def _confirmed(export: Export) -> Filter:
     if export.wanted.verdict in ("rejected", "unsure", "waiting"):
         raise BadRequest("This format holds confirmed people only. Clear the verdict filter.")
-    leads = export.wanted.leads or export.format in ground.FORMATS
+    leads = export.wanted.leads or export.format in map_export.FORMATS
     return replace(export.wanted, verdict=export.wanted.verdict or "confirmed", leads=leads)
 
 

@@ -9,8 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from storage.queries.boxes import replay
-from storage.queries.labels import exported
-from storage.queries.labels import imported as labels
+from storage.queries.labels import exported, imported
 from storage.schema import corners_of
 from training.datasets.model import Label, Picture, names_a_region
 from training.datasets.output import Plan
@@ -23,7 +22,7 @@ class Gatherer:
 
     def __init__(self, db: Connection, collection_id: int | None, corrected: bool) -> None:
         self._db, self._corrected = db, corrected
-        sets = labels.sets_of(db, collection_id)
+        sets = imported.sets_of(db, collection_id)
         self._details = {each.id: each.details for each in sets}
         own_first = not corrected and not exported.began_with_an_import(db, collection_id)
         classes = _merged(([[(1, "person")]] if own_first else []) + [each.details["classes"] for each in sets])
@@ -44,15 +43,15 @@ class Gatherer:
     def picture(self, frame: Row[Any], only: Collection[int] | None = None) -> Picture:
         """With `only`, those boxes alone, for a list of people. The caller says where the pixels are."""
         row = exported.picture(self._db, frame.picture_id) if frame.picture_id else None
-        boxes = {box.id: box for box in labels.boxes_of(self._db, frame.id)}
+        boxes = {box.id: box for box in imported.boxes_of(self._db, frame.id)}
         histories = defaultdict(list)
-        for entry in labels.verdicts_of(self._db, frame.id):
+        for entry in imported.verdicts_of(self._db, frame.id):
             histories[entry.box_id].append(entry)
         person = next(iter(self._details[row.set_id]["people"] if row else ()), self.plan.person)
-        imported = [(box_id, _label(fields)) for box_id, fields in (row.labels if row else ())]
-        listed = {box_id for box_id, _ in imported}
+        originals = [(box_id, _label(fields)) for box_id, fields in (row.labels if row else ())]
+        listed = {box_id for box_id, _ in originals}
         found, fixes = [], 0
-        for box_id, original in [*imported, *((key, None) for key in boxes if key not in listed)]:
+        for box_id, original in [*originals, *((key, None) for key in boxes if key not in listed)]:
             box = boxes.get(box_id)
             if only is not None:
                 if box and box.id in only:

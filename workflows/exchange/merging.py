@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row
 from detector.boxes import iou
 from storage.queries import sources
 from storage.queries.boxes import proposals, replay, verdicts
-from storage.queries.boxes.verdicts import Entry
+from storage.queries.boxes.verdicts import VerdictEntry
 from storage.queries.labels import imported
 from storage.schema import Corners, corners_of
 from workflows.review import already_judged
@@ -73,7 +73,7 @@ def show_labels(
     # Where a person has completed or reopened the frame, a label that they have not seen is theirs to judge.
     verifies = verified and not before.persons_marks
 
-    def record(entries: list[Entry]) -> None:
+    def record(entries: list[VerdictEntry]) -> None:
         verdicts.record(db, own_prefix + uuid.uuid4().hex, reviewer, entries)
 
     own = [box for box in before.boxes if box.run_id == run_id]
@@ -90,7 +90,7 @@ def show_labels(
     withdrawn = [entry for entry in before.history if entry.box_id in replaced and entry.kind == "confirm"]
     if replace_confirmed and any(box.id in replaced and before.is_verified(box) for box in before.imported):
         withdrawn += [mark for mark in before.marks if not (by_a_person(mark) or mark.action_id.startswith(own_prefix))]
-    record([Entry("undo", frame_id, entry.box_id, value=entry.action_id) for entry in withdrawn])
+    record([VerdictEntry("undo", frame_id, entry.box_id, value=entry.action_id) for entry in withdrawn])
 
     twins = _twins(before, fresh, judged)
     imported.set_shown(db, frame_id, replaced | set(twins), False)
@@ -100,8 +100,8 @@ def show_labels(
         waiting = [box.id for box in fresh if box.state == "waiting" and box.id not in twins]
         # A box that someone moved but did not judge stands for a label, and would be left out of a complete frame.
         undecided = any(box.state == "waiting" and box.id in twins.values() for box in judged)
-        completion = [] if frame.state == "complete" or undecided else [Entry("complete", frame_id)]
-        record([Entry("confirm", frame_id, box_id) for box_id in waiting] + completion)
+        completion = [] if frame.state == "complete" or undecided else [VerdictEntry("complete", frame_id)]
+        record([VerdictEntry("confirm", frame_id, box_id) for box_id in waiting] + completion)
     if frame.run_id:
         already_judged.show_run(db, frame_id, frame.run_id)
     return twins

@@ -1,4 +1,4 @@
-"""Keep the pixels of judged frames of videos that are only in the user's folders, which may be wiped or unplugged."""
+"""Save the pixels of judged frames of videos that are only in the user's folders, which may be wiped or unplugged."""
 
 from contextlib import closing, suppress
 from pathlib import Path
@@ -19,16 +19,16 @@ from workflows.footage import ingest, pixels
 PNG_BYTES_A_PIXEL = 1.5
 
 
-def keep_judged(store: Store) -> None:
+def save_judged(store: Store) -> None:
     with store.db.read() as db:
-        due = recordings.with_frames_to_keep(db)
+        due = recordings.with_frames_to_save(db)
     for recording in due:
         # With the video away or the disk full, the next round tries again.
         with suppress(StorageError, OSError):
-            _keep(store, recording)
+            _save(store, recording)
 
 
-def _keep(store: Store, recording: Row[Any]) -> None:
+def _save(store: Store, recording: Row[Any]) -> None:
     """Each frame without loss or, once that would take more room, the whole video."""
     with store.db.read() as db:
         judged = recordings.judged_frames(db, recording.id)
@@ -52,7 +52,7 @@ def _keep(store: Store, recording: Row[Any]) -> None:
 
 
 def repair(store: Store, video: Staged) -> None:
-    """For a video that is being added again: replace its stored copy, or its kept frames, where they are damaged."""
+    """For a video that is being added again: replace its stored copy, or its saved frames, where they are damaged."""
     if store.media.is_upload(video.path):
         return  # It takes their place anyway.
     if (stored := store.media.path(video.sha256)).exists():

@@ -16,15 +16,15 @@ from storage.queries.video import recordings
 from storage.store import Store
 from workflows.ground import summary
 from workflows.ground.placing import Placer
+from workflows.review.views import JsonObject
 
-Data = dict[str, Any]
 MAX_SIGHTINGS = 10_000
 FLIGHT_POINTS = 100
 # Further from straight down, a picture's footprint is too far from a parallelogram to draw it there.
 _NADIR_DEG = 3
 
 
-def of(store: Store, collection_id: int, min_score: float | None = None) -> Data:
+def of(store: Store, collection_id: int, min_score: float | None = None) -> JsonObject:
     """Everyone confirmed, whatever their score; and with `min_score`, the unsure and unjudged who reach it."""
     wanted = Filter(collection_id, leads=True)
     with store.db.read() as db:
@@ -44,7 +44,7 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Data
     ]
     lines = [summary.of_positions(positions, spots) if people else "Nobody to show yet."]
     if len(people) == MAX_SIGHTINGS:
-        lines.append("That is the most that the map holds: the confirmed, then the surest.")
+        lines.append("That is the most that the map holds: the confirmed, then the highest-scoring.")
     if unplaced := sum(not placer.camera(row) for row in photos):
         lines.append(f"No position for {unplaced:,} of {len(photos):,} photos.")
     return {
@@ -55,7 +55,7 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Data
     }
 
 
-def _picture(row: Row[Any], camera: Camera, offset_m: float) -> Data:
+def _picture(row: Row[Any], camera: Camera, offset_m: float) -> JsonObject:
     size_wh = width, height = row.width, row.height
     outline, corners = footprint(camera, size_wh, offset_m), None
     if len(outline) == 4 and abs((camera.pitch_deg or 0) + 90) <= _NADIR_DEG:
@@ -79,7 +79,7 @@ def _flight(placer: Placer, video: Row[Any]) -> list[tuple[float, float]]:
 
 def _markers(
     people: Sequence[Row[Any]], positions: Sequence[Position | None], spots: Sequence[int | None]
-) -> list[Data]:
+) -> list[JsonObject]:
     """One for each spot, at its best sighting, and one for each camera position that stands in for people."""
     together = defaultdict(list)
     for row, position, spot in zip(people, positions, spots, strict=True):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from detector.boxes import iou
 from detector.people import People
-from workflows.detection.sightings import Reading
+from workflows.detection.analysed_frames import PostureReading
 from workflows.live.cap import LIKELY_SCORE
 from workflows.video.events import watched
 from workflows.video.zones import Zone
@@ -28,7 +28,7 @@ _serials = itertools.count(1)
 
 
 @dataclass
-class Entry:
+class ZoneEntry:
     """One person's entry into a watched zone. `score` and `size` are their greatest while in it."""
 
     zone: str
@@ -44,12 +44,12 @@ class Person:
     track: int | None = None
     state: str = "waiting"
     seen_at: float = 0
-    reading: Reading = (None, None)
+    reading: PostureReading = (None, None)
     read_at: float = -math.inf
     stored_at: float = -math.inf
     stored_score: float = 0
     stored_xyxy: NDArray[np.float32] | None = None
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, ZoneEntry] = field(default_factory=dict)
 
 
 class Crowd:
@@ -91,7 +91,7 @@ class Crowd:
 
 def entries(
     at: float, present: Sequence[Person], people: People, drawn: Sequence[Zone], size_wh: tuple[int, int]
-) -> list[Entry]:
+) -> list[ZoneEntry]:
     """The entries that begin with this frame. Earlier ones are brought up to date."""
     begun = []
     for zone in watched(drawn):
@@ -103,7 +103,7 @@ def entries(
                     entry.outside_since = min(entry.outside_since, at)
                 continue
             if entry is None or at - entry.outside_since > OUTSIDE_S:
-                entry = person.entries[zone.name] = Entry(zone.name, at)
+                entry = person.entries[zone.name] = ZoneEntry(zone.name, at)
                 begun.append(entry)
             entry.score, entry.size, entry.outside_since = max(entry.score, score), max(entry.size, size), math.inf
     return begun

@@ -11,7 +11,7 @@ from storage import clock
 from storage.queries import sources
 from storage.queries.video import live, recordings, stretches
 from storage.store import Store
-from workflows.detection.sightings import Sighting, store_frame
+from workflows.detection.analysed_frames import AnalysedFrame, store_frame
 from workflows.footage import ingest
 from workflows.live import cap
 from workflows.live.trail import Trail
@@ -73,7 +73,7 @@ class Recorder:
         with self._store.db.read() as db:
             return live.track_states(db, self._stretch.id, numbers)
 
-    def keep(self, seen: Sighting, jpeg: bytes, engine: str) -> list[int]:
+    def keep(self, seen: AnalysedFrame, jpeg: bytes, engine: str) -> list[int]:
         """Returns each person's track. Raises StorageError if the disk is nearly full."""
         self._store.media.require_space(len(jpeg))
         with self._store.db.write() as db:

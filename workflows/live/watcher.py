@@ -24,15 +24,16 @@ from detector.tracking import Tracker
 from storage.errors import NotFound, StorageError
 from storage.queries.boxes import proposals
 from storage.store import Store
-from workflows.detection.sightings import Sighting
+from workflows.detection.analysed_frames import AnalysedFrame
 from workflows.footage import pictures
 from workflows.live import cap, crowd, health
-from workflows.live.board import Board, Data
-from workflows.live.crowd import Crowd, Entry, Person
-from workflows.live.feeds.feed import Feed, FeedEnded, Picture
+from workflows.live.crowd import Crowd, Person, ZoneEntry
+from workflows.live.feeds.feed import Feed, FeedEnded, LiveFrame
 from workflows.live.health import Health
 from workflows.live.recorder import Recorder
 from workflows.live.setup import Setup
+from workflows.live.status_files import StatusWriter
+from workflows.review.views import JsonObject
 from workflows.video import zones
 
 JPEG_QUALITY = 92
@@ -42,32 +43,32 @@ POSTURE_EVERY_S = 3.0
 POSTURES_A_SECOND = 3
 ENTRY_SHOWN_S = 120.0
 
-_Found = tuple[Picture, bytes, Pixels, People]
+_Found = tuple[LiveFrame, bytes, Pixels, People]
 
 
-def watch(store: Store, setup: Setup, feed: Feed, tell: Callable[[Data], None] = lambda status: None) -> None:
-    """Until the feed ends. `tell` gets the same reports as the board. After an error, the board says what it was."""
-    board = Board(store, setup.camera)
+def watch(store: Store, setup: Setup, feed: Feed, tell: Callable[[JsonObject], None] = lambda status: None) -> None:
+    """Until the feed ends. `tell` gets the same reports as the status file, which after an error says what it was."""
+    writer = StatusWriter(store, setup.camera)
     lock = store.folder / "live" / f"{hashlib.sha256(setup.camera.encode()).hexdigest()[:16]}.lock"
     try:
         try:
             with FileLock(lock, blocking=False), suppress(FeedEnded, KeyboardInterrupt):
-                Watcher(store, setup, board, tell).run(feed)
+                Watcher(store, setup, writer, tell).run(feed)
         except Timeout:
             raise BadRequest("A camera of this name is being watched already. Give this one another name.") from None
     except (UserError, OSError) as error:
-        board.post(alarm=str(error).rstrip("."), alarmSince=time.time(), ended=True, starting=None)
-        board.show(None)
+        writer.post(alarm=str(error).rstrip("."), alarmSince=time.time(), ended=True, starting=None)
+        writer.show(None)
         raise
-    board.take_down()
+    writer.remove()
 
 
 class Watcher:
-    def __init__(self, store: Store, setup: Setup, board: Board, tell: Callable[[Data], None]) -> None:
-        self._store, self._setup, self._board, self._tell = store, setup, board, tell
+    def __init__(self, store: Store, setup: Setup, writer: StatusWriter, tell: Callable[[JsonObject], None]) -> None:
+        self._store, self._setup, self._writer, self._tell = store, setup, writer, tell
         cap.cap_bytes()  # A bad setting is refused before the slow start.
         detector, pose = setup.models.detector, setup.models.pose
-        self._finder = Finder(detector, lambda line: board.post(starting=line))
+        self._finder = Finder(detector, lambda line: writer.post(starting=line))
         self._postures = pose and PostureReader(pose)
         if self._postures:  # Loaded now, so that the first person to appear does not wait for it.
             self._postures.read(np.zeros((256, 256, 3), np.uint8), np.array([[64.0, 0, 192, 256]]))
@@ -76,7 +77,7 @@ class Watcher:
             self._run_id = proposals.ensure_run(db, detector.name, detector.sha256, settings)
         self._health, self._tracker, self._crowd = Health(time.time()), Tracker(), Crowd()
         self._recorder: Recorder | None = None
-        self._entries: deque[Entry] = deque(maxlen=10 * crowd.MOST_ENTRIES)
+        self._entries: deque[ZoneEntry] = deque(maxlen=10 * crowd.MOST_ENTRIES)
         self._analysed: deque[float] = deque(maxlen=30)
         self._reported_at = self._accounted_at = self._read_at = 0.0
         self._unstored: str | None = None
@@ -102,14 +103,14 @@ class Watcher:
                 with suppress(NotFound):
                     self._account(self._recorder, time.time())
 
-    def _find(self, picture: Picture) -> _Found:
+    def _find(self, picture: LiveFrame) -> _Found:
         """In what the JPEG file decodes to: the pixels that are analysed must be the pixels that are reviewed."""
         file = io.BytesIO()
         Image.fromarray(picture.rgb).save(file, "JPEG", quality=JPEG_QUALITY)
         rgb = np.asarray(Image.open(file))
         return picture, file.getvalue(), rgb, self._finder.find_in_video([rgb], self._setup.detail)[0]
 
-    def _follow(self, picture: Picture, jpeg: bytes, rgb: Pixels, people: People) -> None:
+    def _follow(self, picture: LiveFrame, jpeg: bytes, rgb: Pixels, people: People) -> None:
         # Times must rise even if the machine's clock is set back.
         at = max(picture.at, self._analysed[-1] + 0.001) if self._analysed else picture.at
         size_wh = rgb.shape[1], rgb.shape[0]
@@ -140,8 +141,8 @@ class Watcher:
             recorder.cover(self._health.alive_at if trouble else at)
         self._analysed.append(at)
         self._health.excuse(time.time() - at)
-        if self._board.is_viewed:
-            self._board.show({"picture": pictures.data_url(jpeg), "at": at, "boxes": _boxes(watched, found)})
+        if self._writer.is_viewed:
+            self._writer.show({"picture": pictures.data_url(jpeg), "at": at, "boxes": _boxes(watched, found)})
         if entered:
             self._reported_at = 0
 
@@ -184,7 +185,7 @@ class Watcher:
     ) -> None:
         present = [self._crowd.known[number] for number in numbers]
         readings = [person.reading if at - person.read_at < POSTURE_EVERY_S else (None, None) for person in present]
-        seen = Sighting(recorder.count, at - recorder.began, rgb, people, readings, numbers)
+        seen = AnalysedFrame(recorder.count, at - recorder.began, rgb, people, readings, numbers)
         try:
             self._crowd.note_stored(at, present, people, recorder.keep(seen, jpeg, self._finder.engine_name))
         except NotFound:
@@ -205,12 +206,12 @@ class Watcher:
             self._account(recorder, now)
         if recorder:
             self._learn_verdicts(recorder, list(self._crowd.known))
-        if not self._board.is_viewed:
-            self._board.show(None)
+        if not self._writer.is_viewed:
+            self._writer.show(None)
         alarm = self._health.trouble(now)
         recent = [at for at in self._analysed if now - at < 10]
         fresh = [entry for entry in self._entries if now - entry.at < ENTRY_SHOWN_S]
-        status: Data = {
+        status: JsonObject = {
             "starting": None,
             "alarm": f"{alarm}: {feed.trouble}" if alarm and feed.trouble else alarm or self._unstored,
             "alarmSince": self._health.alive_at if alarm else None,
@@ -224,11 +225,11 @@ class Watcher:
         if recorder:
             status |= {"source": recorder.source_id, "cameraId": recorder.camera_id, "size": recorder.size_wh}
             status |= {"zones": [zone.model_dump() for zone in recorder.zones], "trimmed": recorder.trimmed}
-        self._board.post(**status)
+        self._writer.post(**status)
         self._tell(status)
 
 
-def _boxes(present: Sequence[Person], people: People) -> list[Data]:
+def _boxes(present: Sequence[Person], people: People) -> list[JsonObject]:
     return [
         {"xyxy": xyxy, "score": score, "track": person.track, "state": person.state, "posture": person.reading[0]}
         for person, xyxy, score in zip(present, people.xyxy.tolist(), people.score.tolist(), strict=True)

@@ -10,7 +10,7 @@ from contextlib import suppress
 import av
 
 from storage.store import Store
-from workflows.live.feeds.feed import FeedEnded, Newest
+from workflows.live.feeds.feed import FeedEnded, LatestFrameFeed
 from workflows.live.setup import Setup
 from workflows.worker.supervisor import CODE_FOLDER
 
@@ -20,11 +20,11 @@ class Webcam:
 
     def __init__(self, store: Store, setup: Setup) -> None:
         self._store, self.setup = store, setup
-        self._feed: Newest | None = None
+        self._feed: LatestFrameFeed | None = None
 
     def receive(self, frame: av.VideoFrame) -> None:
         if (feed := self._feed) is None:
-            feed = self._feed = Newest()
+            feed = self._feed = LatestFrameFeed()
             threading.Thread(target=self._serve, args=(feed, self.setup), name="webcam", daemon=True).start()
         feed.put(frame)
 
@@ -33,7 +33,7 @@ class Webcam:
         if feed:
             feed.end()
 
-    def _serve(self, feed: Newest, setup: Setup) -> None:
+    def _serve(self, feed: LatestFrameFeed, setup: Setup) -> None:
         """The process asks for each picture, so none waits in the pipe. It sends the tenths of a second to wait."""
         path = os.pathsep.join(filter(None, [str(CODE_FOLDER), os.environ.get("PYTHONPATH")]))
         environment = os.environ | {"PYTHONPATH": path, "TINYSPOT_DATA": str(self._store.folder)}

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from base.errors import UserError
 from storage.store import Store
-from workflows.live.feeds.feed import FeedEnded, Picture
+from workflows.live.feeds.feed import FeedEnded, LiveFrame
 
 
 class _Piped:
@@ -18,10 +18,10 @@ class _Piped:
         self._asking = os.dup(sys.stdout.fileno())
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints must not count as asking.
 
-    def take(self, wait_s: float) -> Picture | None:
+    def take(self, wait_s: float) -> LiveFrame | None:
         try:
             os.write(self._asking, bytes([round(wait_s * 10)]))
-            picture: Picture | None = pickle.load(sys.stdin.buffer)
+            picture: LiveFrame | None = pickle.load(sys.stdin.buffer)
         except (EOFError, OSError, pickle.UnpicklingError):
             raise FeedEnded from None
         return picture
@@ -32,7 +32,7 @@ def main() -> None:
     feed = _Piped()
     from workflows.live.watcher import watch
 
-    with suppress(UserError):  # The board shows them.
+    with suppress(UserError):  # The status file shows them.
         watch(Store(), pickle.load(sys.stdin.buffer), feed)
 
 

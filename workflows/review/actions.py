@@ -12,7 +12,7 @@ from detector.people import FACINGS, POSTURES
 from storage.errors import NotFound
 from storage.queries import sources
 from storage.queries.boxes import tracks, verdicts
-from storage.queries.boxes.verdicts import Entry
+from storage.queries.boxes.verdicts import VerdictEntry
 from storage.schema import Corners
 from storage.store import Store
 from workflows.names import checked_name
@@ -69,7 +69,7 @@ def submit(store: Store, actions: Sequence[Action]) -> dict[str, str]:
     return refused
 
 
-def _entries(db: Connection, action: Action) -> list[Entry]:
+def _entries(db: Connection, action: Action) -> list[VerdictEntry]:
     if action.undoes:
         if entries := verdicts.reversal(db, action.undoes):
             return entries
@@ -93,9 +93,9 @@ def _entries(db: Connection, action: Action) -> list[Entry]:
     return entries
 
 
-def _entry(step: Step, size_wh: tuple[int, int], frame_of: dict[int, int]) -> Entry:
+def _entry(step: Step, size_wh: tuple[int, int], frame_of: dict[int, int]) -> VerdictEntry:
     if step.kind in ("complete", "reopen"):
-        return Entry(step.kind, step.frame)
+        return VerdictEntry(step.kind, step.frame)
     if step.kind == "add":
         if step.box is None or step.box >= 0 or step.box in frame_of:
             raise BadRequest("A drawn box needs a new, negative id.")
@@ -103,12 +103,12 @@ def _entry(step: Step, size_wh: tuple[int, int], frame_of: dict[int, int]) -> En
     if step.box is None or frame_of.get(step.box) != step.frame:
         raise NotFound("That box is not in that frame.")
     if step.kind in ("add", "move"):
-        return Entry(step.kind, step.frame, step.box, xyxy=_inside(step.xyxy, size_wh))
+        return VerdictEntry(step.kind, step.frame, step.box, xyxy=_inside(step.xyxy, size_wh))
     if step.kind in ("posture", "facing"):
         if step.value not in (POSTURES if step.kind == "posture" else FACINGS):
             raise BadRequest(f"That is not a {step.kind}.")
-        return Entry(step.kind, step.frame, step.box, value=step.value)
-    return Entry(step.kind, step.frame, step.box)
+        return VerdictEntry(step.kind, step.frame, step.box, value=step.value)
+    return VerdictEntry(step.kind, step.frame, step.box)
 
 
 def _inside(xyxy: Corners | None, size_wh: tuple[int, int]) -> Corners:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row
 
 from detector.boxes import iou
 from storage.queries.boxes import proposals, replay, verdicts
-from storage.queries.boxes.verdicts import Entry
+from storage.queries.boxes.verdicts import VerdictEntry
 from storage.schema import corners_of
 
 # A rejected box may have been a poor fit to a real person, so only a close copy counts as the same box.
@@ -33,7 +33,7 @@ def show_run(db: Connection, frame_id: int, run_id: int) -> None:
     proposals.set_run(db, frame_id, run_id)
 
 
-def record(db: Connection, action_id: str, reviewer: str, entries: Sequence[Entry]) -> None:
+def record(db: Connection, action_id: str, reviewer: str, entries: Sequence[VerdictEntry]) -> None:
     """Store a reviewer's entries, which may be about boxes that a run has hidden since the reviewer saw them."""
     hidden = verdicts.hidden_among(db, {entry.box_id for entry in entries if entry.box_id})
     entries = _redirected(db, entries, hidden) if hidden else entries
@@ -77,13 +77,13 @@ def _twins(these: Sequence[Row[Any]], shown: Sequence[Row[Any]], harmless: Colle
     overlap[overlap < needed[:, None]] = 0
     overlap[np.outer([box.id in harmless for box in shown], [box.shown for box in these])] = 0
     # One to one, so that a confirmed person cannot hide the neighbour beside them. Of two boxes
-    # on one person, the surer is the one that would be asked about.
+    # on one person, the higher-scoring is the one that would be asked about.
     gain = overlap * (1 + np.array([box.score for box in these]))
     pairs = zip(*scipy.optimize.linear_sum_assignment(gain, maximize=True), strict=True)
     return {these[column].id: shown[row] for row, column in pairs if overlap[row, column]}
 
 
-def _redirected(db: Connection, entries: Sequence[Entry], hidden: dict[int, int]) -> list[Entry]:
+def _redirected(db: Connection, entries: Sequence[VerdictEntry], hidden: dict[int, int]) -> list[VerdictEntry]:
     """A hidden box comes back with its verdict, unless the box in its place must stay. Then that takes the verdict."""
     acted_on = {entry.box_id for entry in entries}
     stand_ins: dict[int | None, tuple[Row[Any], float]] = {}

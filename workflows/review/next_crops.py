@@ -13,7 +13,7 @@ from storage.queries.filters import SCORE_SLACK, Filter
 from storage.store import Store
 from workflows.review.ranking import weigh
 
-Order = Literal["learned", "confidence", "doubt", "size", "time"]
+SortOrder = Literal["learned", "confidence", "doubt", "size", "time"]
 PAGE_SIZE = 40
 # The chance at which a box comes up from below the slider. Raising it saves false alarms and leaves more people unseen.
 WORTH_A_LOOK = 0.15
@@ -30,7 +30,7 @@ class Page:
     left: int
 
 
-def next_page(store: Store, wanted: Filter, order: Order, skip: Collection[int] = ()) -> Page:
+def next_page(store: Store, wanted: Filter, order: SortOrder, skip: Collection[int] = ()) -> Page:
     """`skip` holds the boxes that the browser has already."""
     # A complete frame has no people left to find.
     waiting = replace(wanted, verdict="waiting", frame_states=("untouched", "partial"), leads=True)

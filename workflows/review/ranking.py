@@ -1,7 +1,7 @@
 """How likely unjudged boxes are to be people, learned from the collection's verdicts.
 
-The work for a page is bounded, whatever is stored. It weighs the best boxes of the page before, the surest boxes, and
-the next stretch of a scan that goes round all the others. What is remembered between pages is safe to lose.
+The work for a page is bounded, whatever is stored. It weighs the best boxes of the page before, the highest-scoring
+boxes, and the next step of a scan that goes round all the others. What is remembered between pages is safe to lose.
 """
 
 import threading
@@ -23,9 +23,9 @@ from storage.queries.boxes import browse, candidates
 from storage.queries.filters import Filter
 from storage.store import Store
 
-SUREST = 100
+HIGHEST_SCORING = 100
 SHORTLIST = 1500
-STRETCH = 1500
+SCAN_STEP = 1500
 # The fit takes the newest verdicts, which are most like what comes next, and a sample of the older ones.
 NEWEST = 1200
 OLDER = 1200
@@ -37,7 +37,7 @@ _VERDICTS = {"confirmed": CONFIRMED, "rejected": REJECTED}
 @dataclass
 class _Scan:
     shortlist: list[int] = field(default_factory=list)
-    reached: candidates.Place | None = None
+    reached: candidates.Cursor | None = None
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ def weigh(store: Store, waiting: Filter, pending: Collection[int], worth: Callab
             judged, examples = _verdicts(store, db, waiting.collection, models)
             rows = [*candidates.among(db, waiting, [*scan.shortlist, *pending])]
             if scan.reached:
-                rows += candidates.surest(db, waiting, SUREST + len(pending))
-            stretch = candidates.surest(db, waiting, STRETCH + len(pending), scan.reached)
-        boxes = _as_boxes(list({row.id: row for row in (*rows, *stretch)}.values()), models)
+                rows += candidates.highest_scoring(db, waiting, HIGHEST_SCORING + len(pending))
+            step = candidates.highest_scoring(db, waiting, SCAN_STEP + len(pending), scan.reached)
+        boxes = _as_boxes(list({row.id: row for row in (*rows, *step)}.values()), models)
         if not len(examples) or not len(boxes):
             scan.reached = None
             return Weighed(boxes, boxes["score"], learned=False)
@@ -89,16 +89,16 @@ def weigh(store: Store, waiting: Filter, pending: Collection[int], worth: Callab
         with _thread_pools().limit(limits=1, user_api="blas"):
             chance = ranker.chances(together, features, judged)[: len(boxes)]
         scan.shortlist = boxes["id"][np.argsort(-worth(chance))[:SHORTLIST]].tolist()
-        scan.reached = (stretch[-1].score, stretch[-1].id) if len(stretch) >= STRETCH else None
+        scan.reached = (step[-1].score, step[-1].id) if len(step) >= SCAN_STEP else None
         if scan.reached:
             _reading_ahead.submit(_read_ahead, store, waiting, scan.reached)
         return Weighed(boxes, chance, learned=True)
 
 
-def _read_ahead(store: Store, waiting: Filter, reached: candidates.Place) -> None:
-    """The next stretch's features lie all over a large cache file, so they are read while the reviewer looks."""
+def _read_ahead(store: Store, waiting: Filter, reached: candidates.Cursor) -> None:
+    """The next step's features lie all over a large cache file, so they are read while the reviewer looks."""
     with store.db.read() as db:
-        ahead = candidates.surest(db, waiting, STRETCH, reached)
+        ahead = candidates.highest_scoring(db, waiting, SCAN_STEP, reached)
     features_of(store, [row.id for row in ahead])
 
 

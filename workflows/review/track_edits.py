@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row
 from base.errors import BadRequest
 from detector.boxes import iou
 from storage.queries.boxes import browse, tracks
-from storage.queries.boxes.verdicts import OPINIONS, Entry
+from storage.queries.boxes.verdicts import OPINIONS, VerdictEntry
 from storage.queries.video import recordings
 from storage.schema import corners_of
 
@@ -19,7 +19,7 @@ SAME_PLACE_IOU = 0.2
 _OPINION_OF = {"confirmed": "confirm", "rejected": "reject", "unsure": "unsure"}
 
 
-def expand(db: Connection, entry: Entry, other_id: int | None) -> list[Entry]:
+def expand(db: Connection, entry: VerdictEntry, other_id: int | None) -> list[VerdictEntry]:
     found = {row.id: row for row in browse.boxes_by_id(db, [entry.box_id or 0, other_id or 0]) if row.track}
     box, other = found.get(entry.box_id), found.get(other_id)
     if entry.kind not in EDITS:
@@ -33,18 +33,18 @@ def expand(db: Connection, entry: Entry, other_id: int | None) -> list[Entry]:
     return _join(db, box, other) if entry.kind == "join" else _interpolate(db, box, other)
 
 
-def _for_each(kind: str, members: Iterable[Row[Any]], track: int) -> list[Entry]:
-    return [Entry(kind, member.frame_id, member.id, track=track) for member in members]
+def _for_each(kind: str, members: Iterable[Row[Any]], track: int) -> list[VerdictEntry]:
+    return [VerdictEntry(kind, member.frame_id, member.id, track=track) for member in members]
 
 
-def _verdict(db: Connection, entry: Entry, box: Row[Any]) -> list[Entry]:
+def _verdict(db: Connection, entry: VerdictEntry, box: Row[Any]) -> list[VerdictEntry]:
     """A box that is off says nothing about the track's other boxes, except that they are a person."""
     kind = "confirm" if entry.kind == "loose" else entry.kind
     entries = _for_each(kind, tracks.members(db, box.track, box.state), box.track)
     return [*entries, entry] if entry.kind == "loose" or not box.shown else entries
 
 
-def _split(db: Connection, box: Row[Any]) -> list[Entry]:
+def _split(db: Connection, box: Row[Any]) -> list[VerdictEntry]:
     """This box and the later ones become a track of their own, and keep their verdicts."""
     members = tracks.members(db, box.track)
     ids = [member.id for member in members]
@@ -53,7 +53,7 @@ def _split(db: Connection, box: Row[Any]) -> list[Entry]:
     return _for_each("track", members[ids.index(box.id) :], tracks.new_id(db))
 
 
-def _join(db: Connection, box: Row[Any], other: Row[Any]) -> list[Entry]:
+def _join(db: Connection, box: Row[Any], other: Row[Any]) -> list[VerdictEntry]:
     """They are one person, so a verdict on either part covers what is unjudged in the other."""
     if box.track == other.track:
         raise BadRequest("Those boxes are in one track already.")
@@ -64,7 +64,7 @@ def _join(db: Connection, box: Row[Any], other: Row[Any]) -> list[Entry]:
     return entries + _doubles(db, box.track, other.track)
 
 
-def _doubles(db: Connection, moving: int, staying: int) -> list[Entry]:
+def _doubles(db: Connection, moving: int, staying: int) -> list[VerdictEntry]:
     """A person has one box a frame. Where two tracks share a frame, one box is a repeat, or they are two people."""
     theirs = {each.frame_id: each for each in tracks.members(db, staying) if each.state != "rejected"}
     shared = [each for each in tracks.members(db, moving) if each.state != "rejected" and each.frame_id in theirs]
@@ -72,10 +72,10 @@ def _doubles(db: Connection, moving: int, staying: int) -> list[Entry]:
         iou(np.array(corners_of(each)), np.array(corners_of(theirs[each.frame_id]))) < SAME_PLACE_IOU for each in shared
     ):
         raise BadRequest("Those tracks are in two places at once, so they are two people. Split one first.")
-    return [Entry("reject", each.frame_id, each.id) for each in shared]
+    return [VerdictEntry("reject", each.frame_id, each.id) for each in shared]
 
 
-def _interpolate(db: Connection, box: Row[Any], other: Row[Any]) -> list[Entry]:
+def _interpolate(db: Connection, box: Row[Any], other: Row[Any]) -> list[VerdictEntry]:
     """Draw the person on the analysed frames between the two, in a straight line, wherever the track has no box."""
     if box.source_id != other.source_id or box.time_s == other.time_s:
         raise BadRequest("Interpolating needs boxes on two frames of one recording.")
@@ -90,7 +90,9 @@ def _interpolate(db: Connection, box: Row[Any], other: Row[Any]) -> list[Entry]:
     for frame in recordings.frames_between(db, box.source_id, first.time_s, last.time_s):
         if frame.id not in covered:
             x1, y1, x2, y2 = start + (end - start) * (frame.time_s - first.time_s) / (last.time_s - first.time_s)
-            drawn = Entry("add", frame.id, -secrets.randbits(52) - 1, (x1, y1, x2, y2), "interpolated", other.track)
+            drawn = VerdictEntry(
+                "add", frame.id, -secrets.randbits(52) - 1, (x1, y1, x2, y2), "interpolated", other.track
+            )
             entries.append(drawn)
     if box.track != other.track:
         entries += _doubles(db, box.track, other.track)

@@ -13,7 +13,7 @@ APART_S = 0.15
 
 def boxes_to_play(db: Connection, lead: Row[Any]) -> list[Row[Any]]:
     """One verdict covers them all, so the ends show whether the track has changed person on the way."""
-    chosen = {box.id: box for boxes in tracks.glimpses(db, lead, 5 * BURST) for box in _spaced(boxes)[:BURST]}
+    chosen = {box.id: box for boxes in tracks.for_preview(db, lead, 5 * BURST) for box in _spaced(boxes)[:BURST]}
     return sorted(chosen.values(), key=lambda box: box.frame_id)
 
 

@@ -12,17 +12,19 @@ from detector.ground.photo_tags import read_tags
 from storage.queries import jobs, sources
 from storage.queries.boxes import browse, proposals, tracks, verdicts
 from storage.queries.filters import Filter
+from storage.queries.video import live
 from storage.schema import corners_of
 from storage.store import Store
 from workflows.footage import pictures
 from workflows.review import track_preview
 
-Data = dict[str, Any]
+JsonObject = dict[str, Any]
 PEOPLE_PER_PAGE = 40
 PHOTOS_PER_PAGE = 12
+LIVE_CARDS = 12
 
 
-def box_of(row: Row[Any]) -> Data:
+def box_of(row: Row[Any]) -> JsonObject:
     return {
         "id": row.id,
         "frame": row.frame_id,
@@ -38,31 +40,31 @@ def box_of(row: Row[Any]) -> Data:
     }
 
 
-def ranked(db: Connection, rows: Sequence[Row[Any]]) -> list[Data]:
+def ranked(db: Connection, rows: Sequence[Row[Any]]) -> list[JsonObject]:
     """A box's `rank` is what the confidence slider goes by: a faint box of a clear track stays in view."""
     best = tracks.best_scores(db, {box.track for box in rows if box.track})
     return [box_of(box) | {"rank": max(box.score, best.get((box.track, box.state), 0))} for box in rows]
 
 
-def _clocks(db: Connection, rows: Sequence[Row[Any]]) -> list[Data]:
+def _clocks(db: Connection, rows: Sequence[Row[Any]]) -> list[JsonObject]:
     """For frames of recordings: the time of day, and whether it is guessed."""
     guessed = browse.with_guessed_starts(db, {row.source_id for row in rows})
     clocks = (None if row.time_s is None else f"{row.taken_at:%Y-%m-%d %H:%M:%S}" for row in rows)
     return [{"clock": clock, "guessed": row.source_id in guessed} for row, clock in zip(rows, clocks, strict=True)]
 
 
-def cards(store: Store, box_ids: Sequence[int]) -> list[Data]:
-    """Boxes with their crops. `window` is the part of the frame that a crop shows. A track's card has a `loop`."""
-    listed: list[Data] = []
-    crops: list[Data] = []
+def cards(store: Store, box_ids: Sequence[int]) -> list[JsonObject]:
+    """Boxes with their crops. `window` is the part of the frame that a crop shows. A track's preview is `loop`."""
+    listed: list[JsonObject] = []
+    crops: list[JsonObject] = []
     with store.db.read() as db:
         rows = browse.boxes_by_id(db, box_ids)
         for row, clock in zip(rows, _clocks(db, rows), strict=True):
             size_wh = row.width, row.height
-            card: Data = box_of(row) | _crop_of(row, size_wh) | {"name": row.name} | clock
+            card: JsonObject = box_of(row) | _crop_of(row, size_wh) | {"name": row.name} | clock
             if row.track:
-                loop = [_crop_of(box, size_wh) for box in track_preview.boxes_to_play(db, row)]
-                card |= {"count": tracks.count_alike(db, row), "loop": loop}
+                preview = [_crop_of(box, size_wh) for box in track_preview.boxes_to_play(db, row)]
+                card |= {"count": tracks.count_alike(db, row), "loop": preview}
             listed.append(card)
             crops += [card, *card.get("loop", [])]
     cached = pictures.cached_crops(store, [(crop["frame"], crop["window"]) for crop in crops])
@@ -71,17 +73,24 @@ def cards(store: Store, box_ids: Sequence[int]) -> list[Data]:
     return listed
 
 
-def _crop_of(box: Row[Any], size_wh: tuple[int, int]) -> Data:
+def newest_cards(store: Store, camera_id: int, min_score: float, min_size: float) -> list[JsonObject]:
+    """The cards beside the live view."""
+    with store.db.read() as db:
+        box_ids = live.newest_people(db, camera_id, min_score, min_size, LIVE_CARDS)
+    return cards(store, box_ids)
+
+
+def _crop_of(box: Row[Any], size_wh: tuple[int, int]) -> JsonObject:
     xyxy = corners_of(box)
     return {"frame": box.frame_id, "xyxy": [round(edge, 2) for edge in xyxy], "window": context_window(xyxy, size_wh)}
 
 
-def _frame(row: Row[Any]) -> Data:
+def _frame(row: Row[Any]) -> JsonObject:
     where = {"source": row.source_id, "time_s": row.time_s}
     return {"id": row.id, "name": row.name, "width": row.width, "height": row.height, "state": row.state, **where}
 
 
-def frame(store: Store, frame_id: int) -> Data:
+def frame(store: Store, frame_id: int) -> JsonObject:
     with store.db.read() as db:
         row = sources.frame(db, frame_id)
         run = proposals.analysis(db, frame_id, row.run_id)
@@ -95,7 +104,7 @@ def frame_list(store: Store, wanted: Filter, purpose: Literal["browse", "finish"
         return query(db, replace(wanted, photos_only=True))
 
 
-def history(store: Store, box_id: int) -> list[Data]:
+def history(store: Store, box_id: int) -> list[JsonObject]:
     with store.db.read() as db:
         entries = verdicts.history(db, box_id)
     what: dict[str, str] = {}
@@ -121,8 +130,8 @@ def _worded(entry: Row[Any]) -> str:
     return " ".join(filter(None, [entry.kind, entry.value, entry.track and "whole track"]))
 
 
-def gallery_people(store: Store, wanted: Filter, page: int) -> Data:
-    """Confirmed first, then rejected, unsure and unjudged; the surest first within each."""
+def gallery_people(store: Store, wanted: Filter, page: int) -> JsonObject:
+    """Confirmed first, then rejected, unsure and unjudged; the highest-scoring first within each."""
     offset, wanted = page * PEOPLE_PER_PAGE, replace(wanted, leads=True)
     with store.db.read() as db:
         ids = browse.box_ids(db, wanted, "confidence", PEOPLE_PER_PAGE + 1, offset)
@@ -138,7 +147,7 @@ def gallery_people(store: Store, wanted: Filter, page: int) -> Data:
     }
 
 
-def gallery_photos(store: Store, wanted: Filter, page: int) -> Data:
+def gallery_photos(store: Store, wanted: Filter, page: int) -> JsonObject:
     offset = page * PHOTOS_PER_PAGE
     with store.db.read() as db:
         rows, total = browse.frame_page(db, wanted, PHOTOS_PER_PAGE, offset)
@@ -157,7 +166,7 @@ def _is_undated(store: Store, frame: Row[Any]) -> bool:
     return frame.kind == "photo" and not ((tags := read_tags(store.media.path(frame.sha256))) and tags.taken_at)
 
 
-def tally(store: Store, collection_id: int | None) -> Data:
+def tally(store: Store, collection_id: int | None) -> JsonObject:
     """How far the review of a collection, or of everything, has come."""
     with store.db.read() as db:
         states = browse.frame_states(db, Filter(collection_id))

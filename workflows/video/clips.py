@@ -8,7 +8,7 @@ from base.errors import BadRequest
 from detector.clips import ClipFrame, write_clip
 from storage.store import Store
 from workflows import tasks
-from workflows.review.views import Data
+from workflows.review.views import JsonObject
 from workflows.video import playback, player
 from workflows.video.player import Span
 from workflows.video.timelines import Part
@@ -55,6 +55,6 @@ def _doubt(parts: list[Part]) -> str:
     return " guessed" if player.is_guessed(recording for recording, *_ in parts) else ""
 
 
-def _drawn(box: Data) -> tuple[Any, str, int]:
+def _drawn(box: JsonObject) -> tuple[Any, str, int]:
     name = f"#{box['track']}" if box["track"] else ""
     return box["xyxy"], f"{name}{' interpolated' if box['interpolated'] else _SIGNS[box['state']]}", box["track"] or 0

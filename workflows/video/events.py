@@ -14,7 +14,7 @@ from storage.schema import corners_of
 from storage.store import Store
 from training.datasets.spreadsheet import write_rows
 from workflows.review import views
-from workflows.review.views import Data
+from workflows.review.views import JsonObject
 from workflows.video import player, timelines, zones
 from workflows.video.player import Span
 from workflows.video.timelines import Timeline
@@ -46,7 +46,7 @@ class _Seen(NamedTuple):
 
 @dataclass(frozen=True)
 class Event:
-    """`entry` is the first box in the zone, and `best` the surest there. Both are None if no picture is left."""
+    """`entry` is the first box in the zone, and `best` the highest-scoring there. None if no picture is left."""
 
     track: int | None
     zone: str
@@ -130,14 +130,14 @@ def _seconds(gaps: Sequence[Gap]) -> float:
     return round(sum((to_s - from_s for from_s, to_s in gaps), 0.0), 1)
 
 
-def page(store: Store, span: Span, number: int) -> Data:
+def page(store: Store, span: Span, number: int) -> JsonObject:
     timeline, found = find(store, span)
     gaps = unwatched(store, timeline, span)
     first = min(number, max(len(found) - 1, 0) // PER_PAGE) * PER_PAGE
     shown, shares = found[first : first + PER_PAGE], _gaps_by_event(found, gaps)
     cards = {card["id"]: card for card in views.cards(store, list({event.best.id for event in shown if event.best}))}
 
-    def times(from_s: float, to_s: float) -> Data:
+    def times(from_s: float, to_s: float) -> JsonObject:
         return {"from_s": from_s, "to_s": to_s, "entered": f"{timeline.time_of_day(from_s):%Y-%m-%d %H:%M:%S}"}
 
     def is_guessed(gap: Gap) -> bool:
@@ -179,7 +179,7 @@ def write_csv(store: Store, span: Span, file: TextIO) -> None:
     write_rows(file, [*COLUMNS, *note], (row(index, event) for index, event in enumerate(found)))
 
 
-def camera_view(store: Store, timeline: Timeline) -> Data:
+def camera_view(store: Store, timeline: Timeline) -> JsonObject:
     """A camera's zones, and a frame to draw them over."""
     camera_id = timeline.recordings[0].camera_id
     with store.db.read() as db:

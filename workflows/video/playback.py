@@ -14,7 +14,7 @@ from storage import clock
 from storage.queries.video import presence, recordings
 from storage.store import Store
 from workflows.footage import pixels
-from workflows.review.views import Data, box_of
+from workflows.review.views import JsonObject, box_of
 
 WINDOW_S = 20
 # Further from an analysed frame than this, nothing is known, so nothing is drawn.
@@ -25,7 +25,7 @@ class Shown(NamedTuple):
     time_s: float
     time_of_day: datetime
     rgb: Pixels
-    boxes: list[Data]
+    boxes: list[JsonObject]
 
 
 def play(
@@ -50,14 +50,14 @@ class _Window:
     def __init__(self, store: Store, source_id: int, from_s: float, min_score: float) -> None:
         self.until_s = from_s + WINDOW_S
         span = from_s - 2 * REACH_S, self.until_s + 2 * REACH_S
-        self._boxes: dict[float, list[Data]] = defaultdict(list)
+        self._boxes: dict[float, list[JsonObject]] = defaultdict(list)
         with store.db.read() as db:
             times = [frame.time_s for frame in recordings.frames_between(db, source_id, *span)]
             for box in presence.people(db, source_id, *span, min_score):
                 self._boxes[box.time_s].append(box_of(box))
         self._times = [-math.inf, *times, math.inf]
 
-    def at(self, time_s: float) -> list[Data]:
+    def at(self, time_s: float) -> list[JsonObject]:
         after = bisect_right(self._times, time_s)
         near_s, far_s = sorted(self._times[after - 1 : after + 1], key=lambda each: abs(each - time_s))
         if abs(near_s - time_s) > REACH_S:

@@ -12,7 +12,7 @@ from storage.queries.video import presence, recordings
 from storage.store import Store
 from workflows.footage import pictures
 from workflows.review.actions import MAX_STEPS
-from workflows.review.views import Data, ranked
+from workflows.review.views import JsonObject, ranked
 from workflows.video import playback, timelines
 
 PICTURES_A_SECOND = 15
@@ -43,14 +43,14 @@ def is_guessed(shown: Iterable[Row[Any]]) -> bool:
     return any(recording.stated_by == "guess" for recording in shown)
 
 
-def listed(store: Store, collection_id: int | None) -> list[Data]:
+def listed(store: Store, collection_id: int | None) -> list[JsonObject]:
     return [
         {"id": each.id, "title": each.title.replace(" · ", " guessed · ", is_guessed(each.recordings))}
         for each in timelines.listed(store, collection_id)
     ]
 
 
-def stream(store: Store, span: Span, speed: float) -> Iterator[Data]:
+def stream(store: Store, span: Span, speed: float) -> Iterator[JsonObject]:
     timeline, within = parts(store, span)
     for recording, from_s, to_s in within:
         for shown in playback.play(
@@ -90,7 +90,7 @@ def first_frame(store: Store, collection_id: int | None, source_id: int | None) 
         return next(filter(None, firsts), None)
 
 
-def to_complete(store: Store, span: Span) -> Data:
+def to_complete(store: Store, span: Span) -> JsonObject:
     """A stretch's incomplete `frames`, a box of each `unjudged` track, and the boxes in zones that are `left_out`.
 
     `cut` says that one action cannot hold it all, and this is the first part. `complete` has the frames to reopen.

@@ -10,7 +10,7 @@ from base.errors import BadRequest
 from storage import clock
 from storage.queries import backlog
 from storage.queries.video import recordings
-from storage.queries.video import zones as stored_zones
+from storage.queries.video.zones import add_zone
 from storage.store import Store
 from workflows.names import checked_name
 from workflows.video import timelines, zones
@@ -75,7 +75,7 @@ def correct(
         camera_id = recordings.camera_named(db, checked_name(camera))
         if not recordings.listed(db, None, camera_id) and not zones.of_camera(db, camera_id):
             for zone in zones.of_camera(db, recording.camera_id):
-                stored_zones.add(db, camera_id, **zone.model_dump())
+                add_zone(db, camera_id, **zone.model_dump())
         moving = timelines.holding(db, collection_id, source_id).recordings if others_too else [recording]
         # A guess stays a guess until a start is typed.
         common = {"time_zone": time_zone, "camera_id": camera_id}

@@ -72,7 +72,7 @@ def save(store: Store, camera_id: int, drawn: Sequence[Zone]) -> None:
             if len(names := [row.name for row in zones.of_camera(db, camera_id)]) >= MAX_ZONES:
                 raise BadRequest(f"A camera has at most {MAX_ZONES} zones.")
             numbered = next(name for number in count(len(names) + 1) if (name := f"Zone {number}") not in names)
-            zones.add(db, camera_id, **zone.model_dump() | {"name": checked_name(zone.name or numbered)})
+            zones.add_zone(db, camera_id, **zone.model_dump() | {"name": checked_name(zone.name or numbered)})
             _outdate(db, camera_id, zone)
     refresh(store)
 

@@ -108,7 +108,7 @@ def _do_chores(store: Store, networks: Networks, changed: threading.Event) -> No
         with store.db.turn("chores"):
             with suppress(DiskFull):
                 backlog.finish(store)
-            saved_frames.keep_judged(store)
+            saved_frames.save_judged(store)
             with store.db.read() as db:
                 idle = not jobs.waiting(db, 1)
             if idle:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import CompoundSelect, Connection, Row, Select, and_, exists, func, select
 
 from storage.queries.boxes import tracks
-from storage.queries.filters import Condition, Filter, Verdict, unindexed
+from storage.queries.filters import Condition, Filter, VerdictFilter, unindexed
 from storage.queries.sources import select_frames
 from storage.schema import boxes, frames, one_of, recordings
 from storage.schema.findings import MARKED
@@ -47,7 +47,7 @@ def _conditions(db: Connection, wanted: Filter) -> list[Condition]:
 def box_ids(
     db: Connection, wanted: Filter, order: BoxOrder, limit: int, offset: int = 0, skip: Collection[int] = ()
 ) -> list[int]:
-    """`confidence` is surest first within each state, `size` is largest first, and `time` is oldest frame first."""
+    """`confidence` is highest score first within each state, `size` largest first, and `time` oldest frame first."""
     query = select(boxes.c.id).where(boxes.c.id.not_in(skip))
     if order == "time":
         return list(islice(_in_time_order(db, wanted, query), offset, offset + limit))
@@ -83,7 +83,7 @@ def with_guessed_starts(db: Connection, source_ids: Collection[int]) -> set[int]
     return set(db.scalars(query.where(one_of(recordings.c.source_id, source_ids))))
 
 
-def boxes_in_frame(db: Connection, frame_id: int, verdict: Verdict | None = None) -> Sequence[Row[Any]]:
+def boxes_in_frame(db: Connection, frame_id: int, verdict: VerdictFilter | None = None) -> Sequence[Row[Any]]:
     query = select(boxes).where(boxes.c.frame_id == frame_id, *Filter(verdict=verdict).on_boxes())
     return db.execute(query.order_by(boxes.c.id)).all()
 

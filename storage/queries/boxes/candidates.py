@@ -10,7 +10,7 @@ from storage.schema import CORNERS, boxes, one_of, runs, verdicts
 
 Rows = Sequence[Row[Any]]
 # A box's score and id, which is its place in the order of confidence.
-Place = tuple[float, int]
+Cursor = tuple[float, int]
 
 
 def _select(*conditions: Condition) -> Select[Any]:
@@ -25,7 +25,7 @@ def among(db: Connection, wanted: Filter, ids: Collection[int]) -> Rows:
     return db.execute(_select(one_of(boxes.c.id, ids), unindexed(and_(*wanted.on_both())))).all()
 
 
-def surest(db: Connection, wanted: Filter, limit: int, after: Place | None = None) -> Rows:
+def highest_scoring(db: Connection, wanted: Filter, limit: int, after: Cursor | None = None) -> Rows:
     query = _select(*wanted.on_both()).order_by(boxes.c.score.desc(), boxes.c.id).limit(limit)
     if after:
         score, box_id = after

@@ -32,7 +32,7 @@ def ids_for(db: Connection, stretch_id: int, numbers: Sequence[int]) -> list[int
 
 
 def elect_leads(db: Connection, track_ids: Collection[int]) -> None:
-    """The surest box of each state leads."""
+    """The highest-scoring box of each state leads."""
     if not track_ids:
         return
     inside = one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None)
@@ -40,8 +40,8 @@ def elect_leads(db: Connection, track_ids: Collection[int]) -> None:
     alike = boxes.c["track", "state"]
     top = select(*alike, func.max(boxes.c.score).label("score")).where(*inside, _MAY_LEAD).group_by(*alike).subquery()
     # `+ 0` keeps SQLite on the track's own boxes.
-    surest = boxes.c.track == top.c.track, boxes.c.state == top.c.state, boxes.c.score + 0 == top.c.score
-    best = select(func.min(boxes.c.id)).where(*surest, _MAY_LEAD).group_by(*alike)
+    on_top = boxes.c.track == top.c.track, boxes.c.state == top.c.state, boxes.c.score + 0 == top.c.score
+    best = select(func.min(boxes.c.id)).where(*on_top, _MAY_LEAD).group_by(*alike)
     db.execute(update(boxes).where(one_of(boxes.c.id, db.scalars(best).all())).values(lead=True))
 
 
@@ -76,7 +76,7 @@ def count_alike(db: Connection, box: Row[Any]) -> int:
     return db.execute(select(func.count()).where(*_of(box.track, box.state))).scalar_one()
 
 
-def glimpses(db: Connection, box: Row[Any], each: int) -> list[Sequence[Row[Any]]]:
+def for_preview(db: Connection, box: Row[Any], each: int) -> list[Sequence[Row[Any]]]:
     """Of those boxes: the first few, a few from this one on, and the last few backwards."""
     alike = select(*boxes.c["id", "frame_id", *CORNERS], frames.c.time_s).join_from(boxes, frames)
     alike = alike.where(*_of(box.track, box.state)).limit(each)

@@ -9,17 +9,17 @@ from typing import Any
 from sqlalchemy import Column, Connection, Row, bindparam, case, exists, func, select, update
 
 from storage.errors import NotFound
-from storage.queries.boxes import replay, tracks
+from storage.queries.boxes import replay
 from storage.queries.boxes.proposals import first_state, longer_side
+from storage.queries.boxes.tracks import FIRST_TRACK, elect_leads
 from storage.queries.filters import Condition, Filter
-from storage.schema import CORNERS, Corners, boxes, corners_of, frames, one_of, proposals, verdicts
-from storage.schema import tracks as tracks_table
+from storage.schema import CORNERS, Corners, boxes, corners_of, frames, one_of, proposals, tracks, verdicts
 
 OPINIONS = ("confirm", "reject", "unsure")
 
 
 @dataclass(frozen=True)
-class Entry:
+class VerdictEntry:
     kind: str
     frame_id: int
     box_id: int | None = None
@@ -32,13 +32,13 @@ def is_stored(db: Connection, action_id: str) -> bool:
     return db.execute(select(exists().where(verdicts.c.action_id == action_id))).scalar_one()
 
 
-def reversal(db: Connection, action_id: str) -> list[Entry]:
+def reversal(db: Connection, action_id: str) -> list[VerdictEntry]:
     """The entries that undo an action: one for each box or frame that it touched."""
     touched = db.execute(select(verdicts.c.frame_id, verdicts.c.box_id).filter_by(action_id=action_id).distinct())
-    return [Entry("undo", frame_id, box_id, value=action_id) for frame_id, box_id in touched]
+    return [VerdictEntry("undo", frame_id, box_id, value=action_id) for frame_id, box_id in touched]
 
 
-def record(db: Connection, action_id: str, reviewer: str, entries: Sequence[Entry]) -> None:
+def record(db: Connection, action_id: str, reviewer: str, entries: Sequence[VerdictEntry]) -> None:
     """Append entries to an action, and bring their boxes and frames up to date."""
     if not entries:
         return
@@ -74,14 +74,16 @@ def histories(db: Connection, box_ids: Collection[int]) -> dict[int, list[Row[An
     return _grouped(db, verdicts.c.box_id, box_ids)
 
 
-def redone(db: Connection, undo: Entry) -> list[Entry]:
+def redone(db: Connection, undo: VerdictEntry) -> list[VerdictEntry]:
     """What an undo would bring back, as entries that fit another box of the same person."""
     past = history(db, undo.box_id or 0)
     standing = {row.id for row in replay.standing(past)}
     return [
-        Entry("confirm", row.frame_id)
+        VerdictEntry("confirm", row.frame_id)
         if row.kind == "add"
-        else Entry(row.kind, row.frame_id, None, None if row.x1 is None else corners_of(row), row.value, row.track)
+        else VerdictEntry(
+            row.kind, row.frame_id, None, None if row.x1 is None else corners_of(row), row.value, row.track
+        )
         for row in replay.standing([row for row in past if row.action_id != undo.value])
         if row.id not in standing
     ]
@@ -117,7 +119,7 @@ def refresh_boxes(db: Connection, box_ids: Collection[int]) -> None:
     starts = select(
         *boxes.c["id", "read_posture", "read_facing"],
         *proposals.c[*CORNERS, "ignore"],
-        tracks.FIRST_TRACK.label("track"),
+        FIRST_TRACK.label("track"),
         boxes.c.track.label("track_now"),
     ).outerjoin_from(boxes, proposals, boxes.c.id == proposals.c.id)
     changes, touched_tracks = [], set()
@@ -134,7 +136,7 @@ def refresh_boxes(db: Connection, box_ids: Collection[int]) -> None:
         touched_tracks |= {row.track_now, box["track"]} - {None}
     if changes:
         db.execute(update(boxes).where(boxes.c.id == bindparam("box_id")), changes)
-    tracks.elect_leads(db, touched_tracks)
+    elect_leads(db, touched_tracks)
 
 
 def _refresh_frames(db: Connection, frame_ids: Collection[int]) -> None:
@@ -153,14 +155,17 @@ def extend_to(db: Connection, frame_id: int, new_boxes: Mapping[int, int]) -> No
     if not new_boxes:
         return
     latest = select(verdicts.c.box_id).where(verdicts.c.kind.in_(OPINIONS)).order_by(verdicts.c.id.desc()).limit(1)
-    judged = select(tracks_table.c.id, latest.where(verdicts.c.track == tracks_table.c.id).scalar_subquery())
-    for track, box_id in db.execute(judged.where(one_of(tracks_table.c.id, new_boxes))).all():
+    judged = select(tracks.c.id, latest.where(verdicts.c.track == tracks.c.id).scalar_subquery())
+    for track, box_id in db.execute(judged.where(one_of(tracks.c.id, new_boxes))).all():
         if box_id is None:
             continue
         for entry in replay.standing(history(db, box_id)):
             if entry.track == track and entry.kind in OPINIONS:
                 record(
-                    db, entry.action_id, entry.reviewer, [Entry(entry.kind, frame_id, new_boxes[track], track=track)]
+                    db,
+                    entry.action_id,
+                    entry.reviewer,
+                    [VerdictEntry(entry.kind, frame_id, new_boxes[track], track=track)],
                 )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, select, update
 
-from storage.queries.boxes import tracks as stored_tracks
+from storage.queries.boxes.tracks import update_leads
 from storage.schema import boxes, frames, one_of, runs, sources, tracks, verdicts
 from storage.schema.labels import label_sets, labelled_pictures
 
@@ -56,4 +56,4 @@ def set_shown(db: Connection, frame_id: int, box_ids: Collection[int], shown: bo
     if db.execute(
         update(boxes).where(one_of(boxes.c.id, box_ids), boxes.c.shown != shown).values(shown=shown)
     ).rowcount:
-        stored_tracks.update_leads(db, frame_id)
+        update_leads(db, frame_id)

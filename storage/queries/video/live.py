@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, case, delete, exists, select, true, update
 
-from storage.queries.boxes import tracks as stored_tracks
+from storage.queries.boxes.tracks import elect_leads
 from storage.queries.filters import SIZE_SLACK, reaches
 from storage.queries.sources import DELETED
 from storage.schema import CORNERS, boxes, frames, one_of, recordings, sources, stretches, tracks, verdicts
@@ -76,7 +76,7 @@ def remove_frames(db: Connection, chosen: Sequence[Row[Any]]) -> list[Row[Any]]:
     db.execute(live_sightings.insert().from_select([column.name for column in columns], seen))
     touched = set(db.scalars(select(boxes.c.track).where(one_of(boxes.c.frame_id, ids), *_IS_LEAD)))
     db.execute(delete(frames).where(one_of(frames.c.id, ids)))
-    stored_tracks.elect_leads(db, touched)
+    elect_leads(db, touched)
     for source_id in {frame.source_id for frame in doomed}:
         _add_bytes(db, source_id, -sum(frame.bytes for frame in doomed if frame.source_id == source_id))
     return doomed

@@ -119,7 +119,7 @@ def frames_between(db: Connection, source_id: int, from_s: float = 0, to_s: floa
     return db.execute(query.order_by(frames.c.number)).all()
 
 
-def with_frames_to_keep(db: Connection) -> Sequence[Row[Any]]:
+def with_frames_to_save(db: Connection) -> Sequence[Row[Any]]:
     """The videos that are only in the user's own folders, and have judged frames with no picture of their own."""
     due = exists().where(frames.c.source_id == sources.c.id, UNKEPT)
     return db.execute(_select().where(recordings.c.path.is_not(None), due)).all()

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, exists, func, select, true, update
 
-from storage.queries.boxes import tracks as stored_tracks
 from storage.queries.boxes.proposals import select_with_origin
+from storage.queries.boxes.tracks import FIRST_TRACK, elect_leads
 from storage.schema import analyses, boxes, frames, one_of, proposals, stretches, tracks, verdicts
 
 
@@ -22,7 +22,7 @@ def boxes_between(db: Connection, source_id: int, from_s: float, to_s: float) ->
 
     `own_track` is the one that its tracker gave a box, in the stretch `stretch_id`.
     """
-    own = proposals.c.track.label("own_track"), tracks.c.stretch_id, stored_tracks.FIRST_TRACK.label("first_track")
+    own = proposals.c.track.label("own_track"), tracks.c.stretch_id, FIRST_TRACK.label("first_track")
     query = select_with_origin().add_columns(*own, frames.c.time_s, frames.c.state.label("frame_state"))
     query = query.outerjoin(proposals, proposals.c.id == boxes.c.id).outerjoin(tracks, tracks.c.id == proposals.c.track)
     inside = frames.c.source_id == source_id, frames.c.time_s.between(from_s, to_s), (boxes.c.track + 0).is_not(None)
@@ -38,8 +38,8 @@ def judged(db: Connection, track_ids: Collection[int]) -> set[int]:
 
 def split_from(db: Connection, source_id: int) -> set[int]:
     """The tracks that a reviewer has moved boxes out of."""
-    query = select(stored_tracks.FIRST_TRACK).select_from(frames).join(boxes)
-    moved = frames.c.source_id == source_id, boxes.c.track != stored_tracks.FIRST_TRACK
+    query = select(FIRST_TRACK).select_from(frames).join(boxes)
+    moved = frames.c.source_id == source_id, boxes.c.track != FIRST_TRACK
     return set(db.scalars(query.join(proposals, proposals.c.id == boxes.c.id).where(*moved).distinct()))
 
 
@@ -48,7 +48,7 @@ def carry(db: Connection, moves: Sequence[tuple[Row[Any], int]]) -> None:
     if moves:
         rows = [{"box_id": box.id, "track": track, "carried_track": track, "lead": False} for box, track in moves]
         db.execute(update(boxes).where(boxes.c.id == bindparam("box_id")), rows)
-        stored_tracks.elect_leads(db, {each for box, track in moves for each in (box.track, track)})
+        elect_leads(db, {each for box, track in moves for each in (box.track, track)})
 
 
 def carry_beginnings(db: Connection, targets: Mapping[int, int]) -> None:
@@ -64,5 +64,5 @@ def carry_beginnings(db: Connection, targets: Mapping[int, int]) -> None:
     for track, (first_s, last_s) in left.items():
         if (target := targets[track]) in taken and last_s < taken[target][0]:
             db.execute(update(boxes).filter_by(track=track).values(track=target, carried_track=target))
-            stored_tracks.elect_leads(db, [target])
+            elect_leads(db, [target])
             taken[target] = first_s, taken[target][1]

@@ -13,7 +13,7 @@ def of_camera(db: Connection, camera_id: int) -> Sequence[Row[Any]]:
     return db.execute(select(zones).filter_by(camera_id=camera_id).order_by(zones.c.id)).all()
 
 
-def add(db: Connection, camera_id: int, **values: Any) -> None:
+def add_zone(db: Connection, camera_id: int, **values: Any) -> None:
     db.execute(zones.insert().values(camera_id=camera_id, **values))
 
 

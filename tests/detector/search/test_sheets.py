@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from detector.search.hints import specks
 from detector.search.regions import JOINED_TO_FIND, JOINED_TO_SAVE, plan_regions
-from detector.search.sheets import View, look, pack
+from detector.search.sheets import View, pack, run_tiles
 from detector.search.tiling import tile_at
 from models.engines.engine import SHEET_WH
 from tests.detector.blobs import Sees
@@ -48,7 +48,7 @@ def test_views_that_share_a_sheet_get_their_own_boxes(mirrored):
     rgb = np.zeros((100, 300, 3), np.uint8)
     rgb[10:30, 20:30] = rgb[50:80, 205:220] = 255
     parts = [(0, 0, 100, 100), (100, 0, 200, 100), (200, 40, 250, 100)]
-    found = dict(look(Sees(0), [View(rgb, tile_at(part, 2), mirrored) for part in parts], 0.1))
+    found = dict(run_tiles(Sees(0), [View(rgb, tile_at(part, 2), mirrored) for part in parts], 0.1))
     assert [found[index].xyxy.tolist() for index in range(3)] == [[[40, 20, 60, 60]], [], [[10, 20, 40, 80]]]
 
 

@@ -10,7 +10,7 @@ from alembic.operations import Operations
 
 from storage import schema
 from storage.queries.boxes import proposals, verdicts
-from storage.queries.boxes.verdicts import Entry
+from storage.queries.boxes.verdicts import VerdictEntry
 from tests.support.fixtures import act, propose, record, seed, undo
 from tests.support.reruns import on_show, run_again
 from workflows.exchange.merging import show_labels
@@ -72,7 +72,7 @@ def test_upgrading_hides_unjudged_twins_and_nothing_else(either_store):
     new = propose(store, photo.frame, [*(at(NEW) for at in places), places[2](NEIGHBOUR)], model="later")
     with store.db.write() as db:
         db.execute(schema.boxes.update().where(schema.boxes.c.id.in_([new[0], new[1], new[3]])).values(shown=True))
-        verdicts.record(db, "as 0.2.0 did", "ann", [Entry("confirm", photo.frame, new[n]) for n in (1, 3)])
+        verdicts.record(db, "as 0.2.0 did", "ann", [VerdictEntry("confirm", photo.frame, new[n]) for n in (1, 3)])
     with store.db.write() as db, Operations.context(MigrationContext.configure(db)):
         import_module("storage.migrations.versions.0004_stored_once")._hide_unjudged_twins()
     waiting, confirmed = [photo.boxes[0], new[4]], [new[1], *photo.boxes[2:], new[3]]

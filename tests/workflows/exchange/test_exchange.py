@@ -24,7 +24,7 @@ from training.datasets.reading import READERS, read_dataset
 from training.datasets.writing import WRITERS
 from workflows import tasks
 from workflows.exchange import export_task, exporting, import_task, importing
-from workflows.ground.exports import FORMATS
+from workflows.ground.map_export import FORMATS
 
 SIZE = (200, 100)
 ANN, BOB, CAR, CROWD = [10, 10, 10, 20], [50, 10, 10, 20], [100, 50, 40, 20], [150, 0, 50, 40]

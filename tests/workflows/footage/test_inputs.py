@@ -5,8 +5,8 @@ import pytest
 
 from base.errors import BadRequest
 from workflows.detection import jobs
-from workflows.footage.durations import seconds
 from workflows.footage.inputs import gather
+from workflows.names import seconds
 
 
 def test_a_folder_gives_its_media_and_passes_over_the_rest(tmp_path):

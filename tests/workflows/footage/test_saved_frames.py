@@ -19,7 +19,7 @@ def unplug(video):
 
 
 def test_a_video_in_a_folder_is_not_copied_until_it_is_judged(store, video):
-    saved_frames.keep_judged(store)
+    saved_frames.save_judged(store)
     assert not (store.folder / "media").exists()
     unplug(video)
     with pytest.raises(NotFound, match=r"gate\.mp4 cannot be read"):
@@ -31,7 +31,7 @@ def test_a_judged_frame_outlives_the_users_file(store, video, monkeypatch, png_b
     monkeypatch.setattr(saved_frames, "PNG_BYTES_A_PIXEL", png_bytes_a_pixel)
     analysed = pixels.of_frame(store, video.frames[3])
     act(store, "confirm", video.frames[3], video.tracks[1][3])
-    saved_frames.keep_judged(store)
+    saved_frames.save_judged(store)
     unplug(video)
     assert (pixels.of_frame(store, video.frames[3]) == analysed).all()
     assert (store.folder / "media" / "frames").exists() == (png_bytes_a_pixel < 1)
@@ -50,7 +50,7 @@ def test_a_touched_file_still_serves_but_a_changed_one_does_not(store, video):
 def test_adding_a_video_again_repairs_what_is_kept_of_it(store, video, monkeypatch, png_bytes_a_pixel):
     monkeypatch.setattr(saved_frames, "PNG_BYTES_A_PIXEL", png_bytes_a_pixel)
     act(store, "confirm", video.frames[3], video.tracks[1][3])
-    saved_frames.keep_judged(store)
+    saved_frames.save_judged(store)
     (file,) = (path for path in (store.folder / "media").rglob("*") if path.is_file())
     sound = file.read_bytes()
     file.write_bytes(sound[:100])

@@ -8,7 +8,7 @@ import pytest
 
 from detector.video import read_frames
 from models.opencv import cv2
-from workflows.live.feeds.feed import Newest
+from workflows.live.feeds.feed import LatestFrameFeed
 from workflows.live.health import FROZEN, Health, sample
 
 RATE = 4
@@ -32,7 +32,7 @@ def alarms(scene, codec, noise, clock_y=24):
     encoder, decoder = av.CodecContext.create(name, "w"), av.CodecContext.create(name, "r")
     encoder.height, encoder.width, encoder.pix_fmt = *scene.shape[:2], pixel_format
     encoder.time_base, encoder.options = Fraction(1, 15), options
-    health, feed, random, found = Health(1), Newest(), np.random.default_rng(0), []
+    health, feed, random, found = Health(1), LatestFrameFeed(), np.random.default_rng(0), []
     for number in range(24 * RATE):
         grain = noise * random.standard_normal((*scene.shape[:2], 1), np.float32)
         rgb, at = (scene + grain).round().clip(0, 255).astype(np.uint8), 1 + number / RATE

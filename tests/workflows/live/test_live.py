@@ -18,10 +18,11 @@ from storage.schema import corners_of
 from tests.support.fixtures import act, box_rows, painted, undo
 from workflows import library
 from workflows.footage import pixels
-from workflows.live import board, cap, people, watcher
-from workflows.live.feeds.feed import FeedEnded, Picture
+from workflows.live import cap, status_files, watcher
+from workflows.live.feeds.feed import FeedEnded, LiveFrame
 from workflows.live.setup import Setup
 from workflows.model_choice import Models
+from workflows.review import views
 from workflows.video import events, timelines, zones
 from workflows.video.player import Span
 
@@ -59,7 +60,7 @@ def run(store, setup, finder, monkeypatch):
                     raise FeedEnded
                 step()
             clock.now += step_s
-            return None if step is None else Picture(clock.now, step)
+            return None if step is None else LiveFrame(clock.now, step)
 
         monkeypatch.setattr(watcher, "time", SimpleNamespace(time=lambda: clock.now))
         monkeypatch.setattr(watcher, "Finder", lambda *_: finder)
@@ -79,7 +80,7 @@ def stored(store):
 
 
 def cards(store):
-    return people.newest(store, stored(store)[0].camera_id, 0.6, 0)
+    return views.newest_cards(store, stored(store)[0].camera_id, 0.6, 0)
 
 
 @pytest.fixture
@@ -151,7 +152,7 @@ def test_sightings_with_no_picture_follow_their_track(store, act_out):
     cap.trim(store, 1)
     ((track, *_),) = before = visits(store)
     assert before == [(track, "unjudged", "Whole view", 0, 3.75)]
-    (card,) = people.newest(store, stored(store)[0].camera_id, 0, 0)
+    (card,) = views.newest_cards(store, stored(store)[0].camera_id, 0, 0)
     rejection = act(store, "reject", card["frame"], card["id"], whole=True)
     assert visits(store) == []
     undo(store, rejection)
@@ -173,7 +174,7 @@ def test_people_are_stored_once_each_with_the_pixels_that_were_analysed(store, r
     reports = run(street[:10])
     recording, frames, spans = stored(store)
     assert 6 <= len(cards(store)) <= 9 and len(frames) < 10 and spans == [(0, 2.25)]
-    assert not any(report["alarm"] for report in reports) and board.statuses(store) == []
+    assert not any(report["alarm"] for report in reports) and status_files.statuses(store) == []
     assert recording.bytes == sum(path.stat().st_size for path in store.media.frames_folder(recording.sha256).iterdir())
     again = finder.find_in_video([pixels.of_frame(store, frames[-1].id)], "native")[0]
     with store.db.read() as db:
@@ -218,7 +219,7 @@ def test_a_verdict_follows_its_track_and_a_rejected_one_is_stored_no_more(store,
             judged[kind] = card["track"]
 
     run([*street[:2], judge, None, None, *street[2:9]])
-    by_track = {card["track"]: card for card in people.newest(store, stored(store)[0].camera_id, 0.7, 0)}
+    by_track = {card["track"]: card for card in views.newest_cards(store, stored(store)[0].camera_id, 0.7, 0)}
     assert by_track[judged["confirm"]]["state"] == "confirmed" and by_track[judged["confirm"]]["count"] > 2
     assert by_track[judged["reject"]]["state"] == "rejected" and by_track[judged["reject"]]["count"] <= 2
 
@@ -263,11 +264,11 @@ def test_one_name_is_watched_once(store, run, setup):
             watcher.watch(store, setup, None)
 
     run([second])
-    assert [status["ended"] for status in board.statuses(store)] == [True]
+    assert [status["ended"] for status in status_files.statuses(store)] == [True]
 
 
 def test_a_watcher_that_dies_leaves_an_alarm(store, monkeypatch):
-    board.Board(store, "Gate").post(starting=None)
-    assert board.statuses(store)[0]["alarm"] is None
-    monkeypatch.setattr(board, "SILENT_S", -1)
-    assert board.statuses(store)[0]["alarm"] == board.SILENT
+    status_files.StatusWriter(store, "Gate").post(starting=None)
+    assert status_files.statuses(store)[0]["alarm"] is None
+    monkeypatch.setattr(status_files, "SILENT_S", -1)
+    assert status_files.statuses(store)[0]["alarm"] == status_files.SILENT

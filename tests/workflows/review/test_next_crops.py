@@ -77,7 +77,7 @@ def test_likely_people_come_up_from_below_the_slider_and_unlikely_ones_do_not(st
 @pytest.mark.parametrize("order", ["learned", "doubt"])
 @pytest.mark.parametrize("verdict", ["confirm", "reject", "unsure"])
 def test_every_box_comes_once_even_when_all_verdicts_are_alike(store, monkeypatch, order, verdict):
-    for name in ("SUREST", "SHORTLIST", "STRETCH"):
+    for name in ("HIGHEST_SCORING", "SHORTLIST", "SCAN_STEP"):
         monkeypatch.setattr(ranking, name, 25)
     rng = np.random.default_rng(0)
     photo = seed(store, spread(rng.uniform(0.01, 0.99, 200).round(2)), features=rng.normal(size=(200, 8)))
@@ -91,7 +91,7 @@ def test_every_box_comes_once_even_when_all_verdicts_are_alike(store, monkeypatc
 
 
 def test_a_likely_person_deep_in_the_list_is_reached(store, monkeypatch):
-    monkeypatch.setattr(ranking, "STRETCH", 50)
+    monkeypatch.setattr(ranking, "SCAN_STEP", 50)
     teach(store)
     mixed(store, 200, looks=(ROCK, ROCK))
     deep = seed(store, spread([0.25]), features=[PERSON])

@@ -11,7 +11,7 @@ from av.video.reformatter import VideoReformatter
 from detector.crops import Pixels
 
 
-class Picture(NamedTuple):
+class LiveFrame(NamedTuple):
     at: float  # When it arrived, as `time.time` gives.
     rgb: Pixels
     keyframe_at: float | None = None  # When a network camera last sent a whole picture.
@@ -24,11 +24,11 @@ class FeedEnded(Exception):
 class Feed(Protocol):
     trouble: str | None  # Why no pictures come, if that is known.
 
-    def take(self, wait_s: float) -> Picture | None:
+    def take(self, wait_s: float) -> LiveFrame | None:
         """The newest picture, unless it was taken already. Raises FeedEnded."""
 
 
-class Newest:
+class LatestFrameFeed:
     """A feed that other threads put frames into."""
 
     def __init__(self) -> None:
@@ -48,7 +48,7 @@ class Newest:
             self._ended = True
             self._changed.notify()
 
-    def take(self, wait_s: float) -> Picture | None:
+    def take(self, wait_s: float) -> LiveFrame | None:
         with self._changed:
             self._changed.wait_for(lambda: self._frame or self._ended, wait_s)
             newest, self._frame = self._frame, None
@@ -58,4 +58,4 @@ class Newest:
             return None
         at, frame, keyframe_at = newest
         rgb = self._reformatter.reformat(frame, format="rgb24", src_color_range=frame.color_range, threads=1)
-        return Picture(at, np.ascontiguousarray(rgb.to_ndarray(), np.uint8), keyframe_at)
+        return LiveFrame(at, np.ascontiguousarray(rgb.to_ndarray(), np.uint8), keyframe_at)

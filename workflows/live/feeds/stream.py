@@ -12,7 +12,7 @@ import av
 from base.errors import BadRequest
 from detector.video.containers import FORMATS, MAX_VIDEO_PIXELS
 from workflows.live.feeds.certificates import Certificates
-from workflows.live.feeds.feed import Newest
+from workflows.live.feeds.feed import LatestFrameFeed
 from workflows.live.feeds.tunnel import Tunnel, endpoint
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -47,9 +47,9 @@ def host_of(address: str) -> str:
 
 
 @contextmanager
-def following(address: str, certificates: Certificates) -> Iterator[Newest]:
+def following(address: str, certificates: Certificates) -> Iterator[LatestFrameFeed]:
     """Connects, and connects again after every failure, for as long as the caller is inside."""
-    feed, stop = Newest(), threading.Event()
+    feed, stop = LatestFrameFeed(), threading.Event()
 
     def follow() -> None:
         camera = endpoint(address)
@@ -70,7 +70,7 @@ def following(address: str, certificates: Certificates) -> Iterator[Newest]:
         stop.set()
 
 
-def _try_reading(address: str, options: dict[str, str], feed: Newest, stop: threading.Event) -> str:
+def _try_reading(address: str, options: dict[str, str], feed: LatestFrameFeed, stop: threading.Event) -> str:
     """One connection. Returns why it ended."""
     try:
         return _read(address, _OPTIONS | options, feed, stop)
@@ -86,7 +86,7 @@ def _try_reading(address: str, options: dict[str, str], feed: Newest, stop: thre
         return str(error.strerror)  # The error's own text has the address in it.
 
 
-def _read(address: str, options: dict[str, str], feed: Newest, stop: threading.Event) -> str:
+def _read(address: str, options: dict[str, str], feed: LatestFrameFeed, stop: threading.Event) -> str:
     with av.open(address, container_options=options, timeout=TIMEOUTS_S, metadata_errors="replace") as container:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
@@ -122,7 +122,7 @@ def _offer(backlog: Queue[tuple[float, av.Packet] | None], packet: av.Packet) ->
     return True
 
 
-def _decode(stream: av.VideoStream, backlog: Queue[tuple[float, av.Packet] | None], feed: Newest) -> None:
+def _decode(stream: av.VideoStream, backlog: Queue[tuple[float, av.Packet] | None], feed: LatestFrameFeed) -> None:
     keyframe_at = None
     for at, packet in iter(backlog.get, None):
         with suppress(av.FFmpegError):

@@ -10,7 +10,7 @@ from detector.crops import Pixels
 from detector.people import People
 from storage.queries.boxes import proposals, tracks, verdicts
 from storage.queries.video import recordings
-from storage.queries.video import zones as stored_zones
+from storage.queries.video.zones import boxes_in
 from storage.schema import CORNERS
 from storage.store import Store
 from workflows.footage import pictures
@@ -18,24 +18,24 @@ from workflows.review import already_judged
 from workflows.review.ranking import feature_entries
 from workflows.video import zones
 
-Reading = tuple[str | None, str | None]
+PostureReading = tuple[str | None, str | None]
 
 
-def as_proposals(people: People, readings: Sequence[Reading]) -> list[dict[str, Any]]:
+def as_proposals(people: People, readings: Sequence[PostureReading]) -> list[dict[str, Any]]:
     keys = (*CORNERS, "score", "posture", "facing")
     rows = zip(people.xyxy.tolist(), people.score.tolist(), readings, strict=True)
     return [dict(zip(keys, (*xyxy, score, *reading), strict=True)) for xyxy, score, reading in rows]
 
 
 @dataclass(frozen=True)
-class Sighting:
+class AnalysedFrame:
     """One analysed frame. `readings` and the tracker's `numbers` go with the rows of `people`."""
 
     number: int
     time_s: float
     rgb: Pixels
     people: People
-    readings: Sequence[Reading]
+    readings: Sequence[PostureReading]
     numbers: Sequence[int]
 
 
@@ -44,7 +44,7 @@ def store_frame(
     db: Connection,
     stretch: Row[Any],
     engine: str,
-    seen: Sighting,
+    seen: AnalysedFrame,
     kept: bool = False,
     extend: bool = True,
 ) -> tuple[int, list[int]]:
@@ -62,7 +62,7 @@ def store_frame(
     box_ids = proposals.add(db, frame_id, stretch.run_id, engine, tracked)
     already_judged.show_run(db, frame_id, stretch.run_id)
     if box_ids:
-        boxes = stored_zones.boxes_in(db, [frame_id])
+        boxes = boxes_in(db, [frame_id])
         zones.apply(db, recording, boxes)
         if extend:
             verdicts.extend_to(db, frame_id, {box.track: box.id for box in boxes if box.shown and box.id >= box_ids[0]})

@@ -13,7 +13,7 @@ from tests.support.fixtures import act, seed, undo
 from tests.workflows.ground.flights import HEIGHT_M, box_at, drone_photo, metres
 from workflows import library
 from workflows.footage import ingest
-from workflows.ground import exports, placing, view
+from workflows.ground import map_export, placing, view
 
 
 @pytest.fixture
@@ -21,14 +21,14 @@ def export(store, tmp_path):
     """Gives the file's content, which for GeoJSON is its features, and what the user is told."""
 
     def run(format="geojson", offset_m=None, **wanted):
-        lines = exports.write(store, Filter(**wanted), format, tmp_path / "out", lambda *_: None, offset_m)
+        lines = map_export.write(store, Filter(**wanted), format, tmp_path / "out", lambda *_: None, offset_m)
         text = (tmp_path / "out").read_text(encoding="utf-8")
         return json.loads(text)["features"] if format == "geojson" else text, " ".join(lines)
 
     return run
 
 
-@pytest.mark.parametrize("format", exports.FORMATS)
+@pytest.mark.parametrize("format", map_export.FORMATS)
 def test_an_empty_folder(export, format):
     assert export(format)[1] == "Nobody."
 

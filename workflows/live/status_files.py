@@ -1,4 +1,7 @@
-"""Files in the data folder, where a process that watches a camera posts what it sees for any page to read."""
+"""Status files: a process that watches a camera writes what it sees into a folder of its own, for any page to read.
+
+The browser knows the folder's name as `board`.
+"""
 
 import json
 import shutil
@@ -6,12 +9,10 @@ import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from base import files
 from storage.store import Store
-
-Data = dict[str, Any]
+from workflows.review.views import JsonObject
 
 VIEWED_S = 3.0
 SILENT_S = 20.0
@@ -23,22 +24,28 @@ def _folders(store: Store) -> list[Path]:
     return sorted((store.folder / "live").glob("*/"))
 
 
-def _read(path: Path) -> Data | None:
+def _read(path: Path) -> JsonObject | None:
     try:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError):
         return None
 
 
-class Board:
-    """The writing side. A board that is not taken down stays as an alarm."""
+class StatusWriter:
+    """A status that is not removed stays as an alarm."""
 
     def __init__(self, store: Store, camera: str) -> None:
         for status in statuses(store):
             if status["camera"] == camera and status["ended"]:
                 dismiss(store, status["board"])
         self._folder = store.folder / "live" / uuid.uuid4().hex
-        self._status: Data = {"camera": camera, "since": time.time(), "alarm": None, "ended": False, "entries": []}
+        self._status: JsonObject = {
+            "camera": camera,
+            "since": time.time(),
+            "alarm": None,
+            "ended": False,
+            "entries": [],
+        }
         self.post(starting="Loading the model")
 
     def post(self, **changes: object) -> None:
@@ -51,24 +58,24 @@ class Board:
             return time.time() - (self._folder / "viewed").stat().st_mtime < VIEWED_S
         return False
 
-    def show(self, view: Data | None) -> None:
+    def show(self, view: JsonObject | None) -> None:
         if view is None:
             with suppress(OSError):
                 (self._folder / "view").unlink()
         else:
             self._write("view", view)
 
-    def take_down(self) -> None:
+    def remove(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _write(self, name: str, content: Data) -> None:
-        # If writing keeps failing, as on a full disk, the board's silence raises the alarm.
+    def _write(self, name: str, content: JsonObject) -> None:
+        # If writing keeps failing, as on a full disk, the silence raises the alarm.
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
         files.write_progress(self._folder / name, json.dumps(content))
 
 
-def statuses(store: Store) -> list[Data]:
+def statuses(store: Store) -> list[JsonObject]:
     found = []
     for folder in _folders(store):
         if status := _read(folder / "status"):
@@ -78,9 +85,9 @@ def statuses(store: Store) -> list[Data]:
     return sorted(found, key=lambda status: status["since"])
 
 
-def next_view(store: Store, board: str, after: float, wait_s: float) -> Data | None:
-    """A board's latest analysed picture, as soon as there is one that was written later than `after`."""
-    folder, deadline = store.folder / "live" / board, time.monotonic() + wait_s
+def next_view(store: Store, folder_name: str, after: float, wait_s: float) -> JsonObject | None:
+    """A camera's latest analysed picture, as soon as there is one that was written later than `after`."""
+    folder, deadline = store.folder / "live" / folder_name, time.monotonic() + wait_s
     with suppress(OSError):
         (folder / "viewed").touch()
     while time.monotonic() < deadline:
@@ -92,5 +99,5 @@ def next_view(store: Store, board: str, after: float, wait_s: float) -> Data | N
     return None
 
 
-def dismiss(store: Store, board: str) -> None:
-    shutil.rmtree(store.folder / "live" / board, ignore_errors=True)
+def dismiss(store: Store, folder_name: str) -> None:
+    shutil.rmtree(store.folder / "live" / folder_name, ignore_errors=True)
