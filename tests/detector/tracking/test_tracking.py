@@ -102,7 +102,7 @@ def test_a_resumed_tracker_goes_on_exactly(stop):
 
 
 def test_every_box_gets_a_number_of_its_own_and_memory_stays_bounded(monkeypatch):
-    monkeypatch.setattr(tracking, "MOST_SPOTS", 30)
+    monkeypatch.setattr(tracking, "MOST_STATIC", 30)
     random, tracker, sizes = np.random.default_rng(1), Tracker(), []
     for n in range(120):
         things = [(*random.integers(1, 60, 2) * (7, 3), RED, random.uniform(0.05, 1)) for _ in range(6)]
