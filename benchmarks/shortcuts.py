@@ -22,7 +22,8 @@ from detector.search.passes import Shortcut, find_in_frames, find_people
 from detector.tracking import DEFAULT_RATE, Tracker
 from detector.video import read_frames
 from models.catalogue import DEFAULT_MODEL
-from models.engines.engine import Boxes, open_engine
+from models.engines.choice import open_engine
+from models.engines.engine import TileBoxes
 from models.weights import fetch
 from training.datasets.reading import read_dataset
 from training.evaluation.scoring import match_picture, summarise
@@ -39,7 +40,7 @@ class Metered:
         self._engine, self.megapixels = open_engine(fetch(DEFAULT_MODEL), print), 0.0
         self.name, self.tile_side, self.gives_hints = self._engine.name, self._engine.tile_side, True
 
-    def run(self, tiles: Iterable[NDArray[np.uint8]], floor: float) -> Iterator[Boxes]:
+    def run(self, tiles: Iterable[NDArray[np.uint8]], floor: float) -> Iterator[TileBoxes]:
         return self._engine.run(map(self._count, tiles), floor)
 
     def _count(self, tile: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -10,7 +10,8 @@ from detector.people import People
 from detector.search.passes import find_in_frames, find_people
 from detector.search.tuned import TunedNetwork
 from detector.video import VideoFrame
-from models.engines.engine import Engine, Notify, open_engine
+from models.engines.choice import open_engine
+from models.engines.engine import Engine, Notify
 from models.tuning import base_of, read_tuning
 from models.weights import Weights
 

@@ -38,7 +38,7 @@ class Pin:
 
 
 @dataclass(frozen=True)
-class Entry:
+class PublishedModel:
     """`path` is the model's file or folder, relative to a weights folder."""
 
     path: str
@@ -49,20 +49,20 @@ class Entry:
         return sum(pin.size for pin in self.pins)
 
 
-def _one(file: str, size: int, sha256: str, *urls: str) -> Entry:
-    return Entry(file, (Pin(file, size, sha256, urls),))
+def _one(file: str, size: int, sha256: str, *urls: str) -> PublishedModel:
+    return PublishedModel(file, (Pin(file, size, sha256, urls),))
 
 
-def _yolo(file: str, size: int, sha256: str) -> Entry:
+def _yolo(file: str, size: int, sha256: str) -> PublishedModel:
     return _one(file, size, sha256, f"https://github.com/ultralytics/assets/releases/download/v8.4.0/{file}")
 
 
-def _torchvision(stem: str, size: int, sha256: str) -> Entry:
+def _torchvision(stem: str, size: int, sha256: str) -> PublishedModel:
     file = f"{stem}-{sha256[:8]}.pth"
     return _one(file, size, sha256, f"https://download.pytorch.org/models/{file}")
 
 
-def _yolo11(file: str, size: int, sha256: str) -> Entry:
+def _yolo11(file: str, size: int, sha256: str) -> PublishedModel:
     urls = (
         f"https://huggingface.co/Ultralytics/YOLO11/resolve/main/{file}",
         f"https://github.com/ultralytics/assets/releases/download/v8.3.0/{file}",
@@ -108,7 +108,7 @@ CATALOGUE = {
         "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
         f"https://huggingface.co/timm/{RESNET}/resolve/main/model.safetensors",
     ),
-    DETR_MODEL: Entry(
+    DETR_MODEL: PublishedModel(
         DETR_MODEL,
         (
             _detr(DETR_CONFIG, 4_592, "e7bcf3992363f27717a863f14b193140ad2e41d4338ee012730e58a92cae17e6"),

@@ -8,8 +8,8 @@ import openvino as ov
 import torch
 from ultralytics.nn.modules import Detect
 
-from models.checkpoint import load_checkpoint
 from models.kinds import YOLO, kind_of
+from models.networks.checkpoint import load_checkpoint
 from models.tuning import base_of, read_tuning
 from models.weights import ModelError, Weights
 

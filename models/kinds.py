@@ -8,11 +8,12 @@ from models.notes import BASE, read_note
 
 YOLO = "yolo"
 NOBODY = "nobody"  # The base of a tuned model that was told to keep none.
+YOLO_TILE_SIDE = 1280  # A larger tile wastes less on overlap, and spends more on attention and memory.
 KEYS_WITHIN = 1 << 20  # In both of PyTorch's formats, the names of the tensors come before their numbers.
 
 
 @dataclass(frozen=True)
-class Kind:
+class ModelKind:
     """`source` is a function that takes Weights, or a `Trainable` class. `key` names a tensor that only it has."""
 
     source: str
@@ -22,12 +23,12 @@ class Kind:
 
 
 KINDS = {
-    YOLO: Kind("models.networks.yolo:load_yolo"),
-    NOBODY: Kind("models.networks.loading:Nobody"),
-    DETR_MODEL: Kind("models.networks.detr:load_detr", extra="detr", packages=("transformers>=5", "timm>=1")),
-    RETINANET: Kind("models.networks.retinanet:RetinaNet", b"head.classification_head.cls_logits.weight"),
-    FASTER_RCNN: Kind("models.networks.faster_rcnn:FasterRcnn", b"roi_heads.box_predictor.cls_score.weight"),
-    YOLO_NAS: Kind(
+    YOLO: ModelKind("models.networks.yolo:load_yolo"),
+    NOBODY: ModelKind("models.networks.loading:Nobody"),
+    DETR_MODEL: ModelKind("models.networks.detr:load_detr", extra="detr", packages=("transformers>=5", "timm>=1")),
+    RETINANET: ModelKind("models.networks.retinanet:RetinaNet", b"head.classification_head.cls_logits.weight"),
+    FASTER_RCNN: ModelKind("models.networks.faster_rcnn:FasterRcnn", b"roi_heads.box_predictor.cls_score.weight"),
+    YOLO_NAS: ModelKind(
         "models.networks.yolo_nas:YoloNas", b"backbone.stem.conv.branch_3x3", "nas", ("libreyolo>=1.6,<1.7",)
     ),
 }

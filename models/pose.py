@@ -1,24 +1,18 @@
 """The pose network, on the same kind of engine as the detector."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 
-from models.engines.cache import read_parts, write_parts
-from models.engines.engine import Engine, accelerator
-from models.weights import ModelError, Weights
+from models.engines.choice import accelerator
+from models.engines.engine import Engine
+from models.weights import Weights
 
 CROP_PX = 192
-# Change the name when the network's outputs change, so that cached engines are rebuilt.
-_CACHED = "keypoints-1.zip"
-_PARTS = ("model.xml", "model.bin")
 
 
 class Poses(NamedTuple):
@@ -44,42 +38,12 @@ class PoseNetwork:
 
 def _open(weights: Weights, choice: str) -> Engine:
     if choice.startswith("openvino"):
-        from models.engines.openvino_engine import CALLS, NotConvertible
+        from models.engines.openvino_cache import open_pose
+        from models.engines.openvino_engine import NotConvertible
 
-        with CALLS, suppress(NotConvertible):
-            return _open_openvino(weights)
+        with suppress(NotConvertible):
+            return open_pose(weights, (CROP_PX, CROP_PX))
     from models.engines.torch_engine import TorchEngine
     from models.networks.yolo_pose import load_pose
 
     return TorchEngine(load_pose(weights), choice if choice in ("cuda", "mps") else "cpu")
-
-
-def _open_openvino(weights: Weights) -> Engine:
-    import openvino as ov
-
-    from models.engines.openvino_engine import OpenVinoEngine, engine_folder
-
-    path = engine_folder(weights) / _CACHED
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            parts = read_parts(path) or _build(weights, path)
-    except OSError as error:
-        raise ModelError(
-            f"The engine cannot be kept in {path.parent}: {error.strerror}. Set TINYSPOT_CACHE to a folder with room."
-        ) from error
-    return OpenVinoEngine(ov.Core().read_model(*parts), "fp32", (CROP_PX, CROP_PX), path.with_suffix(""))
-
-
-def _build(weights: Weights, path: Path) -> list[bytes]:
-    import openvino as ov
-
-    from models.engines.openvino_build import convert, sample_crops
-    from models.networks.yolo_pose import load_pose
-
-    model = convert(load_pose(weights), weights.name, sample_crops(1)[0])
-    with tempfile.TemporaryDirectory() as folder:
-        ov.save_model(model, Path(folder, _PARTS[0]), compress_to_fp16=False)
-        parts = [Path(folder, name).read_bytes() for name in _PARTS]
-    write_parts(path, parts)
-    return parts

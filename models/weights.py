@@ -17,12 +17,22 @@ from filelock import FileLock
 from base.errors import UserError
 from base.files import atomic_write
 from models import licence
-from models.catalogue import CATALOGUE, DETECTORS, DETR_CONFIG, DETR_TENSORS, OPTIMIZED, UNTRAINED, YOLO_NAS, Entry, Pin
+from models.catalogue import (
+    CATALOGUE,
+    DETECTORS,
+    DETR_CONFIG,
+    DETR_TENSORS,
+    OPTIMIZED,
+    UNTRAINED,
+    YOLO_NAS,
+    Pin,
+    PublishedModel,
+)
 from models.environment import cache_folder
 from models.kinds import KINDS, kind_of
 from models.notes import OPTIMIZE, add_note
 
-Progress = Callable[[int, int], None]
+DownloadProgress = Callable[[int, int], None]
 
 
 class ModelError(UserError):
@@ -42,7 +52,7 @@ class Weights:
     """`path` is a checkpoint or DETR's folder; `sha256` is that of the file with the tensors.
 
     `is_base` picks the network that a tuned model started from: see `tuning.base_of`.
-    With `is_untrained`, `path` is a backbone at most: see `starts.fetch_start`.
+    With `is_untrained`, `path` is a backbone at most: see `fetch_start`.
     """
 
     name: str
@@ -71,7 +81,7 @@ def find(name_or_file: str) -> Weights | None:
     return None
 
 
-def fetch(name_or_file: str, progress: Progress | None = None) -> Weights:
+def fetch(name_or_file: str, progress: DownloadProgress | None = None) -> Weights:
     """Find the weights, or else download them. `progress` gets the bytes done and the total."""
     entry = _entry(name_or_file)
     check_usable(name_or_file)
@@ -91,6 +101,27 @@ def fetch(name_or_file: str, progress: Progress | None = None) -> Weights:
     except OSError as error:
         raise WeightsUnavailable(f"{entry.path} cannot be saved in {_downloads()}: {error.strerror}.") from error
     return fetch(str(_downloads() / entry.path))
+
+
+def fetch_start(name_or_file: str, notify: Callable[[str], None] = lambda line: None) -> Weights:
+    """As `fetch`, and also the detectors that have not learned COCO. Those stand in where COCO's cannot be had."""
+    if name_or_file in UNTRAINED:
+        return _untrained(name_or_file)
+    try:
+        return fetch(name_or_file)
+    except WeightsUnavailable:
+        if (instead := f"{name_or_file}-imagenet") not in UNTRAINED:
+            raise
+    weights = _untrained(instead)
+    notify(f"The COCO weights of {name_or_file} could not be fetched, so training starts from an ImageNet backbone.")
+    return weights
+
+
+def _untrained(name: str) -> Weights:
+    kind, backbone = UNTRAINED[name]
+    require_extra(kind)
+    given = fetch(backbone) if backbone else Weights("", Path(), "")
+    return Weights(name, given.path, hashlib.sha256(f"{name} {given.sha256}".encode()).hexdigest(), is_untrained=True)
 
 
 def check_usable(name_or_file: str) -> None:
@@ -122,7 +153,7 @@ def _marked_to_optimize(stock: Weights, name: str) -> Path:
     return path
 
 
-def _entry(name: str) -> Entry | None:
+def _entry(name: str) -> PublishedModel | None:
     return CATALOGUE.get(name.removesuffix(".pt"))
 
 
@@ -161,7 +192,7 @@ def _is_cached(pin: Pin) -> bool:
     return path.is_file() and _sha256(path) == pin.sha256
 
 
-def _download_entry(entry: Entry, progress: Progress) -> None:
+def _download_entry(entry: PublishedModel, progress: DownloadProgress) -> None:
     from models.download import download_pin  # Its HTTP client is slow to import, and seldom needed.
 
     before, own = 0, _own_folder()

@@ -1,6 +1,8 @@
 """One data folder."""
 
 import os
+import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +15,6 @@ from storage.backends.sqlite import Database, sqlite_engine
 from storage.backends.sqlite_cache import Cache
 from storage.errors import StorageError
 from storage.media import MediaStore
-from storage.privacy import make_private
 from storage.schema import settings
 
 if TYPE_CHECKING:
@@ -30,6 +31,21 @@ WORKER_VARIABLE = "TINYSPOT_WORKER_ID"
 
 def default_folder() -> Path:
     return Path(os.environ.get("TINYSPOT_DATA") or platformdirs.user_data_dir("tinyspot", appauthor=False))
+
+
+def _make_private(folder: Path) -> None:
+    """Create the folder, or close one that was made by hand. Nobody reaches what is inside a closed folder."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not (mode := folder.stat().st_mode) & (stat.S_IRWXG | stat.S_IRWXO):
+        return
+    # The sticky bit marks a folder like /tmp, which everyone needs.
+    if not mode & stat.S_ISVTX:
+        with suppress(PermissionError):
+            folder.chmod(0o700)
+            return
+    # What is left is another user's folder. Sharing it with a group was its owner's choice.
+    if mode & stat.S_IRWXO:
+        raise StorageError(f"Every user of this machine can open {folder}. Set TINYSPOT_DATA to a folder inside it.")
 
 
 def _open_database(folder: Path) -> "Database | SharedDatabase":
@@ -67,7 +83,7 @@ class Store:
         """With `only_to_read`, a database of an earlier format is not upgraded, and whatever is written may be lost."""
         self.folder = (folder or default_folder()).expanduser().resolve()
         try:
-            make_private(self.folder)
+            _make_private(self.folder)
             copy = _copy_if_outdated(self.folder) if only_to_read else None
             self.db: Database | SharedDatabase
             self.db, cache_home = copy or (_open_database(self.folder), self.folder)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from base.errors import UserError
 from detector.crops import Pixels
-from training.datasets.model import Dataset, Picture
+from training.datasets.model import Dataset, DatasetPicture
 from training.datasets.pixels import PixelReader
 
 Xyxy = NDArray[np.float32]
@@ -47,17 +47,17 @@ def examples_of(dataset: Dataset, people: Collection[str] | None = None) -> list
     return [_example(picture, people) for picture in dataset.pictures if picture.complete]
 
 
-def _example(picture: Picture, people: Collection[str]) -> Example:
+def _example(picture: DatasetPicture, people: Collection[str]) -> Example:
     found: list[Sequence[float]] = []
     ignored: list[Sequence[float]] = []
     for label in picture.labels:
         if label.concerns(people):
             (found if label.name in people and not (label.ignore or label.uncertain) else ignored).append(label.xyxy)
     time_s = picture.time_s if picture.time_s is not None else float(picture.frame_index or 0)
-    pixels = partial(_read, Picture(picture.path, picture.name, picture.size_wh, time_s=picture.time_s))
+    pixels = partial(_read, DatasetPicture(picture.path, picture.name, picture.size_wh, time_s=picture.time_s))
     return Example(picture.name, picture.capture, time_s, picture.size_wh, pixels, as_xyxy(found), as_xyxy(ignored))
 
 
-def _read(picture: Picture) -> Pixels:
+def _read(picture: DatasetPicture) -> Pixels:
     with closing(PixelReader()) as reader:
         return reader(picture)

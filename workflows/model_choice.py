@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row
 from base.errors import BadRequest
 from models import weights
 from models.catalogue import DEFAULT_MODEL, DETECTORS, POSE_MODEL
-from models.weights import LicenceNeeded, ModelError, Progress, Weights, WeightsUnavailable
+from models.weights import DownloadProgress, LicenceNeeded, ModelError, Weights, WeightsUnavailable
 from storage.errors import NotFound
 from storage.queries import models, sources
 from storage.store import Store
@@ -37,7 +37,7 @@ class Choice:
     id: int | None = None
 
 
-def prepare(name_or_file: str, progress: Progress | None = None) -> Models:
+def prepare(name_or_file: str, progress: DownloadProgress | None = None) -> Models:
     """Find or download the detector and the pose model. Raises ModelError if the detector cannot be had."""
     detector = weights.fetch(name_or_file, progress)
     try:

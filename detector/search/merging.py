@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from detector.detail import FLOOR
 from detector.people import People
 from detector.search.tiling import Tile
-from models.engines.engine import Boxes
+from models.engines.engine import TileBoxes
 
 SAME_PERSON_IOU = 0.5
 PIECE_DISCOUNT = 0.1  # Not 0: a clear, distant person can stand within a near one's box.
@@ -23,7 +23,7 @@ def in_picture(xyxy: NDArray[np.float32], tile: Tile, picture_wh: tuple[int, int
     return np.minimum(np.maximum(placed, 0), picture_wh * 2).astype(np.float32)
 
 
-def place(boxes: Boxes, tile: Tile, picture_wh: tuple[int, int]) -> People:
+def place(boxes: TileBoxes, tile: Tile, picture_wh: tuple[int, int]) -> People:
     """Move a tile's boxes into the picture, less those that touch a seam: another tile or pass sees them whole."""
     left, top, right, bottom = tile.xyxy
     is_seam = np.array([left > 0, top > 0, right < picture_wh[0], bottom < picture_wh[1]])

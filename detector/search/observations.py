@@ -13,7 +13,7 @@ from detector.search.merging import in_picture, merge, place
 from detector.search.sheets import View, run_tiles
 from detector.search.stillness import Stillness
 from detector.search.tiling import Tile
-from models.engines.engine import Boxes, Engine
+from models.engines.engine import Engine, TileBoxes
 
 
 class PlannedTile(NamedTuple):
@@ -74,8 +74,8 @@ def run_plans(
         search.seen[scale].append(seen[index])
 
 
-def _digest(boxes: Boxes, tile: Tile, size_wh: tuple[int, int]) -> _Seen:
+def _digest(boxes: TileBoxes, tile: Tile, size_wh: tuple[int, int]) -> _Seen:
     hints = People(in_picture(boxes.xyxy, tile, size_wh), boxes.score, np.zeros((len(boxes.score), 0), np.float16))
     if not len(rows := np.flatnonzero(boxes.score >= FLOOR)):
         return _Seen(People.empty(boxes.features.shape[1]), hints)
-    return _Seen(place(Boxes(*(column[rows] for column in boxes)), tile, size_wh), hints)
+    return _Seen(place(TileBoxes(*(column[rows] for column in boxes)), tile, size_wh), hints)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.search.tiling import PADDING_GREY, Tile, cut, scaled_pixels
-from models.engines.engine import SHEET_WH, Boxes, Engine
+from models.engines.engine import SHEET_WH, Engine, TileBoxes
 
 ALIGNMENT = 8  # The finest stride of stock YOLO.
 
@@ -48,7 +48,7 @@ def pack(sizes_wh: dict[int, tuple[int, int]]) -> list[Sheet]:
     return sheets
 
 
-def run_tiles(engine: Engine, views: Sequence[View], floor: float) -> Iterator[tuple[int, Boxes]]:
+def run_tiles(engine: Engine, views: Sequence[View], floor: float) -> Iterator[tuple[int, TileBoxes]]:
     """Each view's index, with the boxes whose centres are in it, in its own pixels. They come in any order."""
     shared = {
         index: view.tile.size_wh
@@ -65,7 +65,7 @@ def run_tiles(engine: Engine, views: Sequence[View], floor: float) -> Iterator[t
             xyxy = boxes.xyxy[rows] - np.array([left, top, left, top], np.float32)
             if views[index].mirrored:
                 xyxy[:, [2, 0]] = width - xyxy[:, [0, 2]]
-            yield index, Boxes(xyxy, boxes.score[rows], boxes.features[rows])
+            yield index, TileBoxes(xyxy, boxes.score[rows], boxes.features[rows])
 
 
 def _paint(views: Sequence[View], sheet: Sheet, is_shared: bool) -> NDArray[np.uint8]:

@@ -15,7 +15,7 @@ from PIL import Image
 from torchvision.ops import box_iou, nms
 from ultralytics.utils import ASSETS
 
-from models.engines.engine import Boxes, Engine
+from models.engines.engine import Engine, TileBoxes
 from models.engines.openvino_engine import NotConvertible, OpenVinoEngine
 from models.engines.torch_engine import TorchEngine
 from models.networks.person_network import PersonNetwork
@@ -67,7 +67,7 @@ def agreement(first: Engine, second: Engine, tiles: list[NDArray[np.uint8]]) -> 
     return shared / total if total else 0.0  # With nothing seen, nothing shows INT8 to be sound.
 
 
-def _score_matched(boxes: Boxes, others: Boxes) -> float:
+def _score_matched(boxes: TileBoxes, others: TileBoxes) -> float:
     if not len(boxes.score) or not len(others.score):
         return 0.0
     xyxy, score = torch.from_numpy(boxes.xyxy), torch.from_numpy(boxes.score)

@@ -1,12 +1,10 @@
-"""The CPU engine: OpenVINO, from a model that is built once and cached."""
+"""The CPU engine: OpenVINO."""
 
-import hashlib
 import io
-import json
-import platform
 import threading
+import zipfile
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,16 +12,15 @@ from pathlib import Path
 import numpy as np
 import openvino as ov
 import openvino.opset13 as ops
-from filelock import FileLock
 from numpy.typing import NDArray
 
-from models.engines.cache import read_parts, write_parts
-from models.engines.engine import SHEET_WH, YOLO_TILE_SIDE, Boxes, Notify
-from models.environment import cache_folder, core_count
-from models.weights import ModelError, Weights
+from base.files import atomic_write
+from base.zips import DAMAGED_ZIP
+from models.engines.engine import SHEET_WH, TileBoxes
+from models.environment import core_count
+from models.kinds import YOLO_TILE_SIDE
+from models.weights import ModelError
 
-# Raise this when a network's outputs, the calibration or the compiling change, so that cached engines are rebuilt.
-BUILD_VERSION = 2
 MOST_STREAMS = 8  # Each holds a tile's activations.
 # Two threads that make their first calls into OpenVINO together can deadlock the process. Waiting needs no lock.
 CALLS = threading.RLock()
@@ -46,7 +43,7 @@ class OpenVinoEngine:
         self._model, self._usual, self._stem = model, (usual_wh[1], usual_wh[0], 3), stem
         self._compiled: dict[bool, ov.CompiledModel] = {}
 
-    def run(self, tiles: Iterable[NDArray[np.uint8]], floor: float) -> Iterator[Boxes]:
+    def run(self, tiles: Iterable[NDArray[np.uint8]], floor: float) -> Iterator[TileBoxes]:
         # More requests than streams, so that the caller's work on a tile overlaps the network's on the next.
         running: deque[ov.InferRequest] = deque()
         for tile in tiles:
@@ -102,69 +99,20 @@ def _for_shape(model: ov.Model, shape: tuple[int, int, int]) -> ov.Model:
     return model
 
 
-def _result(request: ov.InferRequest) -> Boxes:
+def _result(request: ov.InferRequest) -> TileBoxes:
     request.wait()
     with CALLS:
-        return Boxes(*(tensor.data.copy() for tensor in request.output_tensors[1:]))
+        return TileBoxes(*(tensor.data.copy() for tensor in request.output_tensors[1:]))
 
 
-def open_openvino(weights: Weights, notify: Notify, precision: str) -> OpenVinoEngine:
-    """`precision` is "int8", "fp32", or "" for INT8 where it agrees with FP32."""
-    if weights.path.is_dir():
-        raise NotConvertible(f"{weights.name} does not run on OpenVINO.")
-    folder = engine_folder(weights)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with CALLS, FileLock(folder / "lock"):
-            preferred = _read_manifest(folder) or _build(weights, folder, notify)
-            precision = precision or preferred
-            model = ov.Core().read_model(*((folder / f"{precision}.{part}").read_bytes() for part in ("xml", "bin")))
-    except OSError as error:
-        raise ModelError(
-            f"The engine cannot be kept in {folder}: {error.strerror}. Set TINYSPOT_CACHE to a folder with room."
-        ) from error
-    return OpenVinoEngine(model, precision, stem=folder / precision)
+def read_parts(path: Path) -> list[bytes]:
+    """From an archive, whose checksums show damage. Nothing, where it is missing or damaged."""
+    with suppress(OSError, *DAMAGED_ZIP), zipfile.ZipFile(path) as archive:
+        return [archive.read(name) for name in archive.namelist()]
+    return []
 
 
-def engine_folder(weights: Weights) -> Path:
-    # INT8 arithmetic differs between processors, so its check holds for this one only.
-    with CALLS:
-        processor = ov.Core().get_property("CPU", "FULL_DEVICE_NAME")
-    key = json.dumps([weights.sha256, BUILD_VERSION, ov.__version__, platform.machine(), processor])
-    return cache_folder() / "engines" / hashlib.sha256(key.encode()).hexdigest()[:24]
-
-
-def _checksums(folder: Path) -> dict[str, str]:
-    names = (f"{precision}.{part}" for precision in ("int8", "fp32") for part in ("xml", "bin"))
-    return {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in names}
-
-
-def _read_manifest(folder: Path) -> str | None:
-    """The precision to prefer, or None where the build is missing, unfinished or damaged."""
-    try:
-        manifest = json.loads((folder / "manifest.json").read_bytes())
-        sound = manifest["checksums"] == _checksums(folder) and manifest["precision"] in ("int8", "fp32")
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return None
-    return str(manifest["precision"]) if sound else None
-
-
-def _build(weights: Weights, folder: Path, notify: Notify) -> str:
-    from models.engines import openvino_build
-    from models.networks.loading import load_network
-
-    network = load_network(weights)
-    if not network.traceable:
-        raise NotConvertible(f"{weights.name} does not run on OpenVINO.")
-    notify("Building the INT8 engine, once for this model")
-    built = openvino_build.build(network, weights.name)
-    for stale in folder.glob("*.compiled"):
-        stale.unlink(missing_ok=True)
-    for precision, model in (("int8", built.int8), ("fp32", built.fp32)):
-        ov.save_model(model, folder / f"{precision}.xml", compress_to_fp16=False)
-    preferred = "int8" if built.agreement >= openvino_build.LEAST_AGREEMENT else "fp32"
-    if preferred == "fp32":
-        notify("INT8 disagrees with FP32 for this model on this processor, so FP32 is used")
-    manifest = {"precision": preferred, "agreement": built.agreement, "checksums": _checksums(folder)}
-    (folder / "manifest.json").write_text(json.dumps(manifest, indent=2), encoding="utf-8")
-    return preferred
+def write_parts(path: Path, parts: Sequence[bytes]) -> None:
+    with atomic_write(path, concurrent=True) as partial, zipfile.ZipFile(partial, "w") as archive:
+        for number, part in enumerate(parts):
+            archive.writestr(str(number), part)

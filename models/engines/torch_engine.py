@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from models.engines.engine import Boxes
+from models.engines.engine import TileBoxes
 from models.networks.person_network import PersonNetwork
 from models.weights import ModelError
 
@@ -33,12 +33,12 @@ class TorchEngine:
         if device == "cuda":
             self.batch_pixels = min(torch.cuda.mem_get_info()[0] // CARD_BYTES_A_PIXEL, MOST_BATCH_PIXELS)
 
-    def run(self, tiles: Iterable[NDArray[np.uint8]], floor: float) -> Iterator[Boxes]:
+    def run(self, tiles: Iterable[NDArray[np.uint8]], floor: float) -> Iterator[TileBoxes]:
         for (height, width, _), alike in groupby(tiles, key=lambda tile: tile.shape):
             while batch := list(islice(alike, max(1, self.batch_pixels // (height * width)))):
                 yield from self._run_or_split(batch, floor)
 
-    def _run_or_split(self, batch: list[NDArray[np.uint8]], floor: float) -> list[Boxes]:
+    def _run_or_split(self, batch: list[NDArray[np.uint8]], floor: float) -> list[TileBoxes]:
         try:
             return self._run_batch(batch, floor)
         except torch.OutOfMemoryError as error:
@@ -54,9 +54,9 @@ class TorchEngine:
         return self._run_or_split(batch[:half], floor) + self._run_or_split(batch[half:], floor)
 
     @torch.inference_mode()
-    def _run_batch(self, batch: list[NDArray[np.uint8]], floor: float) -> list[Boxes]:
+    def _run_batch(self, batch: list[NDArray[np.uint8]], floor: float) -> list[TileBoxes]:
         with self._lock:
             tiles = torch.from_numpy(np.stack(batch)).to(self._device)
             outputs = self._network(tiles, torch.tensor(floor, device=self._device))
             tile, *columns = (output.cpu().numpy() for output in outputs)
-        return [Boxes(*(column[tile == index] for column in columns)) for index in range(len(batch))]
+        return [TileBoxes(*(column[tile == index] for column in columns)) for index in range(len(batch))]

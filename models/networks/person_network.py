@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from models.engines.engine import YOLO_TILE_SIDE
+from models.kinds import YOLO_TILE_SIDE
 
 Outputs = tuple[Tensor, Tensor, Tensor, Tensor]
 

@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Self
 
 from torch import Tensor, nn
 
-from models.checkpoint import read_checkpoint
+from models.networks.checkpoint import read_checkpoint
 from models.networks.person_network import PersonNetwork
 from models.tuning import read_tuning
 from models.weights import ModelError, Weights

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from ultralytics.nn.modules import head as heads
 
-from models.checkpoint import load_checkpoint
 from models.classes import person_classes
+from models.networks.checkpoint import load_checkpoint
 from models.networks.person_network import Outputs, PersonNetwork, query_outputs
 from models.weights import ModelError, Weights
 
@@ -52,7 +52,7 @@ class Neck(nn.Module):
         return [maps[index] for index in self.sources[-1]]
 
 
-class Level(nn.Module):
+class HeadLevel(nn.Module):
     """One level of a YOLO head. Only person is scored, and only cells above the floor are decoded.
 
     Features are the class branch's last ones, the spread of each of the box's four edges, and log2 of the stride.
@@ -109,7 +109,7 @@ class Yolo(PersonNetwork):
         box, kind = (head.one2one_cv2, head.one2one_cv3) if head.cv2 is None else (head.cv2, head.cv3)
         width = max(branch[-1].in_channels for branch in kind)
         self.levels = nn.ModuleList(
-            Level(box[index], kind[index], classes, int(stride), width) for index, stride in enumerate(head.stride)
+            HeadLevel(box[index], kind[index], classes, int(stride), width) for index, stride in enumerate(head.stride)
         )
         self.coarsest = int(max(head.stride))
 

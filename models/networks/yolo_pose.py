@@ -4,15 +4,13 @@ import torch
 from torch import Tensor, nn
 from ultralytics.nn.modules.head import Pose
 
-from models.checkpoint import load_checkpoint
+from models.networks.checkpoint import load_checkpoint
 from models.networks.person_network import Outputs, PersonNetwork
-from models.pose import CROP_PX
 from models.weights import ModelError, Weights
 
 
 class YoloPose(PersonNetwork):
     traceable = True
-    tile_side = CROP_PX
 
     def __init__(self, model: nn.Module) -> None:
         super().__init__()

@@ -37,7 +37,7 @@ class SharedDatabase:
         # Each statement sees what was committed while this writer waited for the lock.
         self._writer = self.engine.execution_options(isolation_level="READ COMMITTED")
         self._direct = self.engine.execution_options(isolation_level="AUTOCOMMIT")
-        with self.turn("open"):
+        with self.lock("open"):
             self._migrate(pairing_file.parent)
             self._pair(pairing_file)
 
@@ -61,7 +61,7 @@ class SharedDatabase:
             yield db
 
     @contextmanager
-    def turn(self, name: str) -> Iterator[None]:
+    def lock(self, name: str) -> Iterator[None]:
         key = func.hashtextextended(f"tinyspot {name}", 0)
         with self._writer.connect() as db:
             db.execute(text("SET LOCAL lock_timeout = 0"))

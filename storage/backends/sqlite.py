@@ -63,7 +63,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self._path, self.name = path, str(path)
-        self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         # FULL: a verdict shown as saved survives a power cut.
         self.engine = sqlite_engine(path, "foreign_keys=ON", "synchronous=FULL", pool_size=8, max_overflow=-1)
         event.listen(self.engine, "handle_error", explain_failure)
@@ -98,9 +98,9 @@ class Database:
             yield
 
     @contextmanager
-    def turn(self, name: str) -> Iterator[None]:
+    def lock(self, name: str) -> Iterator[None]:
         """A lock among the threads of every worker, for work that spans transactions."""
-        with self._turns[name]:
+        with self._locks[name]:
             yield
 
     @contextmanager

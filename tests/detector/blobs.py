@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from models.engines.engine import Boxes
+from models.engines.engine import TileBoxes
 
 SCORE = 0.9
 
@@ -18,4 +18,4 @@ class Sees:
         for tile in tiles:
             blobs = ndimage.find_objects(ndimage.label(tile[..., self.channel] > 128)[0])
             xyxy = np.array([(x.start, y.start, x.stop, y.stop) for y, x in blobs], np.float32).reshape(-1, 4)
-            yield Boxes(xyxy, np.full(len(xyxy), SCORE, np.float32), np.zeros((len(xyxy), 3), np.float32))
+            yield TileBoxes(xyxy, np.full(len(xyxy), SCORE, np.float32), np.zeros((len(xyxy), 3), np.float32))

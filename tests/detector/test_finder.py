@@ -16,7 +16,7 @@ from detector.finder import Finder
 from detector.search.passes import Shortcut, find_in_frames, find_people
 from detector.search.tiling import plan_sheets
 from detector.video import read_frames
-from models.engines.engine import open_engine
+from models.engines.choice import open_engine
 from models.weights import fetch
 
 BUS = Image.open(Path(find_spec("ultralytics").origin).parent / "assets" / "bus.jpg")

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from benchmarks.live_app import LiveApp, free_port
-from models.engines import openvino_engine
+from models.engines import openvino_cache
 from models.weights import fetch
 from storage import schema
 from storage.store import Store
@@ -74,7 +74,7 @@ def test_damaged_engines_are_built_again(store, tinyspot, weights_folder, tmp_pa
     photos, cache = write_photos(tmp_path / "photos", 2), tmp_path / "cache"
     assert tinyspot("detect", photos, *DETECT).returncode == 0
     for name in ("yolo11n.pt", "yolo11n-pose.pt"):
-        built = openvino_engine.engine_folder(fetch(str(weights_folder / name)))
+        built = openvino_cache.engine_folder(fetch(str(weights_folder / name)))
         copy = shutil.copytree(built, cache / "engines" / built.name, dirs_exist_ok=True)
         for path in [*copy.glob("*.bin"), *copy.glob("*.zip")]:
             flip(path)

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from benchmarks.live_app import LiveApp
-from models.checkpoint import load_checkpoint
+from models.networks.checkpoint import load_checkpoint
 from models.weights import fetch
 from storage.store import Store
 from tests.faults.running import PATIENCE_S, VICTIMS, kill, moment

@@ -10,7 +10,7 @@ from PIL import Image
 from tests.fuzz import mutation
 from training.datasets.archive import unpack
 from training.datasets.model import DatasetError
-from training.datasets.output import Plan
+from training.datasets.output import ExportPlan
 from training.datasets.reading import read_dataset
 from training.datasets.writing import write_dataset
 from workflows.exchange import importing, summary
@@ -69,7 +69,7 @@ def read(tmp_path, store):
                 assert 0 <= x1 < x2 <= 64 and 0 <= y1 < y2 <= 48
         if rng.random() < 0.15:
             importing.store_dataset(store, dataset, "A", list(dataset.counts()), True, lambda *_: None)
-            plan = Plan(dataset.classes | {max(dataset.classes, default=0) + 1: "person"}, extra=dataset.extra)
+            plan = ExportPlan(dataset.classes | {max(dataset.classes, default=0) + 1: "person"}, extra=dataset.extra)
             write_dataset(dataset.pictures, tmp_path / "out", rng.choice(["coco", "voc", "yolo", "mot"]), plan)
             shutil.rmtree(tmp_path / "out")
 

@@ -13,7 +13,7 @@ def run(code, **variables):
 
 def test_ultralytics_is_safe_and_offline_whatever_the_shell_says(tmp_path):
     result = run(
-        "import models.checkpoint; from ultralytics import utils as u;"
+        "import models.networks.checkpoint; from ultralytics import utils as u;"
         "print(u.SAFE_LOAD, u.ONLINE, u.AUTOINSTALL, u.SETTINGS['sync'], u.SETTINGS['mlflow'], u.USER_CONFIG_DIR)",
         TINYSPOT_CACHE=str(tmp_path),
         ULTRALYTICS_SAFE_LOAD="0",

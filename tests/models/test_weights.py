@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from models import weights
-from models.catalogue import CATALOGUE, DETECTORS, DETR_MODEL, Entry, Pin
+from models.catalogue import CATALOGUE, DETECTORS, DETR_MODEL, Pin, PublishedModel
 from models.weights import ModelError, Weights, WeightsUnavailable, fetch, find
 
 CONTENT = bytes(range(256)) * 3000
@@ -47,7 +47,7 @@ def publish(monkeypatch):
         def publish(*paths, name="yolo11n"):
             urls = tuple(f"http://127.0.0.1:{server.server_port}/{path}" for path in paths)
             pins = tuple(Pin(pin.path, len(CONTENT), SHA256, urls) for pin in CATALOGUE[name].pins)
-            monkeypatch.setitem(CATALOGUE, name, Entry(CATALOGUE[name].path, pins))
+            monkeypatch.setitem(CATALOGUE, name, PublishedModel(CATALOGUE[name].path, pins))
             return server.asked
 
         yield publish

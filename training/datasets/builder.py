@@ -10,7 +10,16 @@ from pathlib import Path
 from detector.photos import RefusedFile
 from detector.photos.header import Header, read_header
 from training.datasets.folder import MAX_FILES, Folder, split_named
-from training.datasets.model import Dataset, DatasetError, Label, Picture, Problem, Size, clipped, names_a_region
+from training.datasets.model import (
+    Dataset,
+    DatasetError,
+    DatasetPicture,
+    Label,
+    Problem,
+    SizeWh,
+    clipped,
+    names_a_region,
+)
 from training.datasets.placing import Placing, place
 from training.datasets.text import MAX_PICTURE_BOXES, TOO_MANY_BOXES, Unreadable, one_line
 
@@ -26,13 +35,13 @@ class Builder:
         self.folder = folder
         self.dataset = Dataset(format_name)
         self._name = lru_cache(1)(folder.name)  # One file may have a problem in every row.
-        self._kept: dict[tuple[Path, int | None], tuple[Picture, Path]] = {}
+        self._kept: dict[tuple[Path, int | None], tuple[DatasetPicture, Path]] = {}
         self._opened: set[Path] = set()
         self._headers: dict[Path, Header] = {}
         self._noted: dict[str, dict[str, None]] = defaultdict(dict)
 
     @contextmanager
-    def reading(self, file: Path, line: Line = None, spoils: Iterable[Picture] = ()) -> Iterator[None]:
+    def reading(self, file: Path, line: Line = None, spoils: Iterable[DatasetPicture] = ()) -> Iterator[None]:
         """What is `Unreadable` in the block becomes a problem, and the pictures that it `spoils` are not complete."""
         try:
             yield
@@ -60,7 +69,7 @@ class Builder:
         if len(known) > MAX_CLASSES:
             raise DatasetError(f"It is over the limit of {MAX_CLASSES:,} classes.")
 
-    def open(self, path: Path, drawn_wh: Size | None = None) -> tuple[Picture, Placing]:
+    def open(self, path: Path, drawn_wh: SizeWh | None = None) -> tuple[DatasetPicture, Placing]:
         """A picture with no labels yet, and how to place those drawn at `drawn_wh`."""
         name = self.folder.name(path)
         self._opened.add(path)
@@ -68,11 +77,11 @@ class Builder:
             header = self._headers[path] = self._headers.get(path) or read_header(path)
         except RefusedFile as error:
             raise Unreadable(f"{name}: {error}") from error
-        picture = Picture(path, name, header.size_wh, capture=self.folder.capture(path))
+        picture = DatasetPicture(path, name, header.size_wh, capture=self.folder.capture(path))
         picture.split = split_named(name.rpartition("/")[0])
         return picture, self.place(name, drawn_wh, header.size_wh, header.orientation)
 
-    def place(self, name: str, drawn_wh: Size | None, size_wh: Size, orientation: int = 1) -> Placing:
+    def place(self, name: str, drawn_wh: SizeWh | None, size_wh: SizeWh, orientation: int = 1) -> Placing:
         try:
             placing = place(drawn_wh, size_wh, orientation)
         except Unreadable as error:
@@ -85,7 +94,7 @@ class Builder:
             self.note("Labels drawn on a resized copy were scaled to the picture", name)
         return placing
 
-    def label(self, picture: Picture, label: Label) -> None:
+    def label(self, picture: DatasetPicture, label: Label) -> None:
         x1, y1, x2, y2 = label.xyxy
         if x2 <= x1 or y2 <= y1:
             raise Unreadable(f"the box is {x2 - x1:g} by {y2 - y1:g} pixels, and needs a width and a height")
@@ -96,7 +105,7 @@ class Builder:
             self.note("Boxes that reach past the picture's edge were cut to it", picture.name)
         picture.labels.append(replace(label, xyxy=inside, ignore=label.ignore or names_a_region(label.name)))
 
-    def keep(self, picture: Picture, file: Path) -> None:
+    def keep(self, picture: DatasetPicture, file: Path) -> None:
         """Add a picture with its labels. A second file may repeat them, but not differ."""
         if is_crowded(picture):
             picture.labels.clear()
@@ -138,7 +147,7 @@ class Builder:
         return self.dataset
 
 
-def is_crowded(picture: Picture) -> bool:
+def is_crowded(picture: DatasetPicture) -> bool:
     """Its labels will be refused, so the rest of them need not be read."""
     return len(picture.labels) > MAX_PICTURE_BOXES
 
@@ -148,5 +157,5 @@ def check_pictures(count: int) -> None:
         raise DatasetError(f"It is over the limit of {MAX_FILES:,} pictures.")
 
 
-def _boxes(picture: Picture) -> set[tuple[object, ...]]:
+def _boxes(picture: DatasetPicture) -> set[tuple[object, ...]]:
     return {(label.name, *map(round, label.xyxy)) for label in picture.labels}

@@ -11,7 +11,7 @@ from base.errors import UserError
 from models.classes import names_a_person
 
 Box = tuple[float, float, float, float]
-Size = tuple[int, int]
+SizeWh = tuple[int, int]
 # By format: the fields that only that format has, as plain JSON, for its writer to put back.
 Extra = dict[str, Any]
 
@@ -49,7 +49,7 @@ class Label:
 
 
 @dataclass
-class Picture:
+class DatasetPicture:
     """A photo, or frame `frame_index` (from 0) of a sequence, where `path` may be a video with `time_s` in it.
 
     `complete` is false where the labels may leave someone out: they are missing, or a row could not be read.
@@ -57,7 +57,7 @@ class Picture:
 
     path: Path
     name: str
-    size_wh: Size
+    size_wh: SizeWh
     labels: list[Label] = field(default_factory=list)
     complete: bool = True
     capture: str = ""
@@ -86,7 +86,7 @@ class Dataset:
     """
 
     format: str
-    pictures: list[Picture] = field(default_factory=list)
+    pictures: list[DatasetPicture] = field(default_factory=list)
     classes: dict[int, str] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -102,7 +102,7 @@ class Dataset:
         return [name for name in dict.fromkeys(self.classes.values()) if names_a_person(name)]
 
 
-def clipped(xyxy: Box, size_wh: Size) -> Box | None:
+def clipped(xyxy: Box, size_wh: SizeWh) -> Box | None:
     """The part of a box that is in the picture, if any."""
     x1, y1, x2, y2 = max(xyxy[0], 0), max(xyxy[1], 0), min(xyxy[2], size_wh[0]), min(xyxy[3], size_wh[1])
     return (float(x1), float(y1), float(x2), float(y2)) if min(x2 - x1, y2 - y1) >= 0.01 else None

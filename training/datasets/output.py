@@ -14,12 +14,12 @@ from detector.photos import RefusedFile
 from detector.photos.gps_stripping import without_position
 from detector.photos.header import read_header
 from training.datasets.folder import folded
-from training.datasets.model import DatasetError, Extra, Label, Picture
+from training.datasets.model import DatasetError, DatasetPicture, Extra, Label
 from training.datasets.pixels import PixelReader
 
 
 @dataclass(frozen=True)
-class Plan:
+class ExportPlan:
     """What a writer must know before the first picture. `classes` and `extra` are as in `Dataset`.
 
     An ignore region whose class is not listed goes under `person`. `outlines` asks YOLO for polygons.
@@ -61,7 +61,7 @@ class Names:
 
 
 class Output:
-    def __init__(self, folder: Path, plan: Plan, read_pixels: PixelReader) -> None:
+    def __init__(self, folder: Path, plan: ExportPlan, read_pixels: PixelReader) -> None:
         self.folder = folder
         self.plan = plan
         self.written = Written()
@@ -80,7 +80,7 @@ class Output:
     def _class(self, label: Label) -> str:
         return self.plan.person if label.ignore and label.name not in self._ids else label.name
 
-    def stem(self, picture: Picture) -> str:
+    def stem(self, picture: DatasetPicture) -> str:
         """Unique without its suffix, since `a.jpg` and `a.png` would share `a.txt`."""
         stem = PureWindowsPath(picture.name).stem
         return self._stems.claim(stem if picture.time_s is None else f"{stem}_{picture.frame_index:06}")
@@ -93,13 +93,13 @@ class Output:
     def open(self, *parts: str, mode: Literal["w", "a"] = "w") -> TextIO:
         return self.path(*parts).open(mode, encoding="utf-8", newline="")
 
-    def pixels(self, picture: Picture) -> Pixels:
+    def pixels(self, picture: DatasetPicture) -> Pixels:
         try:
             return self._read_pixels(picture)
         except RefusedFile as error:
             raise DatasetError(f"{picture.name} cannot be exported: {error}.") from error
 
-    def save(self, picture: Picture, folder: str, stem: str, rgb: Pixels | None = None) -> str:
+    def save(self, picture: DatasetPicture, folder: str, stem: str, rgb: Pixels | None = None) -> str:
         """Write a picture, or `rgb` in its place, without loss. Returns its path within the export."""
         if rgb is None and (suffix := copyable_suffix(picture)):
             target = self.path(folder, stem + suffix)
@@ -110,7 +110,7 @@ class Output:
         return target.relative_to(self.folder).as_posix()
 
 
-def copyable_suffix(picture: Picture) -> str | None:
+def copyable_suffix(picture: DatasetPicture) -> str | None:
     """A suffix, if any program that opens the file itself sees the same upright pixels, with no complaint."""
     try:
         header = read_header(picture.path)

@@ -5,7 +5,7 @@ from pathlib import Path
 from detector.crops import Pixels
 from detector.photos import read_photo
 from detector.video import FrameReader, is_video
-from training.datasets.model import Picture
+from training.datasets.model import DatasetPicture
 
 
 class PixelReader:
@@ -14,7 +14,7 @@ class PixelReader:
     def __init__(self) -> None:
         self._video: tuple[Path, FrameReader] | None = None
 
-    def __call__(self, picture: Picture) -> Pixels:
+    def __call__(self, picture: DatasetPicture) -> Pixels:
         if picture.time_s is None or not is_video(picture.path):
             return read_photo(picture.path).rgb
         if not self._video or self._video[0] != picture.path:

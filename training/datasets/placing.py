@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from training.datasets.model import Label, Size, bounds
+from training.datasets.model import Label, SizeWh, bounds
 from training.datasets.text import Unreadable
 
 
@@ -11,8 +11,8 @@ from training.datasets.text import Unreadable
 class Placing:
     """Labels were drawn on a picture of `drawn_wh`, which EXIF `orientation` turns upright."""
 
-    drawn_wh: Size
-    size_wh: Size
+    drawn_wh: SizeWh
+    size_wh: SizeWh
     orientation: int = 1
 
     @property
@@ -39,7 +39,7 @@ class Placing:
         return moved
 
 
-def place(drawn_wh: Size | None, size_wh: Size, orientation: int) -> Placing:
+def place(drawn_wh: SizeWh | None, size_wh: SizeWh, orientation: int) -> Placing:
     """Raises `Unreadable` where neither a quarter turn nor a resize explains the size that a label file states."""
     if drawn_wh is None or min(drawn_wh) <= 0:
         return Placing(size_wh, size_wh)
@@ -53,7 +53,7 @@ def place(drawn_wh: Size | None, size_wh: Size, orientation: int) -> Placing:
     )
 
 
-def _same_shape(one: Size, other: Size) -> bool:
+def _same_shape(one: SizeWh, other: SizeWh) -> bool:
     """Whether the smaller is the larger resized, give or take the rounding of a side."""
     small, large = sorted((one, other), key=max)
     scale = max(small) / max(large)

@@ -9,20 +9,20 @@ from typing import NamedTuple
 
 from training.datasets.destination import staged_file, staged_folder
 from training.datasets.formats import coco, mot, people, voc, yolo
-from training.datasets.model import DatasetError, Picture, clipped
-from training.datasets.output import Output, Plan, Written
+from training.datasets.model import DatasetError, DatasetPicture, clipped
+from training.datasets.output import ExportPlan, Output, Written
 from training.datasets.pixels import PixelReader
 from training.datasets.spreadsheet import write_rows
 
 FRAME_LIST = "frames.csv"
 # Yields each picture once it is written, with its path within the export.
-LabelWriter = Callable[[Iterable[Picture], Output], Iterator[tuple[Picture, str]]]
+LabelWriter = Callable[[Iterable[DatasetPicture], Output], Iterator[tuple[DatasetPicture, str]]]
 
 
-def _with_frame_list(write: LabelWriter, pictures: Iterable[Picture], output: Output) -> None:
+def _with_frame_list(write: LabelWriter, pictures: Iterable[DatasetPicture], output: Output) -> None:
     header = ("number", "file", "original", "frame_index", "capture", "split", "checked", *output.plan.columns)
 
-    def row(place: int, picture: Picture, saved: str) -> list[object]:
+    def row(place: int, picture: DatasetPicture, saved: str) -> list[object]:
         where = place, saved, picture.name, picture.frame_index, picture.capture, picture.split
         return [*where, "yes" if picture.complete else "no", *map(picture.columns.get, output.plan.columns)]
 
@@ -33,7 +33,7 @@ def _with_frame_list(write: LabelWriter, pictures: Iterable[Picture], output: Ou
 
 class Writer(NamedTuple):
     title: str
-    write: Callable[[Iterable[Picture], Output], None]
+    write: Callable[[Iterable[DatasetPicture], Output], None]
     trains: bool = True  # Whether a trainer would take what is unlabelled for background.
     only_file: str | None = None
 
@@ -49,7 +49,12 @@ WRITERS = {
 
 
 def write_dataset(
-    pictures: Iterable[Picture], out: Path, format_name: str, plan: Plan | None = None, *, overwrite: bool = False
+    pictures: Iterable[DatasetPicture],
+    out: Path,
+    format_name: str,
+    plan: ExportPlan | None = None,
+    *,
+    overwrite: bool = False,
 ) -> Written:
     """Write all of `pictures`: which are fit to train on is the caller's choice. Raises `DatasetError`."""
     writer = WRITERS[format_name]
@@ -58,14 +63,14 @@ def write_dataset(
     else:
         staged = staged_folder(out, overwrite)
     with staged as folder, closing(PixelReader()) as read_pixels:
-        output = Output(folder, plan or Plan(), read_pixels)
+        output = Output(folder, plan or ExportPlan(), read_pixels)
         writer.write((_counted(picture, output.written) for picture in pictures), output)
         if not output.written.pictures:
             raise DatasetError("There is nothing to export.")
     return output.written
 
 
-def _counted(picture: Picture, written: Written) -> Picture:
+def _counted(picture: DatasetPicture, written: Written) -> DatasetPicture:
     labels = [replace(label, xyxy=box) for label in picture.labels if (box := clipped(label.xyxy, picture.size_wh))]
     regions = sum(label.ignore for label in labels)
     written.pictures += 1

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from detector.crops import Pixels
 from detector.search.tuned import run_passes
-from models.engines.engine import accelerator
+from models.engines.choice import accelerator
 from models.engines.torch_engine import TorchEngine
 from models.networks.loading import load_network
 from models.networks.person_network import PersonNetwork

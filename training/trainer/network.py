@@ -8,9 +8,9 @@ import torch
 from torch import nn
 
 from models.catalogue import DEFAULT_MODEL, DETR_MODEL, UNTRAINED
-from models.checkpoint import load_checkpoint
 from models.kinds import KINDS, NOBODY, YOLO, kind_of
 from models.networks.anchored import Anchored
+from models.networks.checkpoint import load_checkpoint
 from models.networks.optimized import SILENT, is_yolo11, optimize, person_only, upscaler_of
 from models.networks.person_network import PersonNetwork
 from models.networks.trainable import Trainable

@@ -10,8 +10,8 @@ from typing import Any
 
 import torch
 
-from models.checkpoint import save_checkpoint
-from models.engines.engine import accelerator
+from models.engines.choice import accelerator
+from models.networks.checkpoint import save_checkpoint
 from models.networks.optimized import new_upscaler, put_first, upscaler_of
 from models.tuning import read_tuning
 from models.weights import Weights, fetch

@@ -6,19 +6,19 @@ from detector.photos import RefusedFile, read_photo
 from storage import snapshots
 from storage.store import Store
 from workflows.backup import contents
-from workflows.backup.contents import Item
+from workflows.backup.contents import StoredFile
 from workflows.tasks import Report
 
 
 @dataclass(frozen=True)
-class Findings:
+class CheckResult:
     """`problems` has a line for each file that is missing or damaged."""
 
     summary: str
     problems: list[str]
 
 
-def check(store: Store, linked: bool, report: Report) -> Findings:
+def check(store: Store, linked: bool, report: Report) -> CheckResult:
     """Changes nothing. Raises DiskTrouble if the database is damaged."""
     report(0, "Checking the database")
     with store.db.read() as db:
@@ -32,10 +32,10 @@ def check(store: Store, linked: bool, report: Report) -> Findings:
             problems[item] = problem
     # The app may have deleted some meanwhile.
     with store.db.read() as db:
-        return Findings(summary, [problems[item] for item in contents.listed(store, db, linked) if item in problems])
+        return CheckResult(summary, [problems[item] for item in contents.listed(store, db, linked) if item in problems])
 
 
-def _undecodable(item: Item) -> str | None:
+def _undecodable(item: StoredFile) -> str | None:
     """A kept frame has no hash to go by."""
     try:
         if item.kind == "kept frame":

@@ -18,7 +18,7 @@ FOLDERS = ("media", "models", "recipes", "results")
 
 
 @dataclass(frozen=True)
-class Item:
+class StoredFile:
     """`home` is its place in the data folder. A linked video is not there, but at a `path` of the user's own."""
 
     kind: str
@@ -55,11 +55,11 @@ def existing_store() -> Store:
     return Store(only_to_read=True)
 
 
-def listed(store: Store, db: Connection, linked: bool = True) -> list[Item]:
+def listed(store: Store, db: Connection, linked: bool = True) -> list[StoredFile]:
     """What `db` counts on. Without `linked`, less the videos that are in the user's own folders."""
 
-    def own(kind: str, title: str, path: Path, sha256: str | None = None) -> Item:
-        return Item(kind, title, path, path, sha256)
+    def own(kind: str, title: str, path: Path, sha256: str | None = None) -> StoredFile:
+        return StoredFile(kind, title, path, path, sha256)
 
     items = []
     for source in backup.originals(db):
@@ -67,7 +67,7 @@ def listed(store: Store, db: Connection, linked: bool = True) -> list[Item]:
         if source.path is None and source.kind != "live":
             items.append(own(source.kind, source.name, home, source.sha256))
         elif source.path is not None and linked:
-            items.append(Item("linked video", source.name, home, Path(os.fsdecode(source.path)), source.sha256))
+            items.append(StoredFile("linked video", source.name, home, Path(os.fsdecode(source.path)), source.sha256))
     for frame in backup.kept_frames(db):
         path = store.media.frame_path(frame.sha256, frame.number)
         items.append(own("kept frame", f"{frame.name}, frame {frame.number}", path))
@@ -83,6 +83,6 @@ def _files(folder: Path) -> list[Path]:
     return sorted(Path(at, name) for at, _, names in os.walk(folder) for name in names)
 
 
-def summary(db: Connection, items: list[Item]) -> str:
+def summary(db: Connection, items: list[StoredFile]) -> str:
     files = (counted(count, kind) for kind, count in Counter(item.kind for item in items).items())
     return ", ".join([counted(backup.count_verdicts(db), "verdict"), *files])

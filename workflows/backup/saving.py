@@ -13,7 +13,7 @@ from storage.store import DATABASE, Store
 from training.datasets.destination import Occupied, staged_file
 from workflows.backup import archive, contents
 from workflows.backup.archive import MANIFEST, Manifest
-from workflows.backup.contents import Item
+from workflows.backup.contents import StoredFile
 from workflows.tasks import Report
 
 DATED_NAME = "tinyspot-%Y-%m-%d-%H%M%S.zip"
@@ -59,7 +59,7 @@ class _Packer:
     def __init__(self, store: Store, zipped: zipfile.ZipFile, linked: bool, report: Report) -> None:
         self._store, self._zipped, self._linked, self._report = store, zipped, linked, report
         self._hashes: dict[Path, str] = {}
-        self._problems: dict[Item, str] = {}
+        self._problems: dict[StoredFile, str] = {}
 
     def pack(self, snapshot: Path) -> Manifest:
         """A file that the app deletes after the snapshot would be missed, so then a later snapshot is taken."""
@@ -86,10 +86,10 @@ class _Packer:
         self._zipped.writestr(MANIFEST, manifest.model_dump_json(indent=1))
         return manifest
 
-    def _name(self, item: Item) -> str:
+    def _name(self, item: StoredFile) -> str:
         return item.home.relative_to(self._store.folder).as_posix()
 
-    def _add_new(self, items: list[Item], snapshot: Path) -> None:
+    def _add_new(self, items: list[StoredFile], snapshot: Path) -> None:
         new = [item for item in items if item.home not in self._hashes and item not in self._problems]
         archive.require_room(snapshot.parent, sum(map(_size, [snapshot, *(item.path for item in new)])))
         for place, item in enumerate(new):

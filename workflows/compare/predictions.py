@@ -9,7 +9,8 @@ import numpy as np
 from detector.finder import Finder
 from detector.people import People
 from detector.photos import RefusedFile
-from models.engines.engine import Engine, Notify, open_engine
+from models.engines.choice import open_engine
+from models.engines.engine import Engine, Notify
 from models.weights import Weights
 from workflows.labelled.exam import Question
 

@@ -33,7 +33,7 @@ def analyse(work: Work) -> None:
         ingest.adopt_video(store, source_id, work.path)
     run = work.run(floor=VIDEO_FLOOR, rate=job.rate)
     # Two names for one video must not go through the same stretch side by side.
-    with store.db.turn(f"video {source_id}"):
+    with store.db.lock(f"video {source_id}"):
         with store.db.write() as db:
             recording = recordings.get(db, source_id)
             if job.start_s >= recording.duration_s:

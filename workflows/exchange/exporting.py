@@ -15,7 +15,7 @@ from storage.queries.filters import Filter
 from storage.queries.labels import exported, imported
 from storage.store import Store
 from training.datasets.destination import Occupied, staged_file
-from training.datasets.model import Picture
+from training.datasets.model import DatasetPicture
 from training.datasets.splits import SHARES, split_captures
 from training.datasets.writing import FRAME_LIST, WRITERS, write_dataset
 from workflows.exchange.gathering import PEOPLE_COLUMNS, Gatherer
@@ -134,7 +134,7 @@ def _pictures(
     report: Report,
     only: Collection[int] | None = None,
     needs_pixels: bool = True,
-) -> Iterator[Picture]:
+) -> Iterator[DatasetPicture]:
     for place, frame in enumerate(frames):
         report(place / len(frames), f"Writing frame {place + 1:,} of {len(frames):,}")
         picture = gatherer.picture(frame, only)

@@ -11,8 +11,8 @@ from sqlalchemy import Connection, Row
 from storage.queries.boxes import replay
 from storage.queries.labels import exported, imported
 from storage.schema import corners_of
-from training.datasets.model import Label, Picture, names_a_region
-from training.datasets.output import Plan
+from training.datasets.model import DatasetPicture, Label, names_a_region
+from training.datasets.output import ExportPlan
 
 PEOPLE_COLUMNS = ("taken_at", "posture", "facing", "score", "box_is_off", "disputed", "reviewer", "found_by")
 
@@ -31,7 +31,7 @@ class Gatherer:
         # Imported tracks keep their numbers, and the app's own come after them.
         self._track_offset = max((each.details["last_track"] for each in sets), default=0)
         self._videos: dict[str, int] = {}
-        self.plan = Plan(
+        self.plan = ExportPlan(
             _merged([classes.items(), [(1, person)]]),
             person,
             extra=sets[-1].details["extra"] if len({each.collection_id for each in sets}) == 1 else {},
@@ -40,7 +40,7 @@ class Gatherer:
         )
         self.has_other_classes = len(set(self.plan.classes.values()) - {person, *people}) > 0
 
-    def picture(self, frame: Row[Any], only: Collection[int] | None = None) -> Picture:
+    def picture(self, frame: Row[Any], only: Collection[int] | None = None) -> DatasetPicture:
         """With `only`, those boxes alone, for a list of people. The caller says where the pixels are."""
         row = exported.picture(self._db, frame.picture_id) if frame.picture_id else None
         boxes = {box.id: box for box in imported.boxes_of(self._db, frame.id)}
@@ -62,7 +62,7 @@ class Gatherer:
             found += [label] if label else []
             fixes += _shape(label) != _shape(original)
         is_photo = frame.kind == "photo"
-        return Picture(
+        return DatasetPicture(
             Path(),
             frame.picture_name if self._corrected and is_photo else self._name(frame),
             (frame.width, frame.height),

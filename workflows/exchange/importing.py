@@ -24,7 +24,7 @@ from storage.schema import CORNERS
 from storage.store import Store
 from training.datasets.archive import unpack
 from training.datasets.folder import split_named
-from training.datasets.model import Dataset, DatasetError, Label, Picture, Problem
+from training.datasets.model import Dataset, DatasetError, DatasetPicture, Label, Problem
 from training.datasets.pixels import PixelReader
 from training.datasets.reading import read_dataset
 from workflows import backlog
@@ -108,7 +108,7 @@ def store_dataset(
     by: str | None = None,
     may_replace: float | None = None,
 ) -> Imported:
-    """`verified` confirms the labels and completes the frames, except where `Picture.complete` is false.
+    """`verified` confirms the labels and completes the frames, except where `DatasetPicture.complete` is false.
 
     `by` is who is signed in. `may_replace` is how many confirmed labels the user has agreed to remove or change: with
     none, or if more are at stake by now, all are kept.
@@ -137,7 +137,7 @@ def store_dataset(
     return importer.done
 
 
-def _reconciled(listed: list[Picture], sizes: dict[Path, int], problems: list[Problem]) -> list[Picture]:
+def _reconciled(listed: list[DatasetPicture], sizes: dict[Path, int], problems: list[Problem]) -> list[DatasetPicture]:
     """Copies of one file are one frame, so they get one set of labels: the fullest."""
     by_size, copies = defaultdict(list), defaultdict(list)
     for path, size in sizes.items():
@@ -156,7 +156,7 @@ def _reconciled(listed: list[Picture], sizes: dict[Path, int], problems: list[Pr
     return result
 
 
-def _drawn(picture: Picture) -> list[tuple[object, ...]]:
+def _drawn(picture: DatasetPicture) -> list[tuple[object, ...]]:
     return sorted((label.name, label.xyxy, label.ignore) for label in picture.labels)
 
 
@@ -197,13 +197,13 @@ class _Importer:
             self._set_id = imported.ensure_set(db, collection_id, run_id, dataset.format, _details(dataset, people))
         self.done = Imported(collection_id, run_id, stake, verified, replaces)
 
-    def _destination(self, picture: Picture) -> ingest.Destination:
+    def _destination(self, picture: DatasetPicture) -> ingest.Destination:
         return ingest.Destination(self.done.collection_id, self._collection, picture.name)
 
-    def _own(self, picture: Picture) -> list[Label]:
+    def _own(self, picture: DatasetPicture) -> list[Label]:
         return [label for label in picture.labels if label.concerns(self._people)]
 
-    def add_photo(self, picture: Picture) -> int:
+    def add_photo(self, picture: DatasetPicture) -> int:
         with self._store.media.stage(picture.path) as staged:
             photo = read_photo(staged.path)
             if photo.rgb.shape[1::-1] != picture.size_wh:
@@ -216,7 +216,7 @@ class _Importer:
         self._store.cache.put(frame_id, pictures.previews(frame_id, photo.rgb, boxes))
         return frame_id
 
-    def add_video_frame(self, picture: Picture) -> int:
+    def add_video_frame(self, picture: DatasetPicture) -> int:
         rgb = self.read_pixels(picture)
         if picture.path not in self.videos:
             self.videos[picture.path] = self._add_video(picture)
@@ -228,7 +228,7 @@ class _Importer:
         self._store.cache.put(frame_id, pictures.crop_entries(frame_id, rgb, boxes))
         return frame_id
 
-    def _add_video(self, picture: Picture) -> int:
+    def _add_video(self, picture: DatasetPicture) -> int:
         video = ingest.examine_video(picture.path, picture.name)
         with self._writing() as db:
             source_id = ingest.keep_video(self._store, db, video, self._destination(picture))
@@ -246,7 +246,7 @@ class _Importer:
                 raise NotFound("The collection was deleted during the import.")
             yield db
 
-    def _add_labels(self, db: Connection, frame_id: int, picture: Picture) -> None:
+    def _add_labels(self, db: Connection, frame_id: int, picture: DatasetPicture) -> None:
         run_id, own = self.done.run_id, self._own(picture)
         if not proposals.analysis(db, frame_id, run_id):
             proposals.add(db, frame_id, run_id, "import", [self._proposal(db, picture, label) for label in own])
@@ -265,7 +265,7 @@ class _Importer:
         self.done.complete += sources.frame(db, frame_id).state == "complete"
         self.done.already_judged += len(twins)
 
-    def _proposal(self, db: Connection, picture: Picture, label: Label) -> dict[str, Any]:
+    def _proposal(self, db: Connection, picture: DatasetPicture, label: Label) -> dict[str, Any]:
         proposal = dict(zip(CORNERS, label.xyxy, strict=True), score=1, ignore=label.ignore)
         for name, values in (("posture", POSTURES), ("facing", FACINGS)):
             if label.attributes.get(name) in values:

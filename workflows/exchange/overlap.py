@@ -13,7 +13,7 @@ from storage.media import hashed
 from storage.queries import sources
 from storage.queries.labels import imported
 from storage.store import Store
-from training.datasets.model import Dataset, Picture
+from training.datasets.model import Dataset, DatasetPicture
 from workflows.exchange.merging import Standing, is_same_place
 from workflows.footage import ingest
 from workflows.names import counted, printable
@@ -85,7 +85,7 @@ def survey(store: Store, dataset: Dataset, report: Report) -> Overlap:
         with store.db.read() as db:
             return ingest.original_of(store, db, path) or hashed(path).sha256
 
-    found: dict[int, Picture] = {}
+    found: dict[int, DatasetPicture] = {}
     for place, picture in enumerate(dataset.pictures):
         if picture.size_wh in sizes:
             report(place / len(dataset.pictures), "Looking for pictures that are here already")
@@ -99,7 +99,7 @@ def survey(store: Store, dataset: Dataset, report: Report) -> Overlap:
     return list(counts.items())
 
 
-def _meetings(db: Connection, frame_id: int, picture: Picture) -> Iterator[Meeting]:
+def _meetings(db: Connection, frame_id: int, picture: DatasetPicture) -> Iterator[Meeting]:
     standing, collections = Standing(db, frame_id), tuple(sorted(sources.collections_holding(db, frame_id)))
     boxes = [box for box in standing.imported if box.state != "unsure"]
     boxes += [box for box in standing.boxes if box.shown and box.id in standing.theirs]

@@ -18,7 +18,7 @@ def weights_path(store: Store, weights: Weights) -> str:
     if not store.db.is_shared or weights.path.is_relative_to(store.folder):
         return str(store.relative(weights.path))
     target = store.folder / "weights" / weights.sha256[:16] / weights.path.name
-    with store.db.turn("weights"):
+    with store.db.lock("weights"):
         if not target.exists():
             copy = store.media.scratch_path()
             (shutil.copytree if weights.path.is_dir() else shutil.copyfile)(weights.path, copy)

@@ -9,7 +9,7 @@ from base.errors import BadRequest
 from detector.photos.gps_stripping import named_original
 from storage.media import hashed
 from storage.store import Store
-from training.datasets.model import Picture
+from training.datasets.model import DatasetPicture
 from training.examples import Example, examples_of
 from workflows.compare.result import ComparisonRequest
 from workflows.exchange import importing, summary
@@ -76,7 +76,7 @@ def of_dataset(request: ComparisonRequest, path: Path, unpack_into: Path) -> Exa
         exam.notes.append(f"Left out, as they may lack labels: {counted(holed, 'picture')}.")
     hash_of = cache(lambda file: named_original(file) or hashed(file).sha256)
 
-    def question(picture: Picture, example: Example) -> Question:
+    def question(picture: DatasetPicture, example: Example) -> Question:
         in_video = picture.time_s is not None
         number = (picture.frame_index or 0) if in_video else 0
         return Question(example, lambda: key_of(hash_of(picture.path), number), in_video, path=picture.path)
@@ -85,7 +85,7 @@ def of_dataset(request: ComparisonRequest, path: Path, unpack_into: Path) -> Exa
     return exam
 
 
-def _part(pictures: list[Picture], split: str | None, notes: list[str]) -> list[Picture]:
+def _part(pictures: list[DatasetPicture], split: str | None, notes: list[str]) -> list[DatasetPicture]:
     """A set that has a part to train on is scored on its test part, or else on its validation part."""
     parts = {picture.split for picture in pictures}
     if not split and "train" in parts and (split := next((one for one in ("test", "val") if one in parts), None)):

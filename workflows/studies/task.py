@@ -12,8 +12,7 @@ from typing import Any
 
 from base.errors import BadRequest
 from base.files import move, write_bytes
-from models.starts import fetch_start
-from models.weights import ModelError, Weights
+from models.weights import ModelError, Weights, fetch_start
 from storage.queries import tasks as stored_tasks
 from storage.store import Store
 from training.examples import TrainingError

@@ -15,8 +15,7 @@ from detector.photos import RefusedFile
 from models import licence, weights
 from models.catalogue import DEFAULT_MODEL
 from models.kinds import NOBODY, YOLO, kind_of
-from models.starts import fetch_start
-from models.weights import ModelError, Weights
+from models.weights import ModelError, Weights, fetch_start
 from storage.queries import models
 from storage.store import Store
 from training.evaluation.scoring import Matches, match_picture

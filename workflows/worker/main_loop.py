@@ -105,7 +105,7 @@ def _do_chores(store: Store, networks: Networks, changed: threading.Event) -> No
     while True:
         time.sleep(CHORES_EVERY_S)
         changed.clear()
-        with store.db.turn("chores"):
+        with store.db.lock("chores"):
             with suppress(DiskFull):
                 backlog.finish(store)
             saved_frames.save_judged(store)

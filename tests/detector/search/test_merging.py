@@ -6,7 +6,7 @@ from torchvision.ops import nms
 from detector.people import People
 from detector.search.merging import group, merge, place
 from detector.search.tiling import Tile
-from models.engines.engine import Boxes
+from models.engines.engine import TileBoxes
 
 
 def people(*rows):
@@ -31,7 +31,7 @@ def test_grouping_equals_torchvision_nms():
 
 def test_boxes_are_dropped_at_seams_and_clipped_at_the_pictures_edge():
     found = people([-4, 20, 20, 60, 0.9], [180, 20, 200, 60, 0.8], [60, 0, 80, 30, 0.7], [60, 204, 80, 220, 0.6])
-    boxes = Boxes(found.xyxy, found.score, found.features.astype(np.float32))
+    boxes = TileBoxes(found.xyxy, found.score, found.features.astype(np.float32))
     placed = place(boxes, Tile((0, 50, 100, 150), (200, 200)), (300, 150))
     assert placed.xyxy.tolist() == [[0, 60, 10, 80]]
 

@@ -9,10 +9,10 @@ import pytest
 import torch
 
 from models.catalogue import DETR_MODEL
-from models.engines import openvino_build, openvino_engine
-from models.engines.engine import open_engine
+from models.engines import openvino_build, openvino_cache
+from models.engines.choice import open_engine
 from models.engines.openvino_build import LEAST_AGREEMENT, agreement, sample_crops
-from models.engines.openvino_engine import open_openvino
+from models.engines.openvino_cache import open_openvino
 from models.engines.torch_engine import TorchEngine
 from models.networks.yolo import load_yolo
 from models.weights import ModelError, WeightsUnavailable, fetch
@@ -27,7 +27,7 @@ def reference(stock_weights):
 def built(stock_weights):
     """The folder of the engine in the tests' lasting cache."""
     open_openvino(stock_weights, print, "")
-    return openvino_engine.engine_folder(stock_weights)
+    return openvino_cache.engine_folder(stock_weights)
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def own_cache(built, stock_weights, tmp_path, monkeypatch):
     monkeypatch.setenv("TINYSPOT_CACHE", str(tmp_path))
     int8 = openvino_build.ov.Core().read_model(built / "int8.xml")
     monkeypatch.setattr(openvino_build, "_quantise", lambda model, crops: int8)
-    return shutil.copytree(built, openvino_engine.engine_folder(stock_weights))
+    return shutil.copytree(built, openvino_cache.engine_folder(stock_weights))
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ from ultralytics import YOLO
 from ultralytics.nn.modules import CBAM, ChannelAttention
 from ultralytics.nn.tasks import DetectionModel
 
-from models.checkpoint import load_checkpoint, save_checkpoint
 from models.engines.openvino_build import convert
 from models.engines.openvino_engine import OpenVinoEngine
 from models.engines.torch_engine import TorchEngine
 from models.export import export_model
+from models.networks.checkpoint import load_checkpoint, save_checkpoint
 from models.networks.loading import load_network
 from models.networks.optimized import new_upscaler, optimize, put_first
 from models.networks.yolo import person_network

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import torch
 
-from models.checkpoint import load_checkpoint
 from models.engines.torch_engine import TorchEngine
+from models.networks.checkpoint import load_checkpoint
 from models.networks.yolo import load_yolo
 from models.weights import ModelError, fetch
 

@@ -93,7 +93,7 @@ from storage.store import Store
 store = Store()
 with store.db.direct() as db:
     roster.join(db, store.db.worker, "other")
-with suppress(Unreachable), store.db.turn("video 1"), store.db.write() as db:
+with suppress(Unreachable), store.db.lock("video 1"), store.db.write() as db:
     sources.ensure_collection(db, "begun before")
     os.kill(os.getpid(), signal.SIGSTOP)
 with store.db.write() as db:
@@ -112,7 +112,7 @@ def test_a_worker_that_is_paused_while_writing_holds_nobody_up_and_stores_nothin
                 assert roster.members(db) == {"sleeper"}
                 db.execute(update(workers).values(seen_at=workers.c.seen_at - timedelta(seconds=roster.SILENT_S)))
                 roster.drop_the_dead(db)
-            with store.db.turn("video 1"), store.db.write() as db:
+            with store.db.lock("video 1"), store.db.write() as db:
                 sources.ensure_collection(db, "meanwhile")
         finally:
             sleeper.send_signal(signal.SIGCONT)

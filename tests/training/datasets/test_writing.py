@@ -13,8 +13,8 @@ from PIL import Image
 from detector.photos import read_photo
 from training.datasets.destination import Occupied
 from training.datasets.formats.yolo import GREY
-from training.datasets.model import DatasetError, Label, Picture
-from training.datasets.output import Plan
+from training.datasets.model import DatasetError, DatasetPicture, Label
+from training.datasets.output import ExportPlan
 from training.datasets.pixels import PixelReader
 from training.datasets.reading import read_dataset
 from training.datasets.splits import split_captures
@@ -22,7 +22,7 @@ from training.datasets.writing import write_dataset
 
 LABEL_FORMATS = ("coco", "yolo", "voc", "mot")
 PERSON = Label((10, 10, 20, 30), "person")
-PLAN = Plan({1: "person", 3: "car"})
+PLAN = ExportPlan({1: "person", 3: "car"})
 
 
 def table(path):
@@ -46,10 +46,10 @@ def awkward(make):
         file.write(b"motion photo")
     region, car = Label((0, 0, 40, 40), "person", ignore=True), Label((50, 40, 70, 60), "car")
     return [
-        Picture(folder / "x/a.jpg", "x/a.jpg", (64, 48), [PERSON, PERSON, car], capture="one", split="train"),
-        Picture(folder / "y/A.png", "y/A.png", (64, 48), [PERSON, region], capture="one", split="train"),
-        Picture(folder / "turned.jpg", "=classes?.jpg", (64, 48), [PERSON], capture="../two", split="val"),
-        Picture(folder / "tail.jpg", "classes.jpg", (64, 48), [], capture="three", split="test"),
+        DatasetPicture(folder / "x/a.jpg", "x/a.jpg", (64, 48), [PERSON, PERSON, car], capture="one", split="train"),
+        DatasetPicture(folder / "y/A.png", "y/A.png", (64, 48), [PERSON, region], capture="one", split="train"),
+        DatasetPicture(folder / "turned.jpg", "=classes?.jpg", (64, 48), [PERSON], capture="../two", split="val"),
+        DatasetPicture(folder / "tail.jpg", "classes.jpg", (64, 48), [], capture="three", split="test"),
     ]
 
 
@@ -68,7 +68,9 @@ def test_a_chain_of_exports_and_imports_keeps_every_box(make, tmp_path, seed):
         return Label((x1, y1, x2, y2), rng.choice(["person", "car"]))
 
     first = pictures = [
-        Picture(folder / name, name, size, list({each.xyxy: each for each in (label() for _ in range(count))}.values()))
+        DatasetPicture(
+            folder / name, name, size, list({each.xyxy: each for each in (label() for _ in range(count))}.values())
+        )
         for name, count in (("a.jpg", 40), ("b.jpg", 0))
     ]
     for step, format_name in enumerate(rng.sample(LABEL_FORMATS * 2, 8)):
@@ -143,7 +145,7 @@ def test_coco_fields_survive_untouched(make, tmp_path):
         "annotations": [car, cars],
     }
     dataset = read_dataset(make({"a.jpg": (64, 48), "a.json": json.dumps(content)}))
-    write_dataset(dataset.pictures, tmp_path / "out", "coco", Plan(dataset.classes, extra=dataset.extra))
+    write_dataset(dataset.pictures, tmp_path / "out", "coco", ExportPlan(dataset.classes, extra=dataset.extra))
     assert json.loads((tmp_path / "out/annotations.json").read_text()) == content
 
 
@@ -152,14 +154,14 @@ def test_voc_fields_survive_untouched(make, tmp_path):
     dataset = read_dataset(
         make({"a.jpg": (64, 48), "a.xml": f"<annotation><object><name>R&amp;D</name>{corners}</object></annotation>"})
     )
-    write_dataset(dataset.pictures, tmp_path / "out", "voc", Plan(dataset.classes))
+    write_dataset(dataset.pictures, tmp_path / "out", "voc", ExportPlan(dataset.classes))
     assert corners in "".join((tmp_path / "out/Annotations/a.xml").read_text().split())
     assert again(tmp_path / "out")[0].labels == dataset.pictures[0].labels
 
 
 def test_a_video_keeps_its_frames_and_tracks(shared, tmp_path):
     pictures = read_dataset(shared / "data/video/street.gt.txt").pictures[20:24]
-    write_dataset(pictures, tmp_path / "out", "mot", Plan({1: "pedestrian"}))
+    write_dataset(pictures, tmp_path / "out", "mot", ExportPlan({1: "pedestrian"}))
     read_pixels = PixelReader()
     for before, after in zip(pictures, again(tmp_path / "out"), strict=True):
         assert [each.track for each in after.labels] == [each.track for each in before.labels]
@@ -169,7 +171,7 @@ def test_a_video_keeps_its_frames_and_tracks(shared, tmp_path):
 
 def test_crops_and_their_list(awkward, tmp_path):
     awkward[2].labels = [replace(PERSON, columns={"reviewer": "@ann"})]
-    write_dataset(awkward, tmp_path / "out", "crops", Plan(columns=["reviewer"]))
+    write_dataset(awkward, tmp_path / "out", "crops", ExportPlan(columns=["reviewer"]))
     rows = table(tmp_path / "out/people.csv")
     assert len(rows) == len(list((tmp_path / "out/crops").iterdir())) == 5
     assert (rows[-1]["file_name"], rows[-1]["reviewer"]) == ("'=classes?.jpg", "'@ann")

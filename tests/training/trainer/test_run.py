@@ -11,7 +11,7 @@ from ultralytics.nn.modules import CBAM
 from ultralytics.utils import ASSETS
 
 from detector.finder import Finder
-from models.checkpoint import load_checkpoint
+from models.networks.checkpoint import load_checkpoint
 from models.networks.optimized import new_upscaler, optimize, upscaler_of
 from models.tuning import base_of, read_tuning
 from models.weights import fetch

@@ -12,13 +12,13 @@ from typing import IO, Any
 
 from training.datasets.builder import Builder, check_pictures, is_crowded
 from training.datasets.folder import Folder, split_named
-from training.datasets.model import Label, Picture, bounds
+from training.datasets.model import DatasetPicture, Label, bounds
 from training.datasets.nested import JSON_STRING, load_json
 from training.datasets.output import Output
 from training.datasets.placing import Placing
 from training.datasets.text import Unreadable, flag, name_of, number, peek, read_text, short, whole
 
-Entry = dict[str, Any]
+CocoEntry = dict[str, Any]
 
 _IMAGE_KEYS = {"id", "file_name", "width", "height", "source", "frame_index", "time_s"}
 _LABEL_KEYS = {"id", "image_id", "category_id", "bbox", "iscrowd", "track_id", "attributes"}
@@ -38,7 +38,7 @@ class _Document:
     def __init__(self, file: Path) -> None:
         self.content, self._text = load_json(read_text(file))
 
-    def entries(self, section: str) -> Iterator[tuple[Entry, Callable[[], int]]]:
+    def entries(self, section: str) -> Iterator[tuple[CocoEntry, Callable[[], int]]]:
         entries = self.content.get(section) if isinstance(self.content, dict) else None
         if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
             raise Unreadable(f'COCO needs "{section}", a list of objects')
@@ -48,7 +48,7 @@ class _Document:
         return self._lines[section][index]["line"]
 
     @cached_property
-    def _lines(self) -> Entry:
+    def _lines(self) -> CocoEntry:
         """The document again, with the line on which each object starts. Only a file with a problem pays for this."""
         line, opened, closed = 1, [], []
         for match in re.finditer(rf"{JSON_STRING}|[{{}}\n]", self._text):
@@ -84,7 +84,7 @@ def _read_document(document: _Document, file: Path, builder: Builder) -> None:
     header = {key: document.content[key] for key in ("info", "licenses") if key in document.content}
     builder.dataset.extra.setdefault("coco", header | {"categories": details})
 
-    opened: dict[str, tuple[Picture, Placing] | None] = {}
+    opened: dict[str, tuple[DatasetPicture, Placing] | None] = {}
     for entry, line in images:
         with builder.reading(file, line):
             key = _key(entry.get("id"))
@@ -123,11 +123,11 @@ def _key(value: object) -> str:
     return str(value).removesuffix(".0")
 
 
-def _without(entry: Entry, keys: set[str]) -> Entry:
+def _without(entry: CocoEntry, keys: set[str]) -> CocoEntry:
     return {key: value for key, value in entry.items() if key not in keys}
 
 
-def _open(entry: Entry, file: Path, builder: Builder) -> tuple[Picture, Placing]:
+def _open(entry: CocoEntry, file: Path, builder: Builder) -> tuple[DatasetPicture, Placing]:
     if "corner" in entry:
         raise Unreadable('these labels are for tiles of a picture: use the file that has no "corner"')
     path = builder.folder.picture(str(entry.get("file_name") or entry.get("coco_url") or ""), file)
@@ -141,7 +141,7 @@ def _open(entry: Entry, file: Path, builder: Builder) -> tuple[Picture, Placing]
     return picture, placing
 
 
-def _label(entry: Entry, classes: dict[int, str]) -> Label:
+def _label(entry: CocoEntry, classes: dict[int, str]) -> Label:
     if (key := whole(entry.get("category_id"))) not in classes:
         raise Unreadable(f"no category has the id {key}")
     rest = _without(entry, _LABEL_KEYS)
@@ -193,7 +193,7 @@ class _Part:
         self.images.write(f'{json.dumps(header)[:-1]},\n"images": [')
         self._started: set[object] = set()
 
-    def append(self, file: IO[str], entry: Entry) -> None:
+    def append(self, file: IO[str], entry: CocoEntry) -> None:
         file.write((",\n" if file in self._started else "\n") + json.dumps(entry))
         self._started.add(file)
 
@@ -204,7 +204,7 @@ class _Part:
         self.images.write("\n]}\n")
 
 
-def write(pictures: Iterable[Picture], output: Output) -> Iterator[tuple[Picture, str]]:
+def write(pictures: Iterable[DatasetPicture], output: Output) -> Iterator[tuple[DatasetPicture, str]]:
     parts: dict[str, _Part] = {}
     label_id = 0
     with ExitStack() as stack:
@@ -226,11 +226,11 @@ def write(pictures: Iterable[Picture], output: Output) -> Iterator[tuple[Picture
             part.close()
 
 
-def _present(**fields: object) -> Entry:
+def _present(**fields: object) -> CocoEntry:
     return {key: value for key, value in fields.items() if value not in (None, "", [], {})}
 
 
-def _annotation(label: Label) -> Entry:
+def _annotation(label: Label) -> CocoEntry:
     x1, y1, x2, y2 = map(short, label.xyxy)
     width, height = short(x2 - x1), short(y2 - y1)
     entry = {"bbox": [x1, y1, width, height], "area": short(width * height), "iscrowd": int(label.ignore)}

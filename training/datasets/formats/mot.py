@@ -12,7 +12,7 @@ from detector.video import VIDEO_SUFFIXES, FrameReader, probe
 from training.datasets.builder import Builder, check_pictures, is_crowded
 from training.datasets.folder import Folder, folded
 from training.datasets.formats.yolo import read_names
-from training.datasets.model import PERSON_LIKE, Label, Picture, clipped
+from training.datasets.model import PERSON_LIKE, DatasetPicture, Label, clipped
 from training.datasets.output import Names, Output, copyable_suffix
 from training.datasets.placing import Placing
 from training.datasets.text import TOO_MANY_BOXES, Unreadable, number, peek, read_text, rows, short, whole
@@ -47,9 +47,9 @@ class _Sequence:
         home = file.parent.parent if file.parent.name.lower() == "gt" and file.parent != folder.root else file.parent
         self.name = folder.name(home) if home != folder.root else home.name
         self.info = dict(re.findall(r"(?m)^[ \t]*+(\w++)[ \t]*+=[ \t]*+(.*\S)?", peek(home / "seqinfo.ini")))
-        self.opened: dict[int, tuple[Picture, Placing]] = {}
+        self.opened: dict[int, tuple[DatasetPicture, Placing]] = {}
         self.frames: dict[int, Path] = {}
-        self._video: Picture | None = None
+        self._video: DatasetPicture | None = None
         self._times_s: list[float] = []
 
         stem = re.sub(r"[._-]?gt$", "", folded(file.stem))
@@ -74,12 +74,12 @@ class _Sequence:
                 self._times_s = reader.times_s.tolist()
         except RefusedFile as error:
             raise Unreadable(f"{name}: {error}") from error
-        self._video = Picture(videos[0], name, size_wh, capture=name.rpartition(".")[0])
+        self._video = DatasetPicture(videos[0], name, size_wh, capture=name.rpartition(".")[0])
 
     def numbers(self) -> Iterable[int]:
         return self.frames or range(1, len(self._times_s) + 1)
 
-    def frame(self, frame: int) -> tuple[Picture, Placing]:
+    def frame(self, frame: int) -> tuple[DatasetPicture, Placing]:
         if frame not in self.opened:
             check_pictures(len(self.opened) + 1)
             drawn_wh = whole(self.info.get("imWidth", 0)), whole(self.info.get("imHeight", 0))
@@ -172,13 +172,13 @@ def _label(fields: list[str], classes: dict[int, str]) -> Label:
 @dataclass
 class _Written:
     folder: str
-    first: Picture
+    first: DatasetPicture
     suffix: str
     frames: int = 0
     last_time_s: float | None = None
 
 
-def write(pictures: Iterable[Picture], output: Output) -> Iterator[tuple[Picture, str]]:
+def write(pictures: Iterable[DatasetPicture], output: Output) -> Iterator[tuple[DatasetPicture, str]]:
     """Pictures of one sequence must come in order of time. Its frames have one size and one suffix."""
     sequences: dict[tuple[object, ...], _Written] = {}
     names = Names()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from detector import crops
-from training.datasets.model import Label, Picture
+from training.datasets.model import DatasetPicture, Label
 from training.datasets.output import Output
 from training.datasets.spreadsheet import write_rows
 from training.datasets.text import short
@@ -13,13 +13,13 @@ LIST_NAME = "people.csv"
 _HEADER = ("number", "file_name", "capture", "frame_index", "time_s", "track_id", "x1", "y1", "x2", "y2", "class")
 
 
-def write_list(pictures: Iterable[Picture], output: Output) -> None:
+def write_list(pictures: Iterable[DatasetPicture], output: Output) -> None:
     with output.open(LIST_NAME) as file:
         rows = (_row(place, picture, label, output) for place, (picture, label) in enumerate(_people(pictures), 1))
         write_rows(file, _header(output), rows)
 
 
-def write_crops(pictures: Iterable[Picture], output: Output) -> None:
+def write_crops(pictures: Iterable[DatasetPicture], output: Output) -> None:
     with output.open(LIST_NAME) as file:
         write_rows(file, _header(output, "crop"), _cropped(pictures, output))
 
@@ -28,11 +28,11 @@ def _header(output: Output, *crop: str) -> list[str]:
     return [*_HEADER, *output.plan.columns, *crop, *output.plan.last_columns]
 
 
-def _people(pictures: Iterable[Picture]) -> Iterator[tuple[Picture, Label]]:
+def _people(pictures: Iterable[DatasetPicture]) -> Iterator[tuple[DatasetPicture, Label]]:
     return ((picture, label) for picture in pictures for label in picture.labels if not label.ignore)
 
 
-def _cropped(pictures: Iterable[Picture], output: Output) -> Iterator[list[object]]:
+def _cropped(pictures: Iterable[DatasetPicture], output: Output) -> Iterator[list[object]]:
     decoded = None
     for place, (picture, label) in enumerate(_people(pictures), 1):
         if picture is not decoded:
@@ -43,7 +43,7 @@ def _cropped(pictures: Iterable[Picture], output: Output) -> Iterator[list[objec
         yield _row(place, picture, label, output, name)
 
 
-def _row(place: int, picture: Picture, label: Label, output: Output, *crop: str) -> list[object]:
+def _row(place: int, picture: DatasetPicture, label: Label, output: Output, *crop: str) -> list[object]:
     columns = picture.columns | label.columns
     where = [place, picture.name, picture.capture, picture.frame_index, picture.time_s, label.track]
     more = [*map(columns.get, output.plan.columns), *crop, *map(columns.get, output.plan.last_columns)]

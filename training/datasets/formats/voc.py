@@ -13,7 +13,7 @@ from defusedxml.ElementTree import DefusedXMLParser, fromstring
 
 from training.datasets.builder import Builder
 from training.datasets.folder import Folder
-from training.datasets.model import Label, Picture, names_a_region
+from training.datasets.model import DatasetPicture, Label, names_a_region
 from training.datasets.output import Output
 from training.datasets.text import MAX_DEPTH, MAX_NAME, Unreadable, flag, name_of, number, peek, read_text, short, whole
 
@@ -135,7 +135,7 @@ def _label(element: Element, origin: int) -> Label:
     )
 
 
-def write(pictures: Iterable[Picture], output: Output) -> Iterator[tuple[Picture, str]]:
+def write(pictures: Iterable[DatasetPicture], output: Output) -> Iterator[tuple[DatasetPicture, str]]:
     for picture in pictures:
         stem = output.stem(picture)
         saved = output.save(picture, "JPEGImages", stem)

@@ -13,7 +13,7 @@ from detector.crops import Pixels
 from training.datasets.builder import MAX_CLASSES, Builder
 from training.datasets.folder import Folder
 from training.datasets.formats import visdrone
-from training.datasets.model import Label, Picture, Size, bounds
+from training.datasets.model import DatasetPicture, Label, SizeWh, bounds
 from training.datasets.nested import load_yaml
 from training.datasets.output import Output
 from training.datasets.text import Unreadable, name_of, number, peek, picture_rows, read_text, rows, whole
@@ -105,7 +105,7 @@ def _read_yaml(path: Path) -> _Classes:
     return _Classes({whole(index): name_of(name) for index, name in names.items()}, keypoint_values)
 
 
-def _label(fields: list[str], classes: _Classes, size_wh: Size) -> Label:
+def _label(fields: list[str], classes: _Classes, size_wh: SizeWh) -> Label:
     # A sixth number is a score or a track.
     is_box = len(fields) in (5, 6, 5 + classes.keypoint_values)
     if not is_box and (len(fields) < 7 or len(fields) % 2 == 0):
@@ -124,7 +124,7 @@ def _label(fields: list[str], classes: _Classes, size_wh: Size) -> Label:
     return Label((x - width / 2, y - height / 2, x + width / 2, y + height / 2), name)
 
 
-def write(pictures: Iterable[Picture], output: Output) -> Iterator[tuple[Picture, str]]:
+def write(pictures: Iterable[DatasetPicture], output: Output) -> Iterator[tuple[DatasetPicture, str]]:
     splits: Counter[str] = Counter()
     greyed = 0
     for picture in pictures:
@@ -164,7 +164,7 @@ def _greyed(rgb: Pixels, labels: list[Label]) -> Pixels:
     return result
 
 
-def _row(label: Label, size_wh: Size, output: Output) -> str:
+def _row(label: Label, size_wh: SizeWh, output: Output) -> str:
     x1, y1, x2, y2 = label.xyxy
     if not output.plan.outlines:
         values = [(x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1]
