@@ -7,6 +7,7 @@ from web.guard import Guard
 from web.layout import frame_page
 from web.lifespan import lifespan
 from web.routes.table import routes
+from web.widgets import show_unforeseen
 
 PAGES = {
     "": {"add": "Add footage", "live": "Live", "review": "Review", "gallery": "Gallery"},
@@ -25,4 +26,4 @@ def main() -> None:
     st.navigation(menu, position="top").run()
 
 
-app = st.App(main, routes=routes(), middleware=[Middleware(Guard)], lifespan=lifespan)
+app = st.App(main, routes=routes(), middleware=[Middleware(Guard)], lifespan=lifespan, on_script_error=show_unforeseen)

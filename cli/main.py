@@ -22,6 +22,9 @@ from cli.options import (
 )
 from cli.status import FAILED, INTERRUPTED
 
+# As Python ends after any exception.
+UNFORESEEN = 1
+
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="tinyspot", description="Find tiny people in footage, and review each find.")
@@ -35,17 +38,32 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
+    from base import logs
     from base.errors import UserError
+    from base.logs import log
+    from storage.store import default_folder
 
-    try:
-        if getattr(options, "accept_licence", False):
-            from models import licence
+    logs.hide(getattr(options, "url", None) or "")
+    with logs.logging_to(default_folder().expanduser().absolute(), options.command):
+        # Without the arguments: a camera's address may be among them.
+        log.info("tinyspot %s started", metadata.version("tinyspot"))
+        try:
+            return _run(options)
+        except (UserError, OSError) as error:
+            log.info("Refused: %s", error)
+            print(f"tinyspot: {error}", file=sys.stderr)
+            return FAILED
+        except KeyboardInterrupt:
+            return INTERRUPTED
+        except Exception as error:  # noqa: BLE001
+            log.exception("An unforeseen error stopped the command (%s).", type(error).__name__)
+            return UNFORESEEN
 
-            licence.accept()
-            print(licence.TERMS)
-        return int(import_module(options.module).run(options))
-    except (UserError, OSError) as error:
-        print(f"tinyspot: {error}", file=sys.stderr)
-        return FAILED
-    except KeyboardInterrupt:
-        return INTERRUPTED
+
+def _run(options: argparse.Namespace) -> int:
+    if getattr(options, "accept_licence", False):
+        from models import licence
+
+        licence.accept()
+        print(licence.TERMS)
+    return int(import_module(options.module).run(options))

@@ -13,7 +13,7 @@ from storage.store import Store
 from workflows import model_choice
 from workflows.detection import jobs
 from workflows.tasks import disk_space
-from workflows.worker.supervisor import BROKEN
+from workflows.worker.supervisor import why_broken
 
 OTHER_MODELS = f"""You can instead:
 - name a weights file: --model FILE, or put it in the folder that TINYSPOT_WEIGHTS names
@@ -41,7 +41,7 @@ def report_refusals(refused: list[tuple[str, str]]) -> None:
         print(f"{name}: {cause}", file=sys.stderr)
 
 
-def follow(store: Store, job_id: int, worker_broken: threading.Event) -> jobs.Progress:
+def follow(store: Store, job_id: int, worker_broken: threading.Event) -> jobs.JobProgress:
     """Wait for a job, reporting refusals as they come. Ctrl+C cancels it."""
     reported = 0
     columns = _LABEL, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
@@ -59,7 +59,7 @@ def follow(store: Store, job_id: int, worker_broken: threading.Event) -> jobs.Pr
                 if state.note == disk_space.WAITING or not store.media.has_room():
                     raise BadRequest(NO_ROOM.format(store.folder))
                 if worker_broken.is_set():
-                    raise BadRequest(BROKEN)
+                    raise BadRequest(why_broken(store))
                 done = state.share * state.total
                 bar.update(task, description=state.note or "Finding people", completed=done, total=state.total)
                 time.sleep(0.1)

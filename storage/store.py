@@ -10,6 +10,7 @@ import platformdirs
 from sqlalchemy import delete, select
 from sqlalchemy.exc import DatabaseError
 
+from base import logs
 from storage.backends.as_found import upgraded_copy
 from storage.backends.sqlite import Database, sqlite_engine
 from storage.backends.sqlite_cache import Cache
@@ -88,6 +89,9 @@ class Store:
             self.db: Database | SharedDatabase
             self.db, cache_home = copy or (_open_database(self.folder), self.folder)
             self.media = MediaStore(self.folder)
+            if not only_to_read:
+                with suppress(OSError):  # On a full disk.
+                    (self.folder / logs.FOLDER).mkdir(exist_ok=True)
         except OSError as error:
             raise StorageError(f"The data folder {self.folder} cannot be used: {error.strerror}.") from error
         except DatabaseError as error:

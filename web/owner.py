@@ -9,6 +9,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import Scope
 
+from base import logs
 from web import peers
 from web.context import base_path
 
@@ -19,6 +20,7 @@ OTHER_USER = (
 USE_THE_LINK = "This system cannot tell who is asking. Open the link that tinyspot has printed where it was started."
 
 _TOKEN = secrets.token_urlsafe(32)
+logs.hide(_TOKEN)
 
 
 async def answer_instead(scope: Scope) -> Response | None:

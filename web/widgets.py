@@ -6,7 +6,9 @@ from html import escape
 
 import streamlit as st
 
+from base import logs
 from base.errors import UserError
+from web.context import store
 from workflows.accounts import access
 
 
@@ -24,6 +26,14 @@ def problems_shown() -> Iterator[None]:
         yield
     except UserError as error:
         problem(str(error))
+
+
+def show_unforeseen(error: Exception) -> bool:
+    """For whatever a page raises. True tells Streamlit that it has been shown."""
+    logs.log.error("A page failed.", exc_info=error)
+    text = str(error) if isinstance(error, UserError) else f"Something went wrong. {logs.details(store().folder)}"
+    st.html(f'<div class="tinyspot-problem unforeseen" role="alert">{escape(text)}</div>')
+    return True
 
 
 def machine() -> str:

@@ -15,9 +15,7 @@ from storage.store import Store
 from workflows import tasks
 from workflows.footage import pixels
 from workflows.names import checked_name
-
-# The kinds of task whose results hold pictures.
-_PICTURED = ("export", "clip", stored_tasks.COMPARISON)
+from workflows.tasks.kinds import KINDS
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,7 @@ def _holding(db: Connection, collection_id: int, source_id: int | None) -> list[
 
     def holds(task: Row[Any]) -> bool:
         is_own = collection_id in (task.collection_id, *task.asked.get("collections", ()))
-        if task.kind not in _PICTURED:
+        if not KINDS[task.kind].holds_pictures:
             return is_own and task.state != "done" and bool(source_id is None or orphaned)
         if is_own and source_id is None:
             return True
@@ -102,8 +100,8 @@ def _holding(db: Connection, collection_id: int, source_id: int | None) -> list[
             return False
         return bool(added and (task.state == "waiting" or (task.state == "done" and added <= task.created_at)))
 
-    users = [*stored_tasks.trainings(db), *stored_tasks.studies(db)]
-    return list(filter(holds, [*users, *(task for kind in _PICTURED for task in stored_tasks.of_kind(db, kind))]))
+    users = [name for name, kind in KINDS.items() if kind.keeps_folder or kind.holds_pictures]
+    return [task for name in users for task in stored_tasks.of_kind(db, name) if holds(task)]
 
 
 def delete(store: Store, collection_id: int, source_id: int | None) -> None:

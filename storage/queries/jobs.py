@@ -85,11 +85,6 @@ def waiting_file(db: Connection, file_id: int) -> Row[Any] | None:
     return db.execute(select(job_files).where(job_files.c.id == file_id, WAITING)).first()
 
 
-def untie(db: Connection) -> None:
-    """For a backup of several machines that was restored on one."""
-    db.execute(update(job_files).where(WAITING, job_files.c.machine.is_not(None)).values(machine=None))
-
-
 def count_waiting(db: Connection, collection_id: int | None) -> int:
     query = select(func.count()).select_from(job_files.join(jobs)).where(WAITING)
     return db.execute(query.where(jobs.c.collection_id == collection_id) if collection_id else query).scalar_one()
@@ -120,7 +115,7 @@ def blame(db: Connection, process: str, cost: int, most: int) -> bool:
     )
 
 
-def forgive_attempts(db: Connection) -> None:
+def reset_attempts(db: Connection) -> None:
     """The worker was stopped on purpose, so no file is to blame."""
     db.execute(update(job_files).where(WAITING, job_files.c.attempts > 0).values(attempts=0))
 

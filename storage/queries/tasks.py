@@ -60,11 +60,6 @@ def waiting(db: Connection, kinds: Collection[str]) -> Sequence[Row[Any]]:
     return db.execute(query.order_by(tasks.c.id)).all()
 
 
-def untie(db: Connection) -> None:
-    """For a backup of several machines that was restored on one."""
-    db.execute(update(tasks).where(WAITING, tasks.c.machine.is_not(None)).values(machine=None))
-
-
 def is_waiting(db: Connection, task_id: int) -> bool:
     return db.scalar(select(tasks.c.id).where(tasks.c.id == task_id, WAITING)) is not None
 
@@ -94,7 +89,7 @@ def blame(db: Connection, process: str, cost: int, most: int) -> None:
     db.execute(query.values(attempts=after_crash(tasks.c.attempts, cost, most), begun_by=None))
 
 
-def forgive_attempts(db: Connection) -> None:
+def reset_attempts(db: Connection) -> None:
     db.execute(update(tasks).where(WAITING).values(attempts=0))
 
 

@@ -21,7 +21,7 @@ def checked_page(browser):
         outside = strays(page)
         yield page
         assert (errors, outside) == ([], [])
-        assert not page.get_by_test_id("stException").count()
+        assert not page.locator("[data-testid=stException], .unforeseen").count()
 
 
 def crowd(count, score=0.9):

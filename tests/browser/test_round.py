@@ -71,7 +71,7 @@ def test_a_full_round_contacts_nothing_but_the_app(store, shared, watch, url, pa
 
     assert [(each["secure"], each["path"]) for each in page.context.cookies() if each["httpOnly"]] == [(True, PREFIX)]
     watched = " ".join(watch.logged("started"))
-    assert all(process in watched for process in ("serve", "worker_process", "webcam_process"))
+    assert all(process in watched for process in ("serve", "worker.process", "webcam_process"))
     assert watch.logged("reached") == set()
 
 

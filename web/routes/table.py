@@ -9,9 +9,10 @@ from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from base import logs
 from base.errors import UserError
 from storage.errors import NotFound
-from web.context import STATIC, own_path
+from web.context import STATIC, own_path, store
 from web.routes import (
     audit,
     comparisons,
@@ -59,10 +60,16 @@ def _explain(_: Request, error: Exception) -> Response:
     return JSONResponse({"error": str(error)}, 404 if isinstance(error, NotFound) else 400)
 
 
+def _unforeseen(_: Request, __: Exception) -> Response:
+    """Starlette then raises it again, for the server to log."""
+    return JSONResponse({"error": f"Something went wrong. {logs.details(store().folder)}"}, 500)
+
+
 def routes() -> list[BaseRoute]:
     api = Starlette(
         routes=[*(route for topic in _TOPICS for route in topic.ROUTES), Mount("/ui", _Modules(directory=STATIC))],
         # OverflowError: an id too large for the database.
-        exception_handlers=dict.fromkeys((UserError, OSError, OverflowError, ClientDisconnect), _explain),
+        exception_handlers=dict.fromkeys((UserError, OSError, OverflowError, ClientDisconnect), _explain)
+        | {500: _unforeseen},
     )
     return [Mount(own_path(), api)]

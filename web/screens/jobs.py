@@ -18,7 +18,7 @@ def _time_left(seconds: float | None) -> str:
     return f", about {seconds / 60:.0f} min left" if seconds > 90 else f", about {max(seconds, 1):.0f} s left"
 
 
-def _job(job: jobs.Progress) -> None:
+def _job(job: jobs.JobProgress) -> None:
     with st.container(border=True, gap="xsmall", key=f"job-{job.job_id}"):
         with st.container(horizontal=True, vertical_alignment="center"):
             heading(job.collection, jobs.summary(job))

@@ -49,7 +49,7 @@ def start_model(store: Store, collection_id: int, models: Models, detail: str) -
     return jobs.start(store, jobs.Request(name, models, detail), inputs)
 
 
-def finish(store: Store, job: jobs.Progress, report: Report) -> None:
+def finish(store: Store, job: jobs.JobProgress, report: Report) -> None:
     """Once the model's job has ended."""
     if job.error:
         raise BadRequest(job.error)

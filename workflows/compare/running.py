@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from base.errors import BadRequest
 from models import weights as model_files
@@ -16,12 +17,17 @@ from workflows import confidence, model_choice
 from workflows.compare import scored_pictures
 from workflows.compare.predictions import Predictions, file_bytes, parameters, predict
 from workflows.compare.result import ComparisonRequest, ComparisonResult, Difference, ModelResult
+from workflows.compare.task import as_stored
 from workflows.labelled import exam as exams
 from workflows.labelled.exam import Exam
 from workflows.names import printable
-from workflows.tasks import Report
+from workflows.tasks import Report, Running
 
 FINDING_SHARE = 0.95
+
+
+def run_task(store: Store, asked: dict[str, Any], task: Running) -> dict[str, Any]:
+    return as_stored(run(store, ComparisonRequest(**asked), task.folder, task.report))
 
 
 def run(store: Store, request: ComparisonRequest, folder: Path, report: Report) -> ComparisonResult:

@@ -3,6 +3,7 @@
 import threading
 from contextlib import nullcontext
 
+from base.logs import log
 from detector.photos import RefusedFile
 from detector.video import is_video
 from models.weights import ModelError
@@ -32,8 +33,9 @@ class Analyser:
             with self._store.db.write() as db:
                 if not (file := jobs.begin_file(db, file_id)):
                     return
+            log.info("Job %d: analysing %r, attempt %d", file.job_id, file.name, file.attempts)
             try:
-                disk_space.patiently(self._store, lambda: self._process(file_id), self._tell)
+                disk_space.retry_when_full(self._store, lambda: self._process(file_id), self._tell)
             except Unreachable:
                 raise
             except (RefusedFile, StorageError) as error:
@@ -41,6 +43,7 @@ class Analyser:
             except OSError as error:
                 self.refuse(file_id, f"it could not be copied: {error.strerror}")
             except ModelError as error:
+                log.info("Job %d failed: %s", file.job_id, error)
                 with self._store.db.write() as db:
                     jobs.change(db, file.job_id, error=str(error), note=None)
                     jobs.finish_file(db, file.id, "failed")
@@ -50,6 +53,7 @@ class Analyser:
         with self._store.db.write() as db:
             file = jobs.finish_file(db, file_id, "refused", cause=cause)
         if file:
+            log.info("Job %d: refused %r: %s", file.job_id, file.name, cause)
             self._store.media.release(jobs.path_of(file, self._store.folder))
 
     def _tell(self, note: str) -> None:

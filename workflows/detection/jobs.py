@@ -12,6 +12,7 @@ from sqlalchemy import Row
 
 from base.errors import BadRequest
 from base.files import flush
+from base.logs import log
 from detector.detail import DEFAULT_RATE, DETAILS
 from storage.queries import jobs, sources
 from storage.store import Store
@@ -56,7 +57,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Progress:
+class JobProgress:
     job_id: int
     collection_id: int
     collection: str
@@ -86,7 +87,7 @@ def open_job(store: Store, request: Request) -> int:
         pose and shared_folder.weights_path(store, pose),
     )
     with store.db.write() as db:
-        return jobs.create(
+        job_id = jobs.create(
             db,
             collection_id=sources.ensure_collection(db, checked_name(request.collection)),
             model_name=detector.name,
@@ -95,11 +96,15 @@ def open_job(store: Store, request: Request) -> int:
             detail=request.detail,
             **asdict(request.sampling),
         )
+    log.info("Job %d began: %r, %s, %s detail", job_id, request.collection, detector.name, request.detail)
+    return job_id
 
 
 def start(store: Store, request: Request, inputs: Inputs) -> int:
     store.media.require_space(inputs.bytes)
     job_id = open_job(store, request)
+    for name, cause in inputs.refused:
+        log.info("Job %d: refused %r: %s", job_id, name, cause)
     files = [(name, store.relative(path)) for name, path in inputs.files]
     with store.db.write() as db:
         jobs.add_refusals(db, job_id, inputs.refused)
@@ -161,18 +166,19 @@ def cancel(store: Store, job_id: int) -> None:
     """Finished files stay, and so does the finished part of a video, which resumes if it is added again."""
     with store.db.write() as db:
         dropped = jobs.cancel(db, job_id)
+    log.info("Job %d was cancelled", job_id)
     for file in dropped:
         store.media.release(jobs.path_of(file, store.folder))
 
 
-def progress(store: Store, job_id: int) -> Progress:
+def progress(store: Store, job_id: int) -> JobProgress:
     with store.db.read() as db:
         job, tally = jobs.get(db, job_id), jobs.tally(db, job_id)
         problems, videos = jobs.problems(db, job_id), jobs.under_way(db, job_id)
         times = jobs.finish_times(db, job_id, 12)
         queued = jobs.waiting_ahead(db, job_id)
     waiting = tally.get("waiting", 0)
-    return Progress(
+    return JobProgress(
         job_id=job_id,
         collection_id=job.collection_id,
         collection=job.collection,
@@ -205,13 +211,13 @@ def _seconds_left(waiting: int, finish_times: Sequence[datetime], videos: Sequen
     return max((video.seconds_left for video in timed), default=0) + each_s * (waiting - len(timed))
 
 
-def recent(store: Store, count: int) -> list[Progress]:
+def recent(store: Store, count: int) -> list[JobProgress]:
     with store.db.read() as db:
         ids = jobs.recent(db, count)
     return [progress(store, job_id) for job_id in ids]
 
 
-def summary(state: Progress) -> str:
+def summary(state: JobProgress) -> str:
     counts = {
         "analysed": state.new,
         "analysed before": state.known,

@@ -27,27 +27,27 @@ def weights_path(store: Store, weights: Weights) -> str:
     return str(store.relative(target))
 
 
-def bring(store: Store, file_id: int) -> None:
+def copy_in(store: Store, file_id: int) -> None:
     """On the machine that has a job's file: turn it into an upload, which any worker can take."""
     with store.db.read() as db:
         file = jobs.waiting_file(db, file_id)
     if not file or not file.machine:
         return
-    original, copy, brought = jobs.path_of(file, store.folder), store.media.scratch_path(), None
+    original, copy, copied = jobs.path_of(file, store.folder), store.media.scratch_path(), None
     try:
         telemetry = telemetry_beside(original)
         _copy(store, original, copy)
         with store.db.write() as db:
             if telemetry:
                 jobs.add_sidecar(db, file.job_id, stem_of(file.name), telemetry)
-            brought = jobs.change_file(db, file_id, path=os.fsencode(store.relative(copy)), machine=None)
+            copied = jobs.change_file(db, file_id, path=os.fsencode(store.relative(copy)), machine=None)
     except DiskTrouble:
         raise  # The commit may have gone through, so the copy stays.
     except (OSError, StorageError) as error:
         cause = f"it could not be copied: {error.strerror}" if isinstance(error, OSError) else str(error)
         with store.db.write() as db:
             jobs.finish_file(db, file_id, "refused", cause=cause)
-    if not brought:
+    if not copied:
         copy.unlink(missing_ok=True)
 
 

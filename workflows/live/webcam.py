@@ -1,9 +1,6 @@
 """Hand a browser's frames to a process of their own, so that the web process never loads a network."""
 
-import os
 import pickle
-import subprocess
-import sys
 import threading
 from contextlib import suppress
 
@@ -12,7 +9,10 @@ import av
 from storage.store import Store
 from workflows.live.feeds.feed import FeedEnded, LatestFrameFeed
 from workflows.live.setup import Setup
-from workflows.worker.supervisor import CODE_FOLDER
+from workflows.tasks import child
+
+# Once the web process has gone, to store what was seen last.
+GRACE_S = 30
 
 
 class Webcam:
@@ -35,19 +35,16 @@ class Webcam:
 
     def _serve(self, feed: LatestFrameFeed, setup: Setup) -> None:
         """The process asks for each picture, so none waits in the pipe. It sends the tenths of a second to wait."""
-        path = os.pathsep.join(filter(None, [str(CODE_FOLDER), os.environ.get("PYTHONPATH")]))
-        environment = os.environ | {"PYTHONPATH": path, "TINYSPOT_DATA": str(self._store.folder)}
-        command = [sys.executable, "-P", "-m", "workflows.live.webcam_process"]
         with (
             suppress(BrokenPipeError),
-            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as child,
+            child.start(self._store, "webcam", "workflows.live.webcam_process", piped=True, grace_s=GRACE_S) as process,
             suppress(FeedEnded),
         ):
-            assert child.stdin and child.stdout
+            assert process.stdin and process.stdout
             message: object = setup
             while True:
-                pickle.dump(message, child.stdin, pickle.HIGHEST_PROTOCOL)
-                child.stdin.flush()
-                if not (asked := child.stdout.read(1)):
+                pickle.dump(message, process.stdin, pickle.HIGHEST_PROTOCOL)
+                process.stdin.flush()
+                if not (asked := process.stdout.read(1)):
                     return
                 message = feed.take(asked[0] / 10)

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import signal
 import sys
 from contextlib import suppress
 
@@ -28,13 +27,8 @@ class _Piped:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     feed = _Piped()
     from workflows.live.watcher import watch
 
     with suppress(UserError):  # The status file shows them.
         watch(Store(), pickle.load(sys.stdin.buffer), feed)
-
-
-if __name__ == "__main__":
-    main()

@@ -19,7 +19,7 @@ from training.studies.runs import StudyRun
 from workflows import library, model_choice, tasks
 from workflows.names import checked_name, printable
 from workflows.train import request
-from workflows.train.trainings import is_running, lock_of
+from workflows.train.trainings import is_running
 
 # In the task's folder. It has a file for each run, named after everything that its result depends on.
 RUNS = "runs"
@@ -120,7 +120,7 @@ def read_run(file: Path) -> StudyRun | None:
 def perform_here(store: Store, task_id: int, report: tasks.Report, most_runs: int | None = None) -> None:
     """For a command. An interrupted task stays, and so does one that raises Paused after `most_runs`."""
     try:
-        with lock_of(store, task_id).acquire(blocking=False):
+        with tasks.lock_of(store, task_id).acquire(blocking=False):
             with store.db.write() as db:
                 asked = stored_tasks.get(db, task_id).asked
                 stored_tasks.change_waiting(db, task_id, asked=asked | {"most_runs": most_runs})

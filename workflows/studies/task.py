@@ -137,12 +137,12 @@ class _StudyRuns:
         """The one that was under way, so that the others can be done."""
         for place in self._left()[:1]:
             self._keep(place, replace(self.runs[place], error=CRASHED))
-            self._task.forgive_crashes()
+            self._task.reset_attempts()
 
     def do_runs(self, most: int | None) -> None:
         for place in self._left()[:most]:
             self._do(place, self._design.trials[place])
-            self._task.forgive_crashes()
+            self._task.reset_attempts()
         if self._left():
             raise studies.Paused
 
@@ -156,13 +156,13 @@ class _StudyRuns:
                 self._keep(place, run)
                 if time.monotonic() - since > SAVED_AFTER_S:
                     since = time.monotonic()
-                    self._task.forgive_crashes()
+                    self._task.reset_attempts()
             self._task.report((ended + share) / len(self.runs), f"{line} {cost.left(self.runs)}".strip())
 
         folder = self._task.folder / WORK / self.files[place].stem
         runner = Runner(self._design.study, trial, self._val, note)
         try:
-            disk_space.patiently(
+            disk_space.retry_when_full(
                 self._store,
                 lambda: self._keep(place, runner.run(self.runs[place], self._train, self._start, folder)),
                 partial(self._task.report, ended / len(self.runs)),

@@ -8,26 +8,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from pydantic_core import to_jsonable_python
 
 from base.errors import UserError
+from base.logs import log
 from storage.errors import NotFound, Unreachable
 from storage.queries import tasks
 from storage.store import Store
 from workflows.tasks import crashes
+from workflows.tasks.kinds import KINDS, Kind
 
-# Each module has `run_task(store, asked, task)`, which returns the result: a dict that JSON can hold. After a crash
-# it is called again from the start. A result's "file" names one in `task.folder` for the user to download.
-KINDS = {
-    "audit": "workflows.audit.task",
-    "clip": "workflows.video.clips",
-    "compare": "workflows.compare.process",
-    "export": "workflows.exchange.export_task",
-    "import": "workflows.exchange.import_task",
-}
-# A training keeps its folder after a crash, and goes on from what is in it.
-TRAINING_KINDS = dict.fromkeys([tasks.TRAINING, tasks.COMMAND_TRAINING], "workflows.train.task")
-TRAINING_KINDS |= dict.fromkeys([tasks.STUDY, tasks.COMMAND_STUDY], "workflows.studies.task")
 MAX_ATTEMPTS = crashes.MAX_ATTEMPTS
 REPORT_EVERY_S = 0.5
 
@@ -73,7 +64,7 @@ class Running:
         with self._store.db.read() as db:
             return tasks.get(db, self._id).note is not None
 
-    def forgive_crashes(self) -> None:
+    def reset_attempts(self) -> None:
         """For work that has saved progress since the last one, and so will end however often it is stopped."""
         with self._store.db.write() as db:
             tasks.change_waiting(db, self._id, attempts=1)
@@ -83,10 +74,23 @@ def folder_of(store: Store, task_id: int) -> Path:
     return store.folder / "results" / str(task_id)
 
 
+def lock_of(store: Store, task_id: int) -> FileLock:
+    """Held by whichever process is doing a task that keeps its folder."""
+    folder = folder_of(store, task_id)
+    folder.mkdir(parents=True, exist_ok=True)
+    return FileLock(folder / "lock")
+
+
+def waiting_kind(store: Store, task_id: int) -> Kind | None:
+    """None if the task is no longer waiting."""
+    with store.db.read() as db:
+        return KINDS[tasks.get(db, task_id).kind] if tasks.is_waiting(db, task_id) else None
+
+
 def start(store: Store, kind: str, title: str, collection_id: int | None, asked: object) -> int:
-    """With several machines, a task that names a path is left to this one. So is an audit, for its weights."""
+    """With several machines, a task that names a path is left to this one."""
     plain = to_jsonable_python(asked)
-    machine = store.db.machine if kind == "audit" or _names_a_path(plain) else None
+    machine = store.db.machine if KINDS[kind].tied_to_machine or _names_a_path(plain) else None
     with store.db.write() as db:
         return tasks.create(db, kind=kind, title=title, collection_id=collection_id, asked=plain, machine=machine)
 
@@ -133,6 +137,7 @@ def fail(store: Store, task_id: int, error: str) -> None:
     with store.db.write() as db:
         failed = tasks.change_waiting(db, task_id, state="failed", error=error)
     if failed:
+        log.info("Task %d failed: %s", task_id, error)
         sweep(store)
 
 
@@ -144,16 +149,17 @@ def perform(store: Store, task_id: int, echo: Report | None = None) -> None:
     if cause := crashes.cause(task.attempts):
         fail(store, task_id, f"Given up, because {cause}.")
         return
-    running = Running(store, task_id, echo)
+    log.info("Task %d began: %s of %r, attempt %d", task_id, task.kind, task.title, task.attempts)
+    kind, running = KINDS[task.kind], Running(store, task_id, echo)
     try:
-        if task.kind not in TRAINING_KINDS:
+        if not kind.keeps_folder:
             # With several workers each has a folder, so one that wakes after being given up spoils only its own.
             running.folder /= store.db.worker or ""
             shutil.rmtree(running.folder, ignore_errors=True)
         running.folder.mkdir(parents=True, exist_ok=True)
-        result = import_module((KINDS | TRAINING_KINDS)[task.kind]).run_task(store, task.asked, running)
+        result = import_module(kind.module).run_task(store, task.asked, running)
     except _Cancelled:
-        pass
+        log.info("Task %d was cancelled", task_id)
     except Unreachable:
         raise
     except (UserError, OSError) as error:
@@ -161,6 +167,7 @@ def perform(store: Store, task_id: int, echo: Report | None = None) -> None:
     else:
         if "file" in result:
             result["file"] = (running.folder / result["file"]).relative_to(folder_of(store, task_id)).as_posix()
+        log.info("Task %d is done", task_id)
         with store.db.write() as db:
             tasks.change_waiting(db, task_id, state="done", result=to_jsonable_python(result))
         if running.folder != folder_of(store, task_id):

@@ -10,6 +10,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from base import logs
 from storage.errors import StorageError
 from storage.queries import jobs, tasks
 from storage.store import Store
@@ -53,7 +54,10 @@ class Witness:
             # A killed process takes some seconds to give back much memory.
             self._kills = [*self._kills[-9:], _kills_for_memory()]
             return False
-        if is_crash(status, _kills_for_memory() > self._kills[0]):
+        crashed = is_crash(status, _kills_for_memory() > self._kills[0])
+        outcome = f"crashed or ran out of memory (see {logs.CRASHES})" if crashed else "ended"
+        logs.log.info("Process %d %s, with status %d", self._child.pid, outcome, status)
+        if crashed:
             blame = jobs.process_name(self._child.pid), CRASH_COST, MAX_ATTEMPTS
             with suppress(StorageError), self._store.db.write() as db:
                 # A decoder is the likelier cause, and a long task must outlive any number of bad files.

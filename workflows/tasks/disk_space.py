@@ -1,12 +1,12 @@
 """Wait out a full disk. No file is to blame for one, and no upload or hour of training should be lost to it."""
 
 import errno
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from base.logs import log
 from storage.errors import DiskFull
 from storage.store import Store
 
@@ -24,7 +24,7 @@ def wait(store: Store, tell: Tell) -> None:
         _pause(store, tell)
 
 
-def patiently(store: Store, work: Callable[[], Result], tell: Tell) -> Result:
+def retry_when_full(store: Store, work: Callable[[], Result], tell: Tell) -> Result:
     """`work` is called again if it fails for lack of room."""
     while True:
         try:
@@ -38,8 +38,7 @@ def patiently(store: Store, work: Callable[[], Result], tell: Tell) -> Result:
 
 
 def _pause(store: Store, tell: Tell) -> None:
-    with suppress(OSError):  # The log may be on the same disk.
-        print(f"tinyspot: {WAITING}", file=sys.stderr, flush=True)
+    log.warning(WAITING)
     while True:
         with suppress(DiskFull):
             tell(WAITING)

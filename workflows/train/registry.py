@@ -13,7 +13,6 @@ from sqlalchemy import Row
 
 from base.errors import BadRequest
 from base.files import flush, move
-from models.engines import probe
 from storage.errors import NotFound
 from storage.media import hashed
 from storage.queries import models, tasks
@@ -23,6 +22,7 @@ from workflows import library, model_choice
 from workflows.footage.inputs import base_name
 from workflows.labelled.material import PartSize
 from workflows.names import printable
+from workflows.train import probe
 from workflows.train.comparison import Change, HoldoutComparison
 
 MAX_STEM = 32
@@ -135,7 +135,7 @@ def add_upload(store: Store, file_name: str, content: bytes) -> RegisteredModel:
     scratch = store.media.scratch_path()
     try:
         scratch.write_bytes(content)
-        probe.check(scratch, name)
+        probe.check(store, scratch, name)
     finally:
         scratch.unlink(missing_ok=True)
     return register(store, content, Path(name).stem)

@@ -27,7 +27,7 @@ def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[s
             since = time.monotonic()
         elif time.monotonic() - since > SAVED_AFTER_S:
             since = time.monotonic()
-            task.forgive_crashes()
+            task.reset_attempts()
 
     def tell(note: str) -> None:
         task.report(0, note)
@@ -37,7 +37,7 @@ def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[s
     # The mark keeps a crash during the clearing up from training a second model.
     if not (mark := next(task.folder.glob("*.kept"), None)):
         folder.mkdir(exist_ok=True)
-        model = disk_space.patiently(
+        model = disk_space.retry_when_full(
             store, lambda: running.run(store, request_of(asked), folder, task.report, plot), tell
         )
         (mark := task.folder / f"{model.id}.kept").touch()

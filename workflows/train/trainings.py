@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from base.errors import BadRequest
 from storage.errors import NotFound
@@ -75,16 +75,9 @@ def unfinished(store: Store) -> list[Training]:
     ]
 
 
-def lock_of(store: Store, task_id: int) -> FileLock:
-    """Held by whichever process is doing a training."""
-    folder = tasks.folder_of(store, task_id)
-    folder.mkdir(parents=True, exist_ok=True)
-    return FileLock(folder / "lock")
-
-
 def is_running(store: Store, task_id: int) -> bool:
     try:
-        with lock_of(store, task_id).acquire(blocking=False):
+        with tasks.lock_of(store, task_id).acquire(blocking=False):
             return False
     except Timeout:
         return True
@@ -128,8 +121,8 @@ def what_is_kept(store: Store, task_id: int) -> str:
 
 def perform_here(store: Store, task_id: int, report: tasks.Report) -> registry.RegisteredModel:
     """For a command. An interrupted task stays, and so does one that fails with work saved."""
-    with lock_of(store, task_id):
-        tasks.Running(store, task_id).forgive_crashes()
+    with tasks.lock_of(store, task_id):
+        tasks.Running(store, task_id).reset_attempts()
         tasks.perform(store, task_id, report)
     try:
         with store.db.read() as db:

@@ -1,13 +1,13 @@
 """A worker's place among the others that share a PostgreSQL database."""
 
 import os
-import sys
 import threading
 import time
 from contextlib import AbstractContextManager
 
 from sqlalchemy import Connection
 
+from base.logs import log
 from storage.backends import roster
 from storage.backends.sqlite import Database
 from storage.errors import StorageError
@@ -40,7 +40,7 @@ def _keep_place(store: Store, worker: str) -> None:
     except StorageError as error:
         cause = str(error)
     finally:
-        print(f"tinyspot: {cause} The worker starts again.", file=sys.stderr, flush=True)
+        log.warning("%s The worker starts again.", cause)
         os._exit(roster.DROPPED)
 
 

@@ -21,9 +21,10 @@ from workflows.detection.analyser import Analyser
 from workflows.detection.late_posture import read_confirmed
 from workflows.detection.networks import Networks
 from workflows.footage import saved_frames, shared_folder
-from workflows.train.process import perform_apart
+from workflows.tasks import own_process
+from workflows.tasks.kinds import KINDS
 from workflows.worker import machines, queues
-from workflows.worker.queues import Lane
+from workflows.worker.queues import WorkQueue
 
 FILES_AT_ONCE = 2
 # Queued beyond those, so that a worker never waits for its next file.
@@ -31,54 +32,57 @@ FILES_AHEAD = 2
 LOOK_AROUND_S = 2.0
 CHORES_EVERY_S = 1.0
 CHORES_AGAIN_S = 10.0
-TRAININGS = stored_tasks.TRAINING, stored_tasks.STUDY
+# A free place waits this long for its next file at most. Meanwhile the other file has the network.
+FILE_POLL_S = 0.05
+FILES = "file"
 
 
 class _Worker:
-    """A lane's key is the kind of work, and the machine that it is tied to, if any."""
+    """A queue's key is its name, and the machine that it is tied to, if any."""
 
     def __init__(self, store: Store, networks: Networks, local_only: bool) -> None:
-        self._store, self._workers, self._training = store, 1, threading.Lock()
-        self.lanes: dict[tuple[str, str | None], Lane] = {}
-        analyser, fail, here = Analyser(store, networks), partial(tasks.fail, store), store.db.machine
-        # Each kind of task has its own, so that a long audit holds up no export.
-        work = {kind: partial(tasks.perform, store) for kind in tasks.KINDS} | {"train": self._train}
+        self._store, self._workers = store, 1
+        self._one_process = {kind.queue: threading.Lock() for kind in KINDS.values() if kind.queue}
+        self.queues: dict[tuple[str | None, str | None], WorkQueue] = {}
+        analyser, queue = Analyser(store, networks), partial(WorkQueue, store)
         if not local_only:
-            self.lanes["file", None] = Lane("file", FILES_AT_ONCE, analyser.process, analyser.refuse)
-            self.lanes |= {(kind, None): Lane(kind, 1, perform, fail) for kind, perform in work.items()}
-        if here:
-            self.lanes["file", here] = Lane(f"file on {here}", 1, partial(shared_folder.bring, store), analyser.refuse)
-            self.lanes |= {(kind, here): Lane(f"{kind} on {here}", 1, perform, fail) for kind, perform in work.items()}
+            self.queues[FILES, None] = queue(FILES, analyser.process, analyser.refuse, FILES_AT_ONCE, FILE_POLL_S)
+        if here := store.db.machine:
+            copy_in = partial(shared_folder.copy_in, store)
+            self.queues[FILES, here] = queue(f"{FILES} on {here}", copy_in, analyser.refuse, 1, FILE_POLL_S)
+        for machine in [machine for _, machine in self.queues]:
+            for name in self._one_process:
+                stored_name = f"{name} on {machine}" if machine else name
+                self.queues[name, machine] = queue(stored_name, self._perform, partial(tasks.fail, store))
 
-    def tend(self) -> None:
-        waiting: defaultdict[tuple[str, str | None], list[int]] = defaultdict(list)
-        here = self._store.db.machine
+    def enqueue(self) -> None:
+        waiting: defaultdict[tuple[str | None, str | None], list[int]] = defaultdict(list)
         with self._store.db.read() as db:
-            for machine in {None, here}:
-                waiting["file", machine] = jobs.next_files(db, machine, (FILES_AT_ONCE + FILES_AHEAD) * self._workers)
-            for task in stored_tasks.waiting(db, [*tasks.KINDS, *TRAININGS]):
-                waiting["train" if task.kind in TRAININGS else task.kind, task.machine].append(task.id)
-        for key, lane in self.lanes.items():
-            lane.tend(waiting[key][: (lane.at_once + FILES_AHEAD) * self._workers])
+            for machine in {None, self._store.db.machine}:
+                waiting[FILES, machine] = jobs.next_files(db, machine, (FILES_AT_ONCE + FILES_AHEAD) * self._workers)
+            for task in stored_tasks.waiting(db, KINDS):
+                waiting[KINDS[task.kind].queue, task.machine].append(task.id)
+        for key, queue in self.queues.items():
+            queue.enqueue(waiting[key][: (queue.at_once + FILES_AHEAD) * self._workers])
 
     def look_around(self) -> None:
         """At the other workers."""
         self._workers = len(machines.workers(self._store)) or 1
-        if queues.hand_on(partial(machines.workers, self._store)):
-            for lane in self.lanes.values():
-                lane.wake()
+        queues.hand_on(partial(machines.workers, self._store))
 
-    def _train(self, task_id: int) -> None:
-        with self._training:
-            perform_apart(self._store, task_id)
+    def _perform(self, task_id: int) -> None:
+        if not (kind := tasks.waiting_kind(self._store, task_id)) or not kind.queue:
+            return
+        if kind.own_process:
+            with self._one_process[kind.queue]:
+                own_process.perform(self._store, task_id, kind.queue)
+        else:
+            tasks.perform(self._store, task_id)
 
 
 def work(store: Store, local_only: bool = False) -> None:
     """Returns only after a fault. The caller holds the worker lock, or has joined the other workers."""
-    with store.db.write() as db:
-        if not store.db.is_shared:
-            jobs.untie(db)
-            stored_tasks.untie(db)
+    with store.db.read() as db:
         in_use = {jobs.path_of(file, store.folder) for file in jobs.waiting(db)}
     store.media.sweep(in_use)
     # The networks keep every core busy, so long as the thread that feeds them never waits for Python or OpenCV.
@@ -86,8 +90,8 @@ def work(store: Store, local_only: bool = False) -> None:
     cv2.setNumThreads(0)
     networks, changed = Networks(), threading.Event()
     worker = _Worker(store, networks, local_only)
-    queues.launch(store, list(worker.lanes.values()))
-    chores = threading.Thread(target=_do_chores, args=[store, networks, changed], daemon=True)
+    queues.launch(store, list(worker.queues.values()))
+    chores = threading.Thread(target=_do_chores, args=[store, networks, changed], name="chores", daemon=True)
     chores.start()
     looked_at = -LOOK_AROUND_S
     with store.db.watch() as wait_for_a_commit:
@@ -95,7 +99,7 @@ def work(store: Store, local_only: bool = False) -> None:
             if store.db.is_shared and time.monotonic() - looked_at >= LOOK_AROUND_S:
                 looked_at = time.monotonic()
                 worker.look_around()
-            worker.tend()
+            worker.enqueue()
             if wait_for_a_commit(LOOK_AROUND_S):
                 changed.set()
 

@@ -1,81 +1,74 @@
 """DBOS queues that carry the ids of waiting rows to whichever worker has room.
 
-The job and task tables say what is to be done. A queue only sees to it that one worker at a time does each row.
+The job and task tables say what is to be done. DBOS has one worker at a time do each row, tries again while the disk
+is in trouble, and takes a row up again after a crash.
 """
 
-import threading
-import time
-import traceback
+import sys
 from collections.abc import Callable, Sequence
 
 from dbos import DBOS, DBOSClient, SetEnqueueOptions
 
+from base import logs
+from base.logs import log
 from storage.errors import DiskTrouble
 from storage.store import Store
 
 APPLICATION = "tinyspot"
-# A lane is woken whenever there is a reason. These are for what that misses.
-POLL_S = 5.0
-HAND_AGAIN_S = 5.0
-# DBOS frees a workflow's place a moment after it returns.
-WAKE_AFTER_S = (0.01, 0.05, 0.25, 1.0)
+RETRY_S = 5.0
 
 
-class Lane:
-    """Does `perform` for row ids. `give_up` settles a row whose work met an unforeseen fault."""
+class WorkQueue:
+    """Does `perform` for row ids. `give_up` settles a row whose work met an unforeseen fault.
+
+    A place that falls free is filled within `poll_s`. The `name` is stored with unfinished work.
+    """
 
     def __init__(
-        self, name: str, at_once: int, perform: Callable[[int], None], give_up: Callable[[int, str], None]
+        self,
+        store: Store,
+        name: str,
+        perform: Callable[[int], None],
+        give_up: Callable[[int, str], None],
+        at_once: int = 1,
+        poll_s: float = 1.0,
     ) -> None:
-        self.name, self.at_once, self._perform, self._give_up = name, at_once, perform, give_up
-        self._handed_at: dict[int, float] = {}
-        self._running: set[int] = set()
+        self.name, self.at_once, self.poll_s = name, at_once, poll_s
+        self._enqueued: set[int] = set()
 
-        @DBOS.workflow(name=name)
+        @DBOS.step(name=name, retries_allowed=True, interval_seconds=RETRY_S, backoff_rate=1, max_attempts=sys.maxsize)
+        def settle(row_id: int) -> None:
+            try:
+                perform(row_id)
+            except DiskTrouble as error:
+                log.info("%s %d has to wait: %s", name, row_id, error)
+                raise  # The row is not to blame.
+            except Exception as error:  # noqa: BLE001
+                log.exception("The worker failed on %s %d.", name, row_id)
+                give_up(row_id, f"the worker failed on it: {logs.redacted(str(error))}. {logs.details(store.folder)}")
+
+        @DBOS.workflow(name=name, max_recovery_attempts=None)  # `crashes` keeps the count.
         def workflow(row_id: int) -> None:
-            self._run(row_id)
+            settle(row_id)
+            self._enqueued.discard(row_id)  # A task that is resumed keeps its id.
 
         self._workflow = workflow
 
-    def tend(self, waiting: Sequence[int]) -> None:
-        """Queue the rows that are next. Any worker may: one that is queued or running is not queued again."""
-        self._handed_at = {row_id: self._handed_at.get(row_id, -HAND_AGAIN_S) for row_id in waiting}
-        for row_id, handed_at in self._handed_at.items():
-            if row_id not in self._running and time.monotonic() - handed_at >= HAND_AGAIN_S:
+    def enqueue(self, waiting: Sequence[int]) -> None:
+        """The rows that are next. Any worker may: one that is queued or running is not queued again."""
+        self._enqueued.intersection_update(waiting)
+        for row_id in waiting:
+            if row_id not in self._enqueued:
+                self._enqueued.add(row_id)
                 with SetEnqueueOptions(deduplication_id=str(row_id), duplication_policy="return-existing"):
                     DBOS.enqueue_workflow(self.name, self._workflow, row_id)
-                self._handed_at[row_id] = time.monotonic()
-                self.wake()
-
-    def wake(self) -> bool:
-        """False if it has no room, or nothing to take."""
-        if due := len(self._running) < min(self.at_once, len(self._handed_at)):
-            DBOS.wake_queue(self.name)
-        return due
-
-    def _run(self, row_id: int) -> None:
-        self._running.add(row_id)
-        try:
-            self._perform(row_id)
-        except DiskTrouble:
-            raise  # The row is not to blame. It still waits, and is queued again.
-        except Exception as error:  # noqa: BLE001
-            traceback.print_exc()
-            self._give_up(row_id, f"the worker failed on it: {error}")
-        finally:
-            self._running.discard(row_id)
-            threading.Thread(target=self._fill, daemon=True).start()
-
-    def _fill(self) -> None:
-        for seconds in WAKE_AFTER_S:
-            time.sleep(seconds)
-            if not self.wake():
-                return
+                DBOS.wake_queue(self.name)
 
 
-def launch(store: Store, lanes: Sequence[Lane]) -> None:
-    """From here on this process takes work from these lanes."""
+def launch(store: Store, queues: Sequence[WorkQueue]) -> None:
+    """From here on this process takes work from these queues."""
     engine = store.db.queue_engine()
+    logs.take_over("dbos")
     DBOS(
         config={
             "name": APPLICATION,
@@ -89,16 +82,17 @@ def launch(store: Store, lanes: Sequence[Lane]) -> None:
     # Before the launch, after which DBOS would take a second to notice a new queue.
     DBOS.migrate(engine.url.render_as_string(hide_password=False))
     client = DBOSClient(system_database_engine=engine, application_name=APPLICATION)
-    for lane in lanes:
-        client.register_queue(lane.name, worker_concurrency=lane.at_once, polling_interval_sec=POLL_S)
+    for queue in queues:
+        client.register_queue(queue.name, worker_concurrency=queue.at_once, polling_interval_sec=queue.poll_s)
     client.destroy()
-    DBOS.listen_queues([lane.name for lane in lanes])
+    DBOS.listen_queues([queue.name for queue in queues])
     DBOS.launch()
 
 
-def hand_on(workers: Callable[[], set[str]]) -> bool:
-    """Queue again what was begun by any but these. True if there was some."""
+def hand_on(workers: Callable[[], set[str]]) -> None:
+    """Queue again what was begun by any but these."""
     begun = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
     # Asked for second: a worker joins before it begins anything.
-    gone = {each.executor_id for each in begun if each.executor_id} - workers()
-    return bool(gone and DBOS.recover_workflows(list(gone)))
+    if gone := {each.executor_id for each in begun if each.executor_id} - workers():
+        log.info("Taking over the work of %s", ", ".join(gone))
+        DBOS.recover_workflows(list(gone))

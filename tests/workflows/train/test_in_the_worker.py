@@ -13,7 +13,7 @@ from workflows.worker.supervisor import supervised_worker
 def trainer():
     for child in psutil.Process().children(recursive=True):
         try:
-            if "workflows.train.process" in child.cmdline():
+            if {"train", "workflows.tasks.own_process"} <= set(child.cmdline()):
                 return child
         except psutil.Error:
             continue

@@ -144,7 +144,7 @@ def test_a_job_needs_nothing_but_the_data_folder_wherever_that_is_mounted(shared
         assert stored_jobs.next_files(db, None, 9) == stored_jobs.next_files(db, "other", 9) == []
         file_ids = stored_jobs.next_files(db, "desk", 9)
     for file_id in file_ids * 2:
-        shared_folder.bring(store, file_id)
+        shared_folder.copy_in(store, file_id)
 
     other = Store(store.folder.rename(tmp_path / "mount"))
     with other.db.read() as db:
