@@ -10,7 +10,7 @@ import pytest
 from cli.main import parser
 
 CHECKOUT = Path(__file__).parents[1]
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
 TEXT = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 
@@ -73,6 +73,12 @@ def test_every_file_of_the_code_that_is_named_is_there():
     assert [name for name in named if not (CHECKOUT / name).exists()] == []
 
 
+def test_every_page_that_the_code_names_is_there():
+    modules = (module for package in CHECKOUT.glob("*/__init__.py") for module in package.parent.rglob("*.py"))
+    named = re.findall(r"docs/[\w/-]+\.md", "".join(module.read_text(encoding="utf-8") for module in modules))
+    assert named and [name for name in named if not (CHECKOUT / name).exists()] == []
+
+
 @pytest.mark.parametrize("command", list(commands()), ids=lambda command: command.prog)
 def test_every_command_and_option_is_documented(command):
     assert "`" + " ".join(command.prog.split()[:2]) in (CHECKOUT / "docs/commands.md").read_text(encoding="utf-8")
@@ -99,7 +105,7 @@ def leads_somewhere(page, link):
     return anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, CHECKOUT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere_and_the_readme_lists_every_page(page):
     links = re.findall(r"\]\((?!http)([^)]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not leads_somewhere(page, link)] == []

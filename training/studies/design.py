@@ -45,7 +45,7 @@ class Treatment(BaseModel):
 
 
 class Study(BaseModel):
-    """docs/studies.md explains each option."""
+    """docs/reference/studies.md explains each option."""
 
     model_config = _STRICT
 

@@ -18,7 +18,7 @@ Chance = Annotated[float, Field(ge=0, le=1)]
 
 
 class Recipe(BaseModel):
-    """docs/training.md explains each option."""
+    """docs/reference/recipes.md explains each option."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
