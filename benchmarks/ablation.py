@@ -19,7 +19,8 @@ from models.networks.loading import load_network
 from models.tuning import read_tuning
 from models.weights import Weights, fetch
 from training.datasets.reading import read_dataset
-from training.evaluation.scoring import match_picture, summarise
+from training.evaluation.matching import match_picture
+from training.evaluation.metrics import scores_of
 from training.examples import Example, examples_of
 from training.trainer.recipe import Recipe, load_recipe
 from training.trainer.run import train
@@ -50,7 +51,9 @@ def score_alone(weights: Weights, examples: Sequence[Example]) -> dict[str, floa
     assert tuning
     with low_precision("cpu"):
         found = [run_passes(engine, example.pixels(), [tuning.scale(example.size_wh)]) for example in examples]
-    scores = summarise([match_picture(own, one.people, one.ignore) for own, one in zip(found, examples, strict=True)])
+    scores = scores_of(
+        [match_picture(own.xyxy, own.score, one.people, one.ignore) for own, one in zip(found, examples, strict=True)]
+    )
     return {name: round(getattr(scores, name), 3) for name in ("ap50", "recall", "max_recall")}
 
 

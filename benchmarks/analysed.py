@@ -15,11 +15,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from review_stats.audit.pairing import BoxesAndLabels
 from storage.queries import sources
 from storage.queries.boxes import proposals
 from storage.store import Store
-from training.evaluation.threshold import BoxesAndLabels
-from workflows.review.overview import xyxy_of
+from workflows.audit.running import xyxy_of
 
 
 class Photo(NamedTuple):

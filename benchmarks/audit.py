@@ -29,7 +29,7 @@ from benchmarks.analysed import Photo, analysed
 from detector.boxes import Floats, iou
 from review_stats.audit.pairing import AuditedPicture
 from review_stats.audit.suspects import KINDS, Suspect, SuspectKind, audit
-from training.evaluation.matching import MATCH_IOU, is_ignored, match
+from training.evaluation.matching import SAME_PERSON_IOU, Rule, is_ignored, match_picture
 from workflows.review.ranking import features_of
 
 SEEDS = 20
@@ -94,9 +94,11 @@ def naive(pictures: list[AuditedPicture]) -> list[Suspect]:
     suspects = []
     for index, picture in enumerate(pictures):
         xyxy, score, people, ignore = picture.known
-        unmatched = np.flatnonzero((match(xyxy, score, people) < 0) & ~is_ignored(xyxy, ignore))
+        rule = Rule(SAME_PERSON_IOU)
+        person = match_picture(xyxy, score, people, ignore, [rule]).by_rule[rule].person
+        unmatched = np.flatnonzero((person < 0) & ~is_ignored(xyxy, ignore))
         suspects += [Suspect(index, "missing", score[row], box=row) for row in unmatched.tolist()]
-        support = ((iou(people, xyxy) >= MATCH_IOU) * score).max(axis=1, initial=0)
+        support = ((iou(people, xyxy) >= SAME_PERSON_IOU) * score).max(axis=1, initial=0)
         suspects += [Suspect(index, "spurious", 1 - best, row) for row, best in enumerate(support)]
     return sorted(suspects, key=lambda suspect: -suspect.score)
 
@@ -107,7 +109,7 @@ def count_found(suspects: list[Suspect], pictures: list[AuditedPicture], errors:
         known = pictures[suspect.picture].known
         xyxy = known.xyxy[suspect.box] if suspect.label is None else known.people[suspect.label]
         alike = {key: iou(xyxy, error.xyxy).item() for key, error in left.items() if error[:2] == suspect[:2]}
-        if alike and max(alike.values()) >= MATCH_IOU:
+        if alike and max(alike.values()) >= SAME_PERSON_IOU:
             del left[max(alike, key=alike.__getitem__)]
     return len(errors) - len(left)
 

@@ -22,7 +22,8 @@ from detector.search.passes import find_in_frames, find_people
 from models.engines.torch_engine import TorchEngine
 from models.networks.yolo import load_yolo
 from models.weights import fetch
-from training.evaluation.scoring import match_picture, summarise
+from training.evaluation.matching import match_picture
+from training.evaluation.metrics import scores_of
 
 MOST_GAP = 0.01
 CPU_BATCH_PIXELS = 1_000_000
@@ -41,8 +42,8 @@ def ap50(engine: TorchEngine, dataset: Path) -> float:
         xyxy[:, 2:] += xyxy[:, :2]
         crowd = np.array([bool(label.get("iscrowd")) for label in labels], np.bool_)
         found = find_people(engine, read(dataset / "images" / image["file_name"]), "auto")
-        matches.append(match_picture(found, xyxy[~crowd], xyxy[crowd]))
-    return summarise(matches).ap50
+        matches.append(match_picture(found.xyxy, found.score, xyxy[~crowd], xyxy[crowd]))
+    return scores_of(matches).ap50
 
 
 def frames_a_second(engine: TorchEngine, picture: Path, detail: str, batches: int, frames: int) -> float:

@@ -31,7 +31,7 @@ from detector.boxes import iou
 from detector.detail import FLOOR
 from storage.queries.filters import Filter
 from storage.store import Store
-from training.evaluation.matching import MATCH_IOU, is_ignored
+from training.evaluation.matching import SAME_PERSON_IOU, is_ignored
 from workflows import library
 from workflows.review import actions, next_crops
 
@@ -54,7 +54,7 @@ def label(photos: list[Photo]) -> dict[int, Truth]:
     for photo in photos:
         xyxy, _, people, regions = photo.known
         for box, overlap, ignored in zip(photo.box_ids, iou(xyxy, people), is_ignored(xyxy, regions), strict=True):
-            person = (photo.frame, int(overlap.argmax())) if overlap.max(initial=0) >= MATCH_IOU else None
+            person = (photo.frame, int(overlap.argmax())) if overlap.max(initial=0) >= SAME_PERSON_IOU else None
             truths[box] = Truth(photo.frame, person, bool(ignored))
     return truths
 

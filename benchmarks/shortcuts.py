@@ -7,7 +7,6 @@ DATA holds the test sets, and video/.
 
 import argparse
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import islice, product
 from pathlib import Path
 
@@ -26,7 +25,8 @@ from models.engines.choice import open_engine
 from models.engines.engine import TileBoxes
 from models.weights import fetch
 from training.datasets.reading import read_dataset
-from training.evaluation.scoring import match_picture, summarise
+from training.evaluation.matching import match_picture
+from training.evaluation.metrics import scores_of
 from training.examples import examples_of
 
 SHOWN_SCORE = 0.25
@@ -58,7 +58,9 @@ def photos(data: Path) -> None:
         for label, used in (("with", Shortcut.ALL), ("without", Shortcut.ALL & ~shortcut)):
             engine = Metered()
             found = [find_people(engine, example.pixels(), "auto", used) for example in examples]
-            scores = summarise([match_picture(own, x.people, x.ignore) for own, x in zip(found, examples, strict=True)])
+            scores = scores_of(
+                [match_picture(own.xyxy, own.score, x.people, x.ignore) for own, x in zip(found, examples, strict=True)]
+            )
             figures = f"AP50 {scores.ap50:.3f}, recall {scores.max_recall:.3f}, {engine.megapixels / len(found):.1f} MP"
             print(f"{name} {label} {shortcut.name}: {figures}", flush=True)
 
@@ -74,8 +76,8 @@ def luck(data: Path) -> None:
             xyxy = found.xyxy + cut
             if mirrored:
                 xyxy[:, [2, 0]] = rgb.shape[1] - xyxy[:, [0, 2]]
-            matches.append(match_picture(replace(found, xyxy=xyxy), example.people, example.ignore))
-        print(f"visdrone, {used.name}, {mirrored=}, {cut=}: AP50 {summarise(matches).ap50:.3f}", flush=True)
+            matches.append(match_picture(xyxy, found.score, example.people, example.ignore))
+        print(f"visdrone, {used.name}, {mirrored=}, {cut=}: AP50 {scores_of(matches).ap50:.3f}", flush=True)
 
 
 def lone(data: Path) -> None:

@@ -19,7 +19,7 @@ from benchmarks.analysed import Photo, analysed
 from detector.boxes import Floats
 from detector.detail import FLOOR
 from review_stats import missed
-from training.evaluation.matching import match
+from training.evaluation.matching import SAME_PERSON_IOU, Rule, match_picture
 
 SIMULATIONS = 200
 REVIEWED_DOWN_TO = (0.25, 0.1, FLOOR)
@@ -32,8 +32,8 @@ def centres(xyxy: Floats) -> Floats:
 
 def review(photo: Photo, confidence: float) -> tuple[Floats, Floats]:
     """The centres of the boxes not rejected, and of the people not confirmed."""
-    xyxy, score, people, _ = photo.known
-    person, judged = match(xyxy, score, people), score >= confidence
+    (xyxy, score, people, _), rule = photo.known, Rule(SAME_PERSON_IOU)
+    person, judged = match_picture(*photo.known, [rule]).by_rule[rule].person, score >= confidence
     unconfirmed = np.delete(people, person[judged & (person >= 0)], axis=0)
     return centres(xyxy[~judged | (person >= 0)]), centres(unconfirmed).clip(0, np.subtract(photo.size_wh, 1))
 

@@ -19,11 +19,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.watched import watch_detect
-from detector.people import People
 from models.catalogue import DEFAULT_MODEL
 from training.datasets.reading import read_dataset
-from training.evaluation.scoring import Scores, match_picture, summarise
-from training.examples import as_xyxy, examples_of
+from training.evaluation.matching import match_picture
+from training.evaluation.metrics import Scores, scores_of
+from training.examples import examples_of
 
 
 def tinyspot(data: Path, *arguments: object) -> None:
@@ -43,9 +43,8 @@ def score(model: object, test: Path, data: Path) -> Scores:
     matches = []
     for example in examples_of(read_dataset(test)):
         rows = np.array(found[Path(example.name).name], np.float32).reshape(-1, 5)
-        people = People(as_xyxy(rows[:, :4]), rows[:, 4], np.zeros((len(rows), 0), np.float16))
-        matches.append(match_picture(people, example.people, example.ignore))
-    return summarise(matches)
+        matches.append(match_picture(rows[:, :4], rows[:, 4], example.people, example.ignore))
+    return scores_of(matches)
 
 
 def main() -> None:

@@ -46,7 +46,7 @@ def describe(store: Store, model: registry.RegisteredModel) -> None:
         for title, (old, new) in wording.measures(comparison).items():
             print(f"  {title}: {old:.3f} to {new:.3f}")
         print(f"  People: {comparison.gained:,} gained, {comparison.lost:,} lost")
-        print(wording.thresholds(record, comparison))
+        print(wording.footnote(record, comparison))
 
 
 def _list(store: Store, options: Namespace) -> None:

@@ -2,20 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 from numpy.typing import NDArray
 
 from detector.boxes import Floats, iou
-from training.evaluation.matching import MATCH_IOU, share_inside
-from training.evaluation.threshold import BoxesAndLabels
+from training.evaluation.matching import SAME_PERSON_IOU, share_inside
 
 # People side by side in a crowd seldom overlap more than this.
 DUPLICATE_IOU = 0.65
 # A sure box and a label that touch this much, and have no better partners, are one person. Not so for a small
 # label: the model may well have missed that person and seen the next.
 SURE, TOUCHING_IOU, TOUCHING_SIZE = 0.5, 0.15, 32
+
+
+class BoxesAndLabels(NamedTuple):
+    """One picture: the model's boxes and scores, its labelled people, and the regions where nobody could tell."""
+
+    xyxy: Floats
+    score: Floats
+    people: Floats
+    ignore: Floats
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ def pair(known: BoxesAndLabels) -> Pairing:
     # Fit counts for more than score, or in a crowd a sure box would take its neighbour's label.
     gain = overlap**2 * np.sqrt(known.score)
     large = (labels[:, 2:] - labels[:, :2]).max(axis=1, keepdims=True) >= TOUCHING_SIZE
-    gain[overlap < np.where(large & (known.score >= SURE), TOUCHING_IOU, MATCH_IOU)] = 0
+    gain[overlap < np.where(large & (known.score >= SURE), TOUCHING_IOU, SAME_PERSON_IOU)] = 0
     twin, twin_iou = _twins(labels, gain.max(axis=1, initial=0))
     gain[twin >= 0] = 0
     rows, columns = scipy.optimize.linear_sum_assignment(gain, maximize=True)

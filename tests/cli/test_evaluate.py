@@ -22,7 +22,7 @@ from workflows.detection.analyser import Analyser
 from workflows.detection.coco_output import write_coco
 from workflows.detection.networks import Networks
 from workflows.footage.inputs import gather
-from workflows.labelled.material import key_of
+from workflows.labelled.pictures import key_of
 from workflows.model_choice import Models
 from workflows.train import registry
 

@@ -14,7 +14,7 @@ from training.studies.findings import StudyFindings
 from training.trainer import loop
 from training.trainer.fitter import Fitter
 from workflows import tasks
-from workflows.labelled.material import PartSize
+from workflows.labelled.pictures import PartSize
 from workflows.studies import studies, wording
 from workflows.studies.results import Results
 

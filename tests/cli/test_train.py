@@ -11,7 +11,7 @@ NO_BUILD = {"TINYSPOT_ENGINE": "pytorch"}
 
 
 def test_a_starter_is_downloaded_resumed_adopted_and_never_held_out_from_its_heir(store, tinyspot, tmp_path):
-    folder = data_set(tmp_path / "set", range(28))
+    folder = data_set(tmp_path / "set", range(56))
     (tmp_path / "mirror").mkdir()
     shutil.make_archive(tmp_path / "mirror/HIT-UAV", "zip", folder)
     out, recipe = tmp_path / "out/new model.pt", brief_recipe(store, 15)
@@ -33,12 +33,12 @@ def test_a_starter_is_downloaded_resumed_adopted_and_never_held_out_from_its_hei
     assert tinyspot("detect", folder / "images/0.png", **NO_BUILD).returncode == 0
     assert jobs.recent(store, 1)[0].model == "hit-uav-1"
 
-    others = data_set(tmp_path / "others", range(40, 44))
-    data = "--dataset", others, "--val", data_set(tmp_path / "val", [50]), "--test", folder
+    others = data_set(tmp_path / "others", range(60, 64))
+    data = "--dataset", others, "--val", data_set(tmp_path / "val", [70]), "--test", folder
     assert tinyspot("train", *data, "--recipe", brief_recipe(store, 1), **NO_BUILD).returncode == 0
     heir, parent = registry.listed(store)
     assert (heir.record.start, heir.record.terms) == (parent.name, parent.record.terms)
-    assert heir.record.comparison.new.pictures == parent.record.comparison.new.pictures == 4
+    assert heir.record.comparison.new.pictures == parent.record.comparison.new.pictures == 8
     registry.delete(store, parent.id)
     with store.db.read() as db:
-        assert len(models.pictures_seen_by(db, heir.sha256)) == 24 + 5
+        assert len(models.pictures_seen_by(db, heir.sha256)) == 48 + 5

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 
 from review_stats.audit import unlabelled
-from review_stats.audit.pairing import AuditedPicture
+from review_stats.audit.pairing import AuditedPicture, BoxesAndLabels
 from review_stats.audit.peers import BlindSpot
 from review_stats.audit.suspects import audit
-from training.evaluation.threshold import BoxesAndLabels
 
 
 def people(count, height=60, y=0):

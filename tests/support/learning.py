@@ -12,9 +12,9 @@ import numpy as np
 from PIL import Image
 
 from tests.support.fixtures import act, painted, seed
-from training.evaluation.scoring import Scores
+from training.evaluation.metrics import Scores
 from training.trainer.outcome import Cluster, TrainingOutcome
-from workflows.labelled.material import PARTS, PartSize
+from workflows.labelled.pictures import PARTS, PartSize
 from workflows.train import registry
 from workflows.train.comparison import HoldoutComparison
 

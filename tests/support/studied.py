@@ -7,7 +7,7 @@ from training.studies.design import Design, checked_study
 from training.studies.runs import RunScores, StudyRun
 from training.trainer.recipe import load_recipe
 from workflows import tasks
-from workflows.labelled.material import Material
+from workflows.labelled.pictures import LabelledSet
 from workflows.studies import results, studies
 
 GRID = {"pretrained": [False, True], "accumulation": [1, 4]}
@@ -37,11 +37,11 @@ def as_published(levels):
 
 
 def finished_study(store, design, runs):
-    from workflows.studies.finishing import finish
+    from workflows.studies.report import finish
 
     task_id = studies.start(store, design, by_command=True)
     (folder := tasks.folder_of(store, task_id)).mkdir(parents=True)
-    finish(folder, design, "yolo11n", Material("set", []), runs)
+    finish(folder, design, "yolo11n", LabelledSet("set", []), runs)
     with store.db.write() as db:
         stored_tasks.change_waiting(db, task_id, state="done", result={"file": results.REPORT})
     return task_id

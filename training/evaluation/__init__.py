@@ -1,1 +1,1 @@
-"""How well a model finds the people of labelled pictures."""
+"""The only scorer: `matching` pairs boxes with people, `metrics` gives AP and F1, and `bootstrap` their intervals."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,8 +10,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from detector.boxes import Floats
-from training.evaluation.figures import AT_50, Marked, Ranking
+from training.evaluation.matching import Matches
+from training.evaluation.metrics import Ranking
 from training.examples import Example
 
 LEVEL = 0.95
@@ -21,6 +21,7 @@ BLOCKS = 10
 LEAST_GROUPS = 5
 
 Interval = tuple[float, float]
+Conclusion = Literal["better", "unclear", "not better", "too little"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Groups:
 
 def groups_of(examples: Sequence[Example]) -> Groups:
     """Captures where enough of them have people, else unbroken runs of each capture's pictures."""
-    peopled = np.array([len(example.people) > 0 for example in examples])
+    peopled = np.array([len(example.people) > 0 for example in examples], bool)
     capture = np.unique([example.capture for example in examples], return_inverse=True)[1]
     if (count := len(set(capture[peopled]))) >= LEAST_CAPTURES:
         return Groups("captures", capture, count)
@@ -48,22 +49,37 @@ def groups_of(examples: Sequence[Example]) -> Groups:
     return Groups("blocks", block, len(set(block[peopled])))
 
 
-def draw_ap50(models: Sequence[Sequence[Marked]], groups: Groups, draws: int = DRAWS) -> Floats | None:
-    """(models, draws). Every model gets the same draws, so that differences are paired. None for too few groups."""
-    if groups.peopled < LEAST_GROUPS:
-        return None
-    rankings = [Ranking(pictures, AT_50) for pictures in models]
-    count = int(groups.of_picture.max()) + 1
-    drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), draws)
-    copies = (times[groups.of_picture] for times in drawn)
-    return np.array(
-        [[one.precisions(each).mean() for one in rankings] for each in copies if rankings[0].people @ each]
-    ).T
+class Bootstrap:
+    """Draws of whole groups of `examples`. All `models`, each with its matches on them, get the same draws."""
+
+    def __init__(
+        self, examples: Sequence[Example], models: Mapping[str, Sequence[Matches]], draws: int = DRAWS
+    ) -> None:
+        self.groups = groups_of(examples)
+        self._ap50: dict[str, NDArray[np.float64]] = {}
+        if self.groups.peopled < LEAST_GROUPS:
+            return
+        count = int(self.groups.of_picture.max()) + 1
+        drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), draws)
+        for name, pictures in models.items():
+            ranking, copies = Ranking(pictures), (times[self.groups.of_picture] for times in drawn)
+            self._ap50[name] = np.array([ranking.precisions(each).mean() for each in copies if ranking.people @ each])
+
+    def interval(self, model: str, against: str | None = None) -> Interval | None:
+        """Of a model's AP50, or of its gain `against` another. None where too few groups have people.
+
+        It is the expanded percentile interval: the plain one is too narrow where the groups are few.
+        """
+        if not self._ap50:
+            return None
+        count, drawn = self.groups.peopled, self._ap50[model] - (0 if against is None else self._ap50[against])
+        tail = scipy.special.ndtr(math.sqrt(count / (count - 1)) * scipy.special.stdtrit(count - 1, (1 - LEVEL) / 2))
+        low, high = np.quantile(drawn, [tail, 1 - tail]).tolist()
+        return low, high
 
 
-def interval(drawn: Floats, groups: Groups) -> Interval:
-    """The expanded percentile interval: the plain one is too narrow where the groups are few."""
-    count = groups.peopled
-    tail = scipy.special.ndtr(math.sqrt(count / (count - 1)) * scipy.special.stdtrit(count - 1, (1 - LEVEL) / 2))
-    low, high = np.quantile(drawn, [tail, 1 - tail]).tolist()
-    return low, high
+def conclusion(gain: float, interval: Interval | None) -> Conclusion:
+    """What a gain in AP50 shows. A model is better only if the whole interval of its gain lies above 0."""
+    if not interval:
+        return "too little"
+    return "not better" if gain <= 0 else "better" if interval[0] > 0 else "unclear"

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +20,15 @@ from models.networks.loading import load_network
 from models.networks.person_network import PersonNetwork
 from models.tuning import read_tuning
 from models.weights import Weights, fetch
-from training.evaluation.scoring import Matches, match_picture, summarise
+from training.evaluation.matching import match_picture
+from training.evaluation.metrics import Ranking, scores_of
 from training.examples import Example, TrainingError
 from training.studies.design import LEAST_WINDOW, LONGEST_SCORED, Study, Trial
-from training.studies.material import share_of, shrunk
 from training.studies.runs import RunScores, StudyRun
 from training.trainer.network import detecting_copy
 from training.trainer.plan import BYTES_A_PIXEL, TrainingPlan, free_memory, make_plan
 from training.trainer.run import train
-from training.trainer.sampling.pictures import Pictures
+from training.trainer.sampling.pictures import Pictures, fitted, resized
 from training.trainer.sampling.sampler import Sampler
 from training.trainer.sampling.samples import Sample, window
 from training.trainer.speed import low_precision
@@ -112,9 +113,11 @@ class Runner:
         for sample, scale in samples:
             self._tell(self._share)
             with low_precision(self._device) if self._device == "cpu" else nullcontext():
-                matches.append(match_picture(run_passes(engine, sample.rgb, [scale]), sample.people, sample.ignore))
-        scores = summarise(matches)
-        return RunScores(scores.ap50, scores.f1, f1_at(matches, self._study.threshold), *spent)
+                found = run_passes(engine, sample.rgb, [scale])
+            matches.append(match_picture(found.xyxy, found.score, sample.people, sample.ignore))
+        scores = scores_of(matches)
+        f1_fixed = Ranking(matches).at(self._study.threshold).f1 if matches else 0.0
+        return RunScores(scores.ap50, scores.f1, f1_fixed, *spent)
 
 
 def _scored_part(example: Example, rgb: Pixels) -> Sample:
@@ -127,10 +130,20 @@ def _scored_part(example: Example, rgb: Pixels) -> Sample:
     )
 
 
-def f1_at(pictures: Sequence[Matches], threshold: float) -> float:
-    kept = [picture.hit[picture.score >= threshold] for picture in pictures]
-    people = sum(len(picture.person_score) for picture in pictures)
-    return 2 * sum(int(hit.sum()) for hit in kept) / max(sum(map(len, kept)) + people, 1)
+def share_of(examples: Sequence[Example], share: float, seed: int) -> list[Example]:
+    """Capture by capture, as less footage would be. With one seed, a smaller share is part of every larger one."""
+    captures = sorted({example.capture for example in examples})
+    place = dict(zip(captures, np.random.default_rng(seed).permutation(len(captures)).tolist(), strict=True))
+    ordered = sorted(examples, key=lambda example: (place[example.capture], example.time_s))
+    kept = set(ordered[: math.ceil(share * len(examples))])
+    return [example for example in examples if example in kept]
+
+
+def shrunk(example: Example, side: int | None) -> Example:
+    """With the detail of a copy whose longer side is `side`. Its size and labels stay, so scores can be compared."""
+    if side is None or side >= max(example.size_wh):
+        return example
+    return replace(example, pixels=partial(resized, fitted(example, side), example.size_wh))
 
 
 def _clocks() -> NDArray[np.float64]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from training.evaluation.scoring import Scores
+from training.evaluation.metrics import Scores
 
 CurvePoint = tuple[float, float]  # Seconds of training, and a value.
 

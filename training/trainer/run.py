@@ -56,10 +56,18 @@ def train(
     report: OnProgress,
     validator: Validator | None = None,
 ) -> TrainingOutcome:
-    """Write the model to `out`, replacing it. The same call resumes one that was stopped; `report` may raise to stop.
+    """Train a person detector from `start` on `train`, and write it to `out`, replacing what is there.
 
-    The state stays in `state_folder`, for the caller to delete once the model is safe.
-    `minutes` of None is the recipe's. A `validator` does the checks, in place of windows of `val`.
+    1. Build the recipe's network from `start`, and drop blurred pictures if the recipe says so.
+    2. Cluster the people's sizes, which sets the enlargement, the size of a sample and the box priors.
+    3. Fit the batch to the free memory, and pre-train the upscaler where the network has one.
+    4. Take optimiser steps on augmented samples, keeping a running average of the weights. Validate on fixed
+       windows of `val`, or by `validator`. Stop when the steps or `minutes` are spent, or AP50 stops rising.
+    5. Save the averaged network, with the base network and its tuning, as one checkpoint.
+    6. Score that file on `val`, as detection runs it.
+
+    `minutes` of None is the recipe's. `report` may raise to stop, and the same call then resumes from `state_folder`,
+    which is the caller's to delete once the model is safe. Unreadable pictures are skipped, and named in the outcome.
     Raises TrainingError, and ModelError for a `start` that cannot be trained.
     """
     minutes = recipe.minutes if minutes is None else minutes

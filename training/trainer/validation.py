@@ -14,7 +14,8 @@ from detector.search.tiling import plan_whole
 from models.engines.torch_engine import TorchEngine
 from models.networks.loading import load_network
 from models.weights import Weights
-from training.evaluation.scoring import Scores, match_picture, summarise
+from training.evaluation.matching import match_picture
+from training.evaluation.metrics import Scores, scores_of
 from training.examples import Example
 from training.trainer.network import detecting_copy
 from training.trainer.plan import TrainingPlan
@@ -43,8 +44,8 @@ def score_windows(model: Any, windows: Sequence[Sample], device: str) -> Scores:
     matches = []
     for sample, boxes in zip(windows, engine.run((sample.rgb for sample in windows), FLOOR), strict=True):
         found = merge({1.0: place(boxes, plan_whole(sample.size_wh, 1), sample.size_wh)})
-        matches.append(match_picture(found, sample.people, sample.ignore))
-    return summarise(matches)
+        matches.append(match_picture(found.xyxy, found.score, sample.people, sample.ignore))
+    return scores_of(matches)
 
 
 def score_model(
@@ -66,5 +67,6 @@ def score_model(
             centre = random.choice(example.people)[:2].round() if len(example.people) else np.zeros(2)
             width, height = (min(side, LONGEST_SIDE) for side in example.size_wh)
             sample = window(example, rgb, centre, (width, height), 1)
-        matches.append(match_picture(finder.find(sample.rgb, DEFAULT_DETAIL), sample.people, sample.ignore))
-    return summarise(matches)
+        found = finder.find(sample.rgb, DEFAULT_DETAIL)
+        matches.append(match_picture(found.xyxy, found.score, sample.people, sample.ignore))
+    return scores_of(matches)

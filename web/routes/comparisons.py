@@ -16,20 +16,20 @@ from workflows.footage import pictures
 from workflows.review.actions import RowId
 
 
-class Comparison(BaseModel):
+class ComparisonTask(BaseModel):
     task: RowId
 
 
-class ComparedPicture(Comparison):
+class ComparedPicture(ComparisonTask):
     place: NonNegativeInt
 
 
-def compared_pictures(asked: Comparison) -> Any:
+def compared_pictures(asked: ComparisonTask) -> Any:
     return scored_pictures.index(store(), asked.task)
 
 
 def compared_boxes(asked: ComparedPicture) -> Any:
-    return scored_pictures.sheet(store(), asked.task, asked.place)
+    return scored_pictures.boxes(store(), asked.task, asked.place)
 
 
 def tile(request: Request) -> Response:

@@ -4,9 +4,10 @@ from html import escape
 
 import streamlit as st
 
-from training.evaluation.threshold import MIN_FRAMES, MIN_PEOPLE, Suggestion
+from training.evaluation.metrics import Scores
 from web.context import store
 from workflows import library
+from workflows.labelled.threshold import MIN_FRAMES, MIN_PEOPLE, suggest
 from workflows.names import counted
 from workflows.review import overview, spot_check
 
@@ -24,15 +25,15 @@ def _shares(title: str, bands: list[overview.Band]) -> None:
     st.html(f'<table class="tinyspot-shares">{rows}</table>')
 
 
-def _threshold(suggestion: Suggestion | None, collection: str) -> None:
+def _threshold(suggestion: Scores | None, collection: str) -> None:
     st.markdown("**Suggested confidence**")
     if not suggestion:
         st.write(f"Complete {MIN_FRAMES} frames or more, with at least {MIN_PEOPLE} people in all, to get one.")
     else:
         st.write(
-            f"At **{suggestion.threshold:.2f}**, {suggestion.precision:.0%} of the boxes are people, and they cover"
+            f"At **{suggestion.threshold:.2f}**, {suggestion.precision:.0%} of the boxes fit a person, and they cover"
             f" {suggestion.recall:.0%} of the {suggestion.people:,} confirmed boxes"
-            f" in {counted(suggestion.frames, 'frame')}."
+            f" in {counted(suggestion.pictures, 'frame')}."
         )
         query = {"collection": collection, "confidence": str(suggestion.threshold)}
         st.page_link(
@@ -70,6 +71,6 @@ def show(collection_id: int) -> None:
         _shares("Share confirmed, by size", figures.by_size)
     left, right = st.columns(2, border=True)
     with left:
-        _threshold(figures.suggestion, name)
+        _threshold(suggest(store(), collection_id), name)
     with right:
         _missed(collection_id)

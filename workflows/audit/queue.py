@@ -17,11 +17,10 @@ from storage.queries.labels import imported, suspects
 from storage.schema import corners_of
 from storage.store import Store
 from workflows.audit.progress import settled_boxes, stage
-from workflows.audit.running import people_among
+from workflows.audit.running import people_among, xyxy_of
 from workflows.footage import pictures
 from workflows.footage.inputs import base_name
 from workflows.review.next_crops import PAGE_SIZE
-from workflows.review.overview import xyxy_of
 from workflows.review.views import JsonObject
 
 

@@ -5,26 +5,25 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, Row
 
 from base.errors import BadRequest
 from detector.boxes import Floats, iou
-from review_stats.audit.pairing import AuditedPicture
+from review_stats.audit.pairing import AuditedPicture, BoxesAndLabels
 from review_stats.audit.suspects import Suspect, audit
 from storage.errors import NotFound
 from storage.queries import jobs as stored_jobs
 from storage.queries import sources
 from storage.queries.boxes import proposals
 from storage.queries.labels import imported, suspects
-from storage.schema import CORNERS
+from storage.schema import CORNERS, corners_of
 from storage.store import Store
-from training.evaluation.threshold import BoxesAndLabels
 from workflows.audit.progress import settled_boxes
 from workflows.detection import jobs
 from workflows.footage.inputs import Inputs
 from workflows.model_choice import Models
 from workflows.review.already_judged import SAME_MISTAKE_IOU
-from workflows.review.overview import xyxy_of
 from workflows.review.ranking import features_of
 from workflows.tasks import Report
 
@@ -83,6 +82,10 @@ def compare(store: Store, collection_id: int, runs: Mapping[int, int], model: st
         found = [row for row in _rows(photos, findings.suspects) if row["box_id"] not in settled]
         last = max(row.id for row in labelled)
         suspects.replace(db, collection_id, found, settled, last_picture_id=last, facts=facts)
+
+
+def xyxy_of(rows: Sequence[Row[Any]]) -> NDArray[np.float64]:
+    return np.array([corners_of(row) for row in rows], float).reshape(-1, 4)
 
 
 def people_among(boxes: Sequence[Row[Any]]) -> list[Row[Any]]:

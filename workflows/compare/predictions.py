@@ -12,7 +12,7 @@ from detector.photos import RefusedFile
 from models.engines.choice import open_engine
 from models.engines.engine import Engine, Notify
 from models.weights import Weights
-from workflows.labelled.exam import Question
+from workflows.labelled.pictures import LabelledPicture
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Predictions:
 
 
 def predict(
-    weights: Weights, questions: Sequence[Question], detail: str, report: Callable[[int, str], None]
+    weights: Weights, pictures: Sequence[LabelledPicture], detail: str, report: Callable[[int, str], None]
 ) -> Predictions:
     """`report` gets the pictures done, and a line for the user."""
     networks = []
@@ -45,15 +45,15 @@ def predict(
     report(0, f"Loading {weights.name}")
     finder = Finder(weights, lambda line: report(0, line), opener)
     predictions = Predictions(finder.engine_name, networks, {}, {}, {})
-    for place, question in enumerate(questions):
-        report(place, f"{weights.name}: picture {place + 1:,} of {len(questions):,}")
+    for place, picture in enumerate(pictures):
+        report(place, f"{weights.name}: picture {place + 1:,} of {len(pictures):,}")
         try:
-            rgb = question.example.pixels()
+            rgb = picture.example.pixels()
         except RefusedFile as error:
             predictions.refused[place] = str(error)
             continue
         began = time.perf_counter()
-        people = finder.find_in_video([rgb], detail)[0] if question.in_video else finder.find(rgb, detail)
+        people = finder.find_in_video([rgb], detail)[0] if picture.in_video else finder.find(rgb, detail)
         predictions.seconds[place] = time.perf_counter() - began
         predictions.found[place] = People(people.xyxy, people.score, np.zeros((len(people), 0), np.float16))
     return predictions

@@ -5,7 +5,7 @@ from typing import Any
 
 from detector.detail import DEFAULT_DETAIL
 from training.evaluation.bootstrap import Interval
-from training.evaluation.figures import Figures
+from training.evaluation.metrics import Figures
 
 
 @dataclass(frozen=True)

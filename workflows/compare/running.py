@@ -11,15 +11,16 @@ from models.tuning import read_tuning
 from models.weights import Weights
 from storage.queries import models
 from storage.store import Store
-from training.evaluation import bootstrap
-from training.evaluation.figures import Marked, figures_of, mark_picture
+from training.evaluation.bootstrap import Bootstrap
+from training.evaluation.matching import Matches, match_picture
+from training.evaluation.metrics import RULES, figures_of
 from workflows import confidence, model_choice
 from workflows.compare import scored_pictures
 from workflows.compare.predictions import Predictions, file_bytes, parameters, predict
 from workflows.compare.result import ComparisonRequest, ComparisonResult, Difference, ModelResult
 from workflows.compare.task import as_stored
-from workflows.labelled import exam as exams
-from workflows.labelled.exam import Exam
+from workflows.labelled import on_disk, verified
+from workflows.labelled.pictures import LabelledSet
 from workflows.names import printable
 from workflows.tasks import Report, Running
 
@@ -31,34 +32,32 @@ def run_task(store: Store, asked: dict[str, Any], task: Running) -> dict[str, An
 
 
 def run(store: Store, request: ComparisonRequest, folder: Path, report: Report) -> ComparisonResult:
-    """`folder` gets what is needed to show each picture afterwards."""
+    """Run each model over the same labelled pictures as `detect` would, and score it and each pair's difference.
+
+    Pictures that one of them learnt from, or could not read, are left out for all.
+    `folder` gets what is needed to show each picture afterwards.
+    """
     report(0, "Gathering the pictures")
-    if request.dataset:
-        exam = exams.of_dataset(request, Path(request.dataset), folder / scored_pictures.UNPACKED)
-    else:
-        exam = exams.of_collection(store, request.collection_id or 0)
-    _require_people(exam)
+    labelled = _labelled(store, request, folder / scored_pictures.UNPACKED)
+    _require_people(labelled)
     compared = _distinct(store, request.models, report)
     seen = {name: _seen(store, weights) for name, weights in compared.items()}
     if request.split != "all":
-        exam.leave_out({key for keys in seen.values() for key in keys or ()})
+        labelled.leave_out({key for keys in seen.values() for key in keys or ()})
 
-    predictions = _predictions(exam, compared, request.detail, report)
-    places = _read_by_all(exam, list(predictions.values()))
-    _require_people(exam)
+    predictions = _predictions(labelled, compared, request.detail, report)
+    places = _read_by_all(labelled, list(predictions.values()))
+    _require_people(labelled)
     report(FINDING_SHARE, "Scoring")
-    marked = {name: _marked(exam, predicted, places) for name, predicted in predictions.items()}
-    groups = bootstrap.groups_of([question.example for question in exam.questions])
-    drawn = bootstrap.draw_ap50(list(marked.values()), groups)
-    draws = {} if drawn is None else dict(zip(compared, drawn, strict=True))
+    matches = {name: _matches(labelled, predicted, places) for name, predicted in predictions.items()}
+    bootstrap = Bootstrap([picture.example for picture in labelled.pictures], matches)
     figures = {
-        name: figures_of(marked[name], confidence.of_model(store, weights.sha256, request.collection_id))
+        name: figures_of(matches[name], confidence.of_model(store, weights.sha256, request.collection_id))
         for name, weights in compared.items()
     }
 
     def difference(name: str, other: str) -> Difference:
-        interval = bootstrap.interval(draws[name] - draws[other], groups) if draws else None
-        return Difference(other, figures[name].ap50 - figures[other].ap50, interval)
+        return Difference(other, figures[name].ap50 - figures[other].ap50, bootstrap.interval(name, other))
 
     rows = [
         ModelResult(
@@ -66,28 +65,37 @@ def run(store: Store, request: ComparisonRequest, folder: Path, report: Report) 
             sha256=weights.sha256,
             engine=predictions[name].engine,
             figures=figures[name],
-            ap50_interval=bootstrap.interval(draws[name], groups) if draws else None,
+            ap50_interval=bootstrap.interval(name),
             differences=[difference(name, other) for other in compared if other != name],
             fps=predictions[name].fps,
             parameters=parameters(predictions[name]),
             file_bytes=file_bytes(weights),
-            learnt=_learnt(exam, seen[name]),
+            learnt=_learnt(labelled, seen[name]),
         )
         for name, weights in compared.items()
     ]
     found = [[predicted.found[place] for place in places] for predicted in predictions.values()]
     scored_pictures.write(
-        folder, exam.questions, found, list(marked.values()), [row.figures.best.threshold for row in rows]
+        folder, labelled.pictures, found, list(matches.values()), [row.figures.best.threshold for row in rows]
     )
-    people = sum(len(question.example.people) for question in exam.questions)
-    facts = exam.name, request.collection_id, request.detail, len(places), people, groups.unit, groups.peopled
-    return ComparisonResult(*facts, rows, exam.notes, exam.problems)
+    people, groups = labelled.people, bootstrap.groups
+    facts = labelled.name, request.collection_id, request.detail, len(places), people, groups.unit, groups.peopled
+    return ComparisonResult(*facts, rows, labelled.notes, labelled.problems)
 
 
-def _require_people(exam: Exam) -> None:
-    if not any(len(question.example.people) for question in exam.questions):
-        first = "".join(f"\n{problem}" for problem in exam.problems[:5])
-        raise BadRequest(f"{exam.name} has no labelled person in a picture that can be scored.{first}")
+def _labelled(store: Store, request: ComparisonRequest, unpack_into: Path) -> LabelledSet:
+    if request.dataset:
+        return on_disk.for_scoring(Path(request.dataset), unpack_into, request.split, request.people, request.format)
+    labelled = verified.of_collections(store, [request.collection_id or 0])
+    if not labelled.pictures:
+        raise BadRequest(f"{labelled.name or 'That collection'} has no complete frame. Complete some under Review.")
+    return labelled
+
+
+def _require_people(labelled: LabelledSet) -> None:
+    if not labelled.people:
+        first = "".join(f"\n{problem}" for problem in labelled.problems[:5])
+        raise BadRequest(f"{labelled.name} has no labelled person in a picture that can be scored.{first}")
 
 
 def _distinct(store: Store, names: Sequence[str], report: Report) -> dict[str, Weights]:
@@ -107,31 +115,37 @@ def _seen(store: Store, weights: Weights) -> set[str] | None:
     return seen if seen or not read_tuning(weights) else None
 
 
-def _learnt(exam: Exam, seen: set[str] | None) -> int | None:
-    return None if seen is None else sum(question.key() in seen for question in exam.questions if seen)
+def _learnt(labelled: LabelledSet, seen: set[str] | None) -> int | None:
+    return None if seen is None else sum(picture.key() in seen for picture in labelled.pictures if seen)
 
 
-def _predictions(exam: Exam, compared: dict[str, Weights], detail: str, report: Report) -> dict[str, Predictions]:
+def _predictions(
+    labelled: LabelledSet, compared: dict[str, Weights], detail: str, report: Report
+) -> dict[str, Predictions]:
     """One after another, so that only one model is in memory."""
     predictions: dict[str, Predictions] = {}
 
     def on_progress(done: int, note: str) -> None:
-        report(FINDING_SHARE * (len(predictions) + done / len(exam.questions)) / len(compared), note)
+        report(FINDING_SHARE * (len(predictions) + done / len(labelled.pictures)) / len(compared), note)
 
     for name, weights in compared.items():
-        predictions[name] = predict(weights, exam.questions, detail, on_progress)
+        predictions[name] = predict(weights, labelled.pictures, detail, on_progress)
     return predictions
 
 
-def _read_by_all(exam: Exam, predictions: Sequence[Predictions]) -> list[int]:
-    """Takes the other pictures out of the exam, and returns the places that its remaining ones had."""
+def _read_by_all(labelled: LabelledSet, predictions: Sequence[Predictions]) -> list[int]:
+    """Takes the other pictures out of the set, and returns the places that its remaining ones had."""
     refused = {place: cause for predicted in predictions for place, cause in predicted.refused.items()}
-    exam.problems += [printable(f"{exam.questions[place].example.name}: {cause}") for place, cause in refused.items()]
-    places = [place for place in range(len(exam.questions)) if place not in refused]
-    exam.questions = [exam.questions[place] for place in places]
+    labelled.problems += [
+        printable(f"{labelled.pictures[place].example.name}: {cause}") for place, cause in refused.items()
+    ]
+    places = [place for place in range(len(labelled.pictures)) if place not in refused]
+    labelled.pictures = [labelled.pictures[place] for place in places]
     return places
 
 
-def _marked(exam: Exam, predicted: Predictions, places: Sequence[int]) -> list[Marked]:
-    pairs = zip((predicted.found[place] for place in places), exam.questions, strict=True)
-    return [mark_picture(found.xyxy, found.score, one.example.people, one.example.ignore) for found, one in pairs]
+def _matches(labelled: LabelledSet, predicted: Predictions, places: Sequence[int]) -> list[Matches]:
+    pairs = zip((predicted.found[place] for place in places), labelled.pictures, strict=True)
+    return [
+        match_picture(found.xyxy, found.score, one.example.people, one.example.ignore, RULES) for found, one in pairs
+    ]

@@ -1,7 +1,7 @@
 """A comparison in words, for the command and the page."""
 
-from training.evaluation.bootstrap import LEAST_GROUPS, LEVEL, Interval
-from training.evaluation.figures import OperatingPoint
+from training.evaluation.bootstrap import LEAST_GROUPS, LEVEL, Interval, conclusion
+from training.evaluation.metrics import OperatingPoint
 from workflows.compare.result import ComparisonResult, Difference, ModelResult
 from workflows.names import counted
 
@@ -49,7 +49,7 @@ def _leader(result: ComparisonResult) -> ModelResult:
 
 def has_a_winner(result: ComparisonResult) -> bool:
     leader = _leader(result)
-    return not leader.learnt and all(each.interval and each.interval[0] > 0 for each in leader.differences)
+    return not leader.learnt and all(conclusion(each.ap50, each.interval) == "better" for each in leader.differences)
 
 
 def verdicts(result: ComparisonResult) -> list[str]:
@@ -63,11 +63,11 @@ def _verdict(leader: ModelResult, difference: Difference) -> str:
     gap = f"AP50 {difference.ap50:+.3f}" + (f" ({span(difference.interval, '+')})" if difference.interval else "")
     if leader.learnt:
         return "{} is ahead of {}, but on pictures that it learnt from: {}.".format(*names, gap)
-    if not difference.interval:
-        return "There is too little footage to tell {} from {}: {}.".format(*names, gap)
-    if difference.interval[0] > 0:
-        return "{} is better than {}: {}.".format(*names, gap)
-    return "{} is not clearly better than {}: {}.".format(*names, gap)
+    line = {
+        "better": "{} is better than {}: {}.",
+        "too little": "There is too little footage to tell {} from {}: {}.",
+    }.get(conclusion(difference.ap50, difference.interval), "{} is not clearly better than {}: {}.")
+    return line.format(*names, gap)
 
 
 def _number(value: float | None, digits: int = 3) -> str:

@@ -10,7 +10,7 @@ from training.studies.design import Design
 from training.studies.findings import StudyFindings
 from training.studies.runs import StudyRun
 from workflows import tasks
-from workflows.labelled.material import PartSize
+from workflows.labelled.pictures import PartSize
 
 FILE, REPORT = "study.json", "study.html"
 

@@ -22,7 +22,7 @@ from training.studies.runs import StudyRun
 from training.studies.trial import Runner
 from workflows import model_choice, tasks
 from workflows.labelled import on_disk, verified
-from workflows.labelled.material import Material, spread
+from workflows.labelled.pictures import LabelledSet, spread
 from workflows.names import printable
 from workflows.studies import results, studies
 from workflows.studies.studies import RUN, RUNS
@@ -53,8 +53,8 @@ def _study(store: Store, asked: dict[str, Any], task: tasks.Running) -> None:
     start = fetch_start(model_choice.resolved(store, design.study.model))
     others = [each for each in studies.listed(store) if each.id != task_id]
     _take_frames(store, [each for each in others if each.design == design], task.folder / WORK / SNAPSHOT)
-    material = _material(store, design, asked["collections"], task.folder / WORK)
-    grid = _StudyRuns(store, design, material, start, task)
+    labelled = _labelled(store, design, asked["collections"], task.folder / WORK)
+    grid = _StudyRuns(store, design, labelled, start, task)
     grid.take_over([tasks.folder_of(store, each.id) for each in others])
     grid.take_states([tasks.folder_of(store, each.id) for each in others if each.state != "waiting"])
     for each in others:
@@ -67,9 +67,9 @@ def _study(store: Store, asked: dict[str, Any], task: tasks.Running) -> None:
     if not any(run.final for run in grid.runs):
         raise BadRequest(f"Every run failed. The first: {grid.runs[0].error}")
     task.report(1, "Analysing")
-    from workflows.studies.finishing import finish  # Its imports are slow, and a paused study needs none.
+    from workflows.studies.report import finish  # Its imports are slow, and a paused study needs none.
 
-    finish(task.folder, design, printable(Path(start.name).name), material, grid.runs)
+    finish(task.folder, design, printable(Path(start.name).name), labelled, grid.runs)
     for each in others:
         kept = {file.name for file in (tasks.folder_of(store, each.id) / RUNS).glob("*.json")}
         if each.design == design and each.state == "done" and kept <= {file.name for file in grid.files}:
@@ -85,27 +85,29 @@ def _take_frames(store: Store, earlier: list[studies.Started], snapshot: Path) -
             move(file, snapshot)
 
 
-def _material(store: Store, design: Design, collections: list[int], folder: Path) -> Material:
+def _labelled(store: Store, design: Design, collections: list[int], folder: Path) -> LabelledSet:
     """With no more validation pictures than are scored. The test part is never looked at."""
     study = design.study
     if collections:
-        material = verified.material(store, verified.snapshot(store, collections, folder / SNAPSHOT))
+        labelled = verified.snapshot(store, collections, folder / SNAPSHOT)
     else:
         paths = {part: Path(path) for part, path in (("train", study.dataset), ("val", study.val)) if path}
-        material = on_disk.material(paths, study.people, folder / UNPACKED)
-    material.keep_apart(set())
-    material.items = material.part("train") + spread(material.part("val"), study.pictures)
+        labelled = on_disk.for_training(paths, study.people, folder / UNPACKED)
+    labelled.keep_apart(set())
+    labelled.pictures = labelled.part("train") + spread(labelled.part("val"), study.pictures)
     for part, purpose in (("train", "to learn from"), ("val", "to score on")):
-        if not material.sizes()[part].people:
+        if not labelled.sizes()[part].people:
             raise BadRequest(f"There is nobody {purpose}: no picture of the {part} part has a labelled person.")
-    return material
+    return labelled
 
 
 class _StudyRuns:
-    def __init__(self, store: Store, design: Design, material: Material, start: Weights, task: tasks.Running) -> None:
+    def __init__(
+        self, store: Store, design: Design, labelled: LabelledSet, start: Weights, task: tasks.Running
+    ) -> None:
         self._store, self._design, self._start, self._task = store, design, start, task
-        self._train, self._val = ([item.example for item in material.part(part)] for part in ("train", "val"))
-        self.files = [task.folder / RUNS / f"{key}.json" for key in _keys(design, material, start)]
+        self._train, self._val = ([picture.example for picture in labelled.part(part)] for part in ("train", "val"))
+        self.files = [task.folder / RUNS / f"{key}.json" for key in _keys(design, labelled, start)]
         for stale in set((task.folder / RUNS).iterdir()) - set(self.files):
             stale.unlink()
         self.runs = [
@@ -180,13 +182,13 @@ class _StudyRuns:
         write_bytes(self.files[place], RUN.dump_json(run))
 
 
-def _keys(design: Design, material: Material, start: Weights) -> list[str]:
+def _keys(design: Design, labelled: LabelledSet, start: Weights) -> list[str]:
     study = design.study
     common = hashlib.sha256(f"{metadata.version('tinyspot'), start.sha256, study.threshold, study.windows}".encode())
-    for item in material.items:
-        example = item.example
+    for picture in labelled.pictures:
+        example = picture.example
         boxes = [each.tolist() for each in (example.people, example.ignore, example.corrected)]
-        common.update(f"{item.key, item.part, example.capture, boxes}".encode())
+        common.update(f"{picture.key(), picture.part, example.capture, boxes}".encode())
     settings = (
         [each.model_dump_json(exclude_defaults=True) for each in (trial.recipe, trial.treatment)]
         for trial in design.trials

@@ -2,24 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from detector import crops
 from detector.photos import RefusedFile
-from training.evaluation.scoring import Matches, Scores, summarise
-from workflows.labelled.material import Item, spread
+from training.evaluation.bootstrap import Bootstrap, Conclusion, Interval, conclusion
+from training.evaluation.matching import AT_50, Matches
+from training.evaluation.metrics import Scores, passes, scores_of
+from workflows.labelled.pictures import LabelledPicture, spread
 
-MIN_FRAMES = 3
-MIN_PEOPLE = 20
-MIN_GAIN = 0.01
-# A gain must hold in this share of the draws of the held-out frames, so that it does not rest on one lucky frame.
-SURE_SHARE = 0.9
-DRAWS = 200
+MOST_COMPARED = 100
 MOST_PICTURES = 12
-
-Verdict = Literal["better", "not better", "unclear", "too little"]
 
 
 @dataclass(frozen=True)
@@ -28,11 +24,12 @@ class HoldoutComparison:
     new: Scores
     gained: int
     lost: int
-    verdict: Verdict
+    verdict: Conclusion
+    interval: Interval | None = None  # Of the gain in AP50.
 
 
 class PairedMatches(NamedTuple):
-    item: Item
+    picture: LabelledPicture
     old: Matches
     new: Matches
 
@@ -48,39 +45,37 @@ class Change(NamedTuple):
 
 def compare(pairs: Sequence[PairedMatches]) -> tuple[HoldoutComparison, list[Change]]:
     """Each model finds a person if it does so at the confidence that gives it its best F1."""
-    old, new = summarise([pair.old for pair in pairs]), summarise([pair.new for pair in pairs])
-    changed: dict[bool, list[tuple[Item, int]]] = {True: [], False: []}
-    for item, before, after in pairs:
-        found = after.person_score >= new.threshold
-        for person in np.flatnonzero(found != (before.person_score >= old.threshold)).tolist():
-            changed[bool(found[person])].append((item, person))
+    matches = {"old": [pair.old for pair in pairs], "new": [pair.new for pair in pairs]}
+    old, new = scores_of(matches["old"]), scores_of(matches["new"])
+    interval = Bootstrap([pair.picture.example for pair in pairs], matches).interval("new", "old")
+    changed: dict[bool, list[tuple[LabelledPicture, int]]] = {True: [], False: []}
+    for picture, before, after in pairs:
+        found = _is_found(after, new.threshold)
+        for person in np.flatnonzero(found != _is_found(before, old.threshold)).tolist():
+            changed[bool(found[person])].append((picture, person))
     shown = [
         change
         for gained, people in changed.items()
-        for item, person in spread(people, MOST_PICTURES)
-        if (change := _change(item, person, gained))
+        for picture, person in spread(people, MOST_PICTURES)
+        if (change := _change(picture, person, gained))
     ]
-    return HoldoutComparison(old, new, len(changed[True]), len(changed[False]), _verdict(pairs, old, new)), shown
+    verdict = conclusion(new.ap50 - old.ap50, interval)
+    return HoldoutComparison(old, new, len(changed[True]), len(changed[False]), verdict, interval), shown
 
 
-def _verdict(pairs: Sequence[PairedMatches], old: Scores, new: Scores) -> Verdict:
-    if new.pictures < MIN_FRAMES or new.people < MIN_PEOPLE:
-        return "too little"
-    if new.ap50 < old.ap50 + MIN_GAIN:
-        return "not better"
-    draws = np.random.default_rng(0).integers(len(pairs), size=(DRAWS, len(pairs)))
-    wins = sum(
-        summarise([pairs[at].new for at in draw]).ap50 > summarise([pairs[at].old for at in draw]).ap50
-        for draw in draws
-    )
-    return "better" if wins >= SURE_SHARE * DRAWS else "unclear"
+def _is_found(matches: Matches, threshold: float) -> NDArray[np.bool_]:
+    """For each person."""
+    person, people = matches.by_rule[AT_50]
+    return np.isin(np.arange(people), person[passes(matches.score, threshold)])
 
 
-def _change(item: Item, person: int, gained: bool) -> Change | None:
-    xyxy = item.example.people[person].tolist()
-    left, top, right, bottom = window = crops.context_window(xyxy, item.example.size_wh)
+def _change(picture: LabelledPicture, person: int, gained: bool) -> Change | None:
+    xyxy = picture.example.people[person].tolist()
+    left, top, right, bottom = window = crops.context_window(xyxy, picture.example.size_wh)
     outline = (np.reshape(xyxy, (2, 2)) - (left, top)) / (right - left, bottom - top)
     try:
-        return Change(item.frame_id, gained, crops.crop_jpeg(item.example.pixels(), window), outline.ravel().tolist())
+        return Change(
+            picture.frame_id, gained, crops.crop_jpeg(picture.example.pixels(), window), outline.ravel().tolist()
+        )
     except RefusedFile:
         return None

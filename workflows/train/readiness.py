@@ -7,11 +7,13 @@ from typing import Literal
 from storage.queries.filters import Filter
 from storage.queries.labels import exported
 from storage.store import Store
+from training.evaluation.bootstrap import LEAST_GROUPS, groups_of
+from training.examples import Example
 from workflows.labelled import verified
-from workflows.labelled.material import PartSize
+from workflows.labelled.pictures import PartSize, spread
 from workflows.names import counted
-from workflows.train.comparison import MIN_FRAMES, MIN_PEOPLE
-from workflows.train.wording import size
+from workflows.train.comparison import MOST_COMPARED
+from workflows.train.wording import ENOUGH_HELD_OUT, size
 
 # A rule of thumb. Whether it was enough is for the held-out frames to say.
 ADVISED = PartSize(frames=30, people=200)
@@ -35,27 +37,27 @@ def collections_with_frames(store: Store, collection_ids: Sequence[int]) -> list
 
 
 def of(store: Store, collection_ids: Sequence[int]) -> Readiness:
-    gathered = verified.gather(store, collection_ids)
-    material = verified.material(store, gathered)
+    labelled = verified.of_collections(store, collection_ids)
     with store.db.read() as db:
         unfinished = sum(exported.count_frames(db, Filter(key)).get("unfinished", 0) for key in collection_ids)
     if unfinished:
-        material.notes.append(
+        labelled.notes.append(
             f"Left out, as a box is still off or an imported label unjudged: {counted(unfinished, 'complete frame')}."
         )
-    held_out = list(dict.fromkeys(each.capture for each in gathered.lessons if each.part == "test"))
-    sizes = material.sizes()
-    return Readiness(gathered.complete, sizes, *_advice(sizes["train"], sizes["test"], held_out), material.notes)
+    held_out = [picture.example for picture in spread(labelled.part("test"), MOST_COMPARED)]
+    complete, sizes = len(labelled.pictures) + labelled.thinned, labelled.sizes()
+    return Readiness(complete, sizes, *_advice(sizes["train"], held_out), labelled.notes)
 
 
-def _advice(train: PartSize, test: PartSize, held_out: list[str]) -> tuple[ReadinessLevel, str]:
+def _advice(train: PartSize, held_out: list[Example]) -> tuple[ReadinessLevel, str]:
     if not train.people:
         return "nothing", "Not enough: there is nobody to train on yet. Complete some frames in Review."
-    if test.frames < MIN_FRAMES or test.people < MIN_PEOPLE:
-        where = f", above all in “{'”, “'.join(held_out[:CAPTURES_NAMED])}”" if held_out else ""
+    if groups_of(held_out).peopled < LEAST_GROUPS:
+        captures = list(dict.fromkeys(example.capture for example in held_out))
+        where = f", above all in “{'”, “'.join(captures[:CAPTURES_NAMED])}”" if held_out else ""
         return "cannot tell", (
-            f"Not enough to tell whether a new model is better, so none would be offered. That takes"
-            f" {size(PartSize(MIN_FRAMES, MIN_PEOPLE))} held out. Complete more frames{where},"
+            f"Not enough to tell whether a new model is better, so none would be offered. Among what is held out,"
+            f" that takes {ENOUGH_HELD_OUT}. Complete more frames{where},"
             " or add footage from other flights or days."
         )
     if train.frames < ADVISED.frames or train.people < ADVISED.people:

@@ -20,7 +20,7 @@ from storage.store import Store
 from training.trainer.outcome import TrainingOutcome
 from workflows import library, model_choice
 from workflows.footage.inputs import base_name
-from workflows.labelled.material import PartSize
+from workflows.labelled.pictures import PartSize
 from workflows.names import printable
 from workflows.train import probe
 from workflows.train.comparison import Change, HoldoutComparison

@@ -18,19 +18,18 @@ from models.kinds import NOBODY, YOLO, kind_of
 from models.weights import ModelError, Weights, fetch_start
 from storage.queries import models
 from storage.store import Store
-from training.evaluation.scoring import Matches, match_picture
+from training.evaluation.matching import Matches, match_picture
 from training.trainer.outcome import TrainingOutcome, TrainingProgress
 from training.trainer.recipe import Recipe
 from workflows import model_choice
 from workflows.labelled import on_disk, starters, verified
-from workflows.labelled.material import Item, Material, spread
+from workflows.labelled.pictures import LabelledPicture, LabelledSet, spread
 from workflows.tasks import Report
 from workflows.train import registry
-from workflows.train.comparison import Change, HoldoutComparison, PairedMatches, compare
+from workflows.train.comparison import MOST_COMPARED, Change, HoldoutComparison, PairedMatches, compare
 from workflows.train.request import TrainingData, TrainingRequest
 from workflows.train.trainings import NEW_MODEL, STATE
 
-MOST_COMPARED = 100
 LARGE_COMPARED_S = 60  # On a CPU, RetinaNet and its like would take an hour over that many.
 TRAINING_SHARE = 0.9
 
@@ -38,15 +37,23 @@ TRAINING_SHARE = 0.9
 def run(
     store: Store, request: TrainingRequest, folder: Path, report: Report, plot: Callable[[TrainingProgress], None]
 ) -> registry.RegisteredModel:
-    """The same call again goes on from what `folder` holds."""
+    """Do one training, and return its model, which is registered whether or not it is better. Nothing is adopted.
+
+    1. Gather the labelled pictures in their parts. None that either model has learnt from is held out.
+    2. Train from `request.start` on the "train" part, and stop on "val": see `training.trainer.run.train`.
+    3. Run the new model and `request.old` on the "test" part, and judge the gain as a comparison does.
+    4. Register the model with its record, and the keys of the pictures that it has now seen.
+
+    The same call again goes on from what `folder` holds. `report` may raise to stop.
+    """
     notes: list[str] = []
     start = fetch_start(model_choice.resolved(store, request.start), notes.append)
     old = weights.fetch(model_choice.resolved(store, request.old))
-    material = _material(store, request.data, folder, report)
+    labelled = _labelled(store, request.data, folder, report)
     with store.db.read() as db:
         inherited, known_to_old = (models.pictures_seen_by(db, each.sha256) for each in (start, old))
-    material.keep_apart(inherited | known_to_old)
-    sizes = material.sizes()
+    labelled.keep_apart(inherited | known_to_old)
+    sizes = labelled.sizes()
     if not sizes["train"].people:
         raise BadRequest("There is nobody to learn from: no complete frame of the training part has a person in it.")
 
@@ -55,9 +62,9 @@ def run(
         report(TRAINING_SHARE * progress.share, progress.note)
 
     file = folder / NEW_MODEL
-    outcome = _trained(material, request, start, file, on_progress)
+    outcome = _trained(labelled, request, start, file, on_progress)
     new = weights.fetch(str(file))
-    comparison, shown = _compared(material, old, new, report)
+    comparison, shown = _compared(labelled, old, new, report)
     ancestor, starter = registry.with_hash(store, start.sha256), starters.STARTERS.get(request.data.starter or "")
     terms = [*(ancestor.record.terms if ancestor and ancestor.record else []), *([starter.terms] if starter else [])]
     terms += [licence.TERMS] if licence.covers(file) else []
@@ -65,16 +72,16 @@ def run(
         start=start.name,
         old=old.name,
         recipe=request.recipe,
-        data=starter.title if starter else material.name,
+        data=starter.title if starter else labelled.name,
         collections=list(request.data.collections),
         terms=list(dict.fromkeys(terms)),
         sizes=sizes,
-        notes=[*notes, *_on_its_base(new), *material.notes],
-        problems=material.problems + outcome.unreadable,
+        notes=[*notes, *_on_its_base(new), *labelled.notes],
+        problems=labelled.problems + outcome.unreadable,
         outcome=outcome,
         comparison=comparison,
     )
-    seen = inherited | {item.key for item in material.items if item.part != "test"}
+    seen = inherited | {picture.key() for picture in labelled.pictures if picture.part != "test"}
     return registry.register(store, file.read_bytes(), record.data, record, seen, shown)
 
 
@@ -88,26 +95,30 @@ def _on_its_base(model: Weights) -> list[str]:
     return []
 
 
-def _material(store: Store, data: TrainingData, folder: Path, report: Report) -> Material:
+def _labelled(store: Store, data: TrainingData, folder: Path, report: Report) -> LabelledSet:
     report(0, "Gathering the pictures")
     if data.collections:
-        return verified.material(store, verified.snapshot(store, data.collections, folder / "frames.json"))
+        return verified.snapshot(store, data.collections, folder / "frames.json")
     given = {"train": data.dataset, "val": data.val, "test": data.test}
     paths = {part: Path(path) for part, path in given.items() if path}
     if data.starter:
         paths["train"] = starters.folder_of(data.starter, paths.get("train"), report)
-    return on_disk.material(paths, data.people, folder / "unpacked")
+    return on_disk.for_training(paths, data.people, folder / "unpacked")
 
 
 def _trained(
-    material: Material, request: TrainingRequest, start: Weights, file: Path, report: Callable[[TrainingProgress], None]
+    labelled: LabelledSet,
+    request: TrainingRequest,
+    start: Weights,
+    file: Path,
+    report: Callable[[TrainingProgress], None],
 ) -> TrainingOutcome:
     """The outcome is saved, so that a crash while comparing does not cost the training."""
     adapter, saved = TypeAdapter(TrainingOutcome), file.with_name("outcome.json")
     if not saved.exists():
         from training.trainer.run import train  # Imports torch.
 
-        examples = [[item.example for item in material.part(part)] for part in ("train", "val")]
+        examples = [[picture.example for picture in labelled.part(part)] for part in ("train", "val")]
         outcome = train(
             examples[0], examples[1], Recipe(**request.options), start, file, file.parent / STATE, None, report
         )
@@ -116,39 +127,41 @@ def _trained(
 
 
 def _compared(
-    material: Material, old: Weights, new: Weights, report: Report
+    labelled: LabelledSet, old: Weights, new: Weights, report: Report
 ) -> tuple[HoldoutComparison | None, list[Change]]:
-    if held_out := spread(material.part("test"), MOST_COMPARED):
+    if held_out := spread(labelled.part("test"), MOST_COMPARED):
         try:
-            return compare(_pairs(held_out, old, new, report, material.notes.append))
+            return compare(_pairs(held_out, old, new, report, labelled.notes.append))
         except ModelError as error:  # No reason to lose the new model.
-            material.notes.append(f"The models could not be compared. {error}")
+            labelled.notes.append(f"The models could not be compared. {error}")
     return None, []
 
 
 def _pairs(
-    items: Sequence[Item], old: Weights, new: Weights, report: Report, note: Callable[[str], None]
+    pictures: Sequence[LabelledPicture], old: Weights, new: Weights, report: Report, note: Callable[[str], None]
 ) -> list[PairedMatches]:
     finders = [Finder(each, lambda line: report(TRAINING_SHARE, line)) for each in (old, new)]
     deadline = math.inf if kind_of(new.path) == YOLO else time.monotonic() + LARGE_COMPARED_S
     pairs: list[PairedMatches] = []
-    for place, item in enumerate(items):
+    for place, picture in enumerate(pictures):
         if pairs and time.monotonic() > deadline:
-            note(f"This network is slow here, so only {place:,} of {len(items):,} held-out frames were compared.")
+            note(f"This network is slow here, so only {place:,} of {len(pictures):,} held-out frames were compared.")
             break
-        share = TRAINING_SHARE + (1 - TRAINING_SHARE) * place / len(items)
-        report(share, f"Old against new: held-out frame {place + 1:,} of {len(items):,}")
+        share = TRAINING_SHARE + (1 - TRAINING_SHARE) * place / len(pictures)
+        report(share, f"Old against new: held-out frame {place + 1:,} of {len(pictures):,}")
         try:
-            pairs.append(PairedMatches(item, *_matches(item, finders)))
+            pairs.append(PairedMatches(picture, *_matches(picture, finders)))
         except RefusedFile:
             continue
     return pairs
 
 
-def _matches(item: Item, finders: Sequence[Finder]) -> list[Matches]:
-    rgb = item.example.pixels()
+def _matches(picture: LabelledPicture, finders: Sequence[Finder]) -> list[Matches]:
+    rgb = picture.example.pixels()
     found = (
-        finder.find_in_video([rgb], DEFAULT_DETAIL)[0] if item.in_video else finder.find(rgb, DEFAULT_DETAIL)
+        finder.find_in_video([rgb], DEFAULT_DETAIL)[0] if picture.in_video else finder.find(rgb, DEFAULT_DETAIL)
         for finder in finders
     )
-    return [match_picture(people, item.example.people, item.example.ignore) for people in found]
+    return [
+        match_picture(people.xyxy, people.score, picture.example.people, picture.example.ignore) for people in found
+    ]

@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Mapping
 
+from training.evaluation.bootstrap import LEAST_GROUPS, LEVEL
 from training.trainer.outcome import TrainingOutcome
-from workflows.labelled.material import PartSize
+from workflows.labelled.pictures import PartSize
 from workflows.model_choice import Choice
 from workflows.names import counted
-from workflows.train.comparison import MIN_FRAMES, MIN_PEOPLE, HoldoutComparison
+from workflows.train.comparison import HoldoutComparison
 from workflows.train.registry import Record, RegisteredModel
 
 STOCK = "These are stock weights, run on enlarged tiles: they have not been trained on tiny people."
+ENOUGH_HELD_OUT = f"people in {LEAST_GROUPS} separate frames or stretches of footage"
 PART_TITLES = {"train": "To train on", "val": "To stop on", "test": "Held out"}
 
 
@@ -47,7 +49,7 @@ def verdict(model: RegisteredModel) -> str:
         "unclear": f"{model.name} scores higher than {old}, but the held-out {held_out} are too few to be sure of it.",
         "too little": (
             f"Too little is held out to tell whether {model.name} is better than {old}: {held_out},"
-            f" where it takes {size(PartSize(MIN_FRAMES, MIN_PEOPLE))}."
+            f" where it takes {ENOUGH_HELD_OUT}."
         ),
     }[comparison.verdict]
 
@@ -64,14 +66,18 @@ def measures(comparison: HoldoutComparison) -> dict[str, tuple[float, float]]:
     return {title: (getattr(comparison.old, name), getattr(comparison.new, name)) for title, name in names.items()}
 
 
-def thresholds(record: Record, comparison: HoldoutComparison) -> str:
+def footnote(record: Record, comparison: HoldoutComparison) -> str:
     new = f"{comparison.new.threshold:.2f} for the new model"
     old = (
         f"and {comparison.old.threshold:.2f} for {record.old}"
         if comparison.old.recall
         else f"({record.old} finds nobody)"
     )
-    return f"Recall, F1 and the people gained and lost are at the confidence with the best F1: {new} {old}."
+    line = f"Recall, F1 and the people gained and lost are at the confidence with the best F1: {new} {old}."
+    if not comparison.interval:
+        return line
+    low, high = comparison.interval
+    return f"The change in AP50 has a {LEVEL:.0%} interval of {low:+.3f} to {high:+.3f}. {line}"
 
 
 def clusters(outcome: TrainingOutcome) -> str:

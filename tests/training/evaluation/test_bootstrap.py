@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from training.evaluation import bootstrap
-from training.evaluation.figures import AT_50, Marked, Ranking
-from training.evaluation.marking import FALSE_ALARM, Marks
+from training.evaluation.bootstrap import Bootstrap
+from training.evaluation.matching import AT_50, FALSE_ALARM, Assignment, Matches
+from training.evaluation.metrics import Ranking
 from training.examples import Example, as_xyxy
 
 PEOPLE = 20
@@ -16,7 +17,7 @@ def example(capture, time_s=0, people=1):
 def picture(random, recall):
     hits = random.binomial(PEOPLE, recall)
     person = np.array([*range(hits), *[FALSE_ALARM] * 4])
-    return Marked(random.random(len(person)), np.zeros(len(person)), {AT_50: Marks(person, PEOPLE)})
+    return Matches(random.random(len(person)), np.zeros(len(person)), {AT_50: Assignment(person, PEOPLE)})
 
 
 def test_captures_are_drawn_whole_where_enough_have_people():
@@ -35,7 +36,8 @@ def test_few_captures_are_cut_into_unbroken_blocks():
 
 def test_too_few_pictures_get_no_interval():
     pictures = [picture(np.random.default_rng(0), 0.5)] * 4
-    assert bootstrap.draw_ap50([pictures], bootstrap.groups_of([example("a")] * 4)) is None
+    assert Bootstrap([example("a")] * 4, {"a": pictures}).interval("a") is None
+    assert Bootstrap([], {"a": []}).interval("a") is None
 
 
 def test_a_draw_scores_as_the_pictures_repeated_would():
@@ -48,12 +50,11 @@ def test_a_draw_scores_as_the_pictures_repeated_would():
 def intervals(gain, trials):
     """Of one model less another, on 10 captures that each suit one of them by chance."""
     random = np.random.default_rng(1)
-    groups = bootstrap.groups_of([example(str(capture)) for capture in range(10) for _ in range(4)])
+    examples = [example(str(capture)) for capture in range(10) for _ in range(4)]
     for _ in range(trials):
         recalls = random.uniform(0.3, 0.6, 10) + random.uniform(-0.15, 0.15, (2, 10)) + [[gain], [0]]
         models = [[picture(random, recall) for recall in np.repeat(own, 4)] for own in recalls]
-        first, second = bootstrap.draw_ap50(models, groups, draws=150)
-        yield bootstrap.interval(first - second, groups)
+        yield Bootstrap(examples, dict(zip("ab", models, strict=True)), draws=150).interval("a", "b")
 
 
 def test_equal_models_are_told_apart_about_one_time_in_twenty_and_a_real_gain_nearly_always():

@@ -8,7 +8,7 @@ from tests.support.studied import design_of
 from training.examples import TrainingError
 from training.studies import cost
 from training.studies.design import AUGMENTATIONS, Design, read_study
-from training.studies.material import share_of, shrunk
+from training.studies.trial import share_of, shrunk
 from training.trainer.recipe import load_recipe
 
 

@@ -35,7 +35,7 @@ def picture(number):
 
 
 def fetched(name, tmp_path):
-    return on_disk.material({"train": starters.folder_of(name, None, lambda *_: None)}, None, tmp_path / "scratch")
+    return on_disk.for_training({"train": starters.folder_of(name, None, lambda *_: None)}, None, tmp_path / "scratch")
 
 
 def test_the_command_offers_every_starter():
@@ -50,8 +50,8 @@ def test_visdrone_is_downloaded_once_and_keeps_its_parts(mirror, tmp_path):
         files = {f"{top}images/{stem}.png": picture(number), f"{top}annotations/{stem}.txt": rows}
         write_zip(folder / f"VisDrone2019-DET-{part}.zip", files)
     for _ in range(2):
-        items = fetched("visdrone", tmp_path).items
-        found = {item.part: (len(item.example.people), len(item.example.ignore)) for item in items}
+        pictures = fetched("visdrone", tmp_path).pictures
+        found = {picture.part: (len(picture.example.people), len(picture.example.ignore)) for picture in pictures}
         assert found == {"train": (2, 1), "val": (2, 1), "test": (2, 1)}
     assert len(asked) == 3
 
@@ -64,8 +64,8 @@ def test_of_hit_uav_only_the_upright_boxes_are_read(mirror, tmp_path):
             files[f"HIT-UAV/{version}/Annotations/{number}.xml"] = VOC.format(number, name)
             files[f"HIT-UAV/{version}/ImageSets/Main/{part}.txt"] = str(number)
     write_zip(mirror[0] / "HIT-UAV.zip", files)
-    items = fetched("hit-uav", tmp_path).items
-    found = [(item.part, len(item.example.people), len(item.example.ignore)) for item in items]
+    pictures = fetched("hit-uav", tmp_path).pictures
+    found = [(picture.part, len(picture.example.people), len(picture.example.ignore)) for picture in pictures]
     assert found == [("train", 1, 0), ("val", 0, 1), ("test", 0, 0)]
 
 

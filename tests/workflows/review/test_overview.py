@@ -1,8 +1,7 @@
 import pytest
 
 from storage.queries import sources
-from storage.queries.boxes import proposals
-from tests.support.fixtures import act, propose, seed
+from tests.support.fixtures import act, seed
 from workflows.review import overview
 
 
@@ -26,7 +25,7 @@ def test_an_empty_collection(store):
         collection = sources.ensure_collection(db, "Empty")
     result = overview.of(store, collection)
     assert result.frames == {"untouched": 0, "partial": 0, "complete": 0}
-    assert (result.people, result.by_confidence, result.by_size, result.suggestion) == (0, [], [], None)
+    assert (result.people, result.by_confidence, result.by_size) == (0, [], [])
 
 
 def test_counts_and_bands_cover_one_collection_and_leave_drawn_people_out_of_the_shares(store):
@@ -46,40 +45,3 @@ def test_counts_and_bands_cover_one_collection_and_leave_drawn_people_out_of_the
         ("from 0.75", 1, 0),
     ]
     assert result.by_size == [("8 to 12 px", 12, pytest.approx(7 / 12)), ("from 64 px", 1, 1)]
-
-
-def test_the_threshold_comes_from_enough_complete_frames_and_from_them_alone(store):
-    collection = finished_frame(store).collection
-    finished_frame(store)
-    partial = seed(store, row([0.02] * 40))
-    act(store, "confirm", partial.frame, *partial.boxes)
-    assert overview.of(store, collection).suggestion is None
-    finished_frame(store)
-    suggestion = overview.of(store, collection).suggestion
-    assert (suggestion.threshold, suggestion.frames, suggestion.people) == (0.57, 3, 24)
-    assert (suggestion.precision, suggestion.recall) == pytest.approx((6 / 7, 6 / 8))
-
-
-def test_no_threshold_where_the_model_found_nobody(store):
-    for _ in range(3):
-        photo = seed(store, row([0.5]))
-        for index in range(10):
-            act(store, "add", photo.frame, -100 * photo.frame - index, xyxy=(index * 9, 50, index * 9 + 5, 60))
-        act(store, "complete", photo.frame)
-    assert overview.of(store, photo.collection).suggestion is None
-
-
-def test_the_threshold_is_for_the_model_on_show_whoever_first_marked_the_people(store):
-    people = row([1] * 8)
-    for _ in range(3):
-        photo = seed(store, [])
-        with store.db.write() as db:
-            run = proposals.ensure_run(db, "labels", "labels", {}, "labels")
-            found = [dict(zip(("x1", "y1", "x2", "y2", "score"), box, strict=True)) for box in people]
-            labels = proposals.add(db, photo.frame, run, "none", found)
-        act(store, "confirm", photo.frame, *labels)
-        act(store, "complete", photo.frame)
-        propose(store, photo.frame, [*row([0.3] * 4), (0, 50, 5, 60, 0.29)], model="later")
-    result = overview.of(store, photo.collection)
-    assert (result.suggestion.threshold, result.suggestion.precision, result.suggestion.recall) == (0.3, 1, 0.5)
-    assert (result.people, result.by_confidence) == (24, [])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from training.evaluation.figures import RECALL_STEPS
+from training.evaluation.metrics import RECALL_STEPS
 from workflows.compare.result import ComparisonResult
 
 # Okabe and Ito's, which colour-blind people can tell apart, less those that vanish on white or black.

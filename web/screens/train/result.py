@@ -11,7 +11,7 @@ from web.who import is_admin
 from web.widgets import problems_shown
 from workflows import library, model_choice
 from workflows.footage.pictures import data_url
-from workflows.labelled.material import spread
+from workflows.labelled.pictures import spread
 from workflows.model_choice import Choice
 from workflows.train import registry, wording
 from workflows.train.comparison import Change
@@ -62,7 +62,7 @@ def scores(model: registry.RegisteredModel) -> None:
         _people("People gained", comparison.gained, [change for change in changes if change.gained])
     with lost:
         _people("People lost", comparison.lost, [change for change in changes if not change.gained])
-    st.text(wording.thresholds(record, comparison))
+    st.text(wording.footnote(record, comparison))
 
 
 def training(record: registry.Record) -> None:

@@ -3,35 +3,47 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from training.evaluation.figures import SIZES, UNDER_32, OperatingPoint, figures_of, mark_picture
+from training.evaluation.matching import AT_50, FALSE_ALARM, IGNORED, match_picture
+from training.evaluation.metrics import RULES, SIZES, UNDER_32, OperatingPoint, Scores, figures_of, scores_of
 from training.examples import as_xyxy
 
 PERSON = as_xyxy([(0, 0, 10, 20)])
 
 
-def marked(boxes, people=PERSON, ignore=()):
+def matched(boxes, people=PERSON, ignore=()):
     rows = np.array(boxes, float).reshape(-1, 5)
-    return mark_picture(rows[:, :4], rows[:, 4], as_xyxy(people), as_xyxy(ignore))
+    return match_picture(rows[:, :4], rows[:, 4], as_xyxy(people), as_xyxy(ignore), RULES)
 
 
 def test_a_model_that_finds_nothing_scores_zero():
-    figures = figures_of([marked([]), marked([], people=[])], 0.25)
+    figures = figures_of([matched([]), matched([], people=[])], 0.25)
     assert (figures.ap50, figures.ap50_95, figures.ap25) == (0, 0, 0)
     assert figures.in_use == figures.best == OperatingPoint(0.25, 0, 0, 0, None)
     assert figures.ap50_by_size == {"2-8": None, "8-12": None, "12-20": 0, "20-32": None, "32+": None}
+    assert scores_of([]) == Scores()
+    assert scores_of([matched([])]) == Scores(people=1, pictures=1)
+    assert scores_of([matched([(0, 0, 4, 8, 0.5)], people=[])]) == Scores(pictures=1)
+
+
+def test_the_highest_score_takes_a_person_and_a_score_on_the_threshold_passes_it_in_32_bits():
+    boxes = [(0, 0, 4, 8, 0.28), (0, 0, 4, 9, np.float32(0.29)), (50, 50, 54, 58, 0.9)]
+    matches = matched(boxes, [(20, 20, 24, 28), (0, 0, 4, 8)], [(40, 40, 80, 80)])
+    assert matches.by_rule[AT_50].person.tolist() == [FALSE_ALARM, 1, IGNORED]
+    scores = scores_of([matches])
+    assert (scores.precision, scores.recall, scores.threshold) == (1, 0.5, 0.29)
 
 
 def test_the_figures_at_a_threshold_are_those_of_the_boxes_that_pass_it():
     people = [(0, 0, 10, 20), (30, 0, 40, 20), (60, 0, 70, 20), (90, 0, 100, 20)]
     hits = [(0, 0, 10, 20, 0.9), (30, 0, 40, 15, 0.25), (60, 0, 70, 12, 0.14)]
     others = [(0, 0, 10, 19, 0.6), (200, 0, 210, 20, 0.95), (120, 0, 130, 20, 0.09)]  # A repeat, ignored, and nobody.
-    figures = figures_of([marked(hits + others, people, [(190, 0, 250, 50)])], 0.25)
+    figures = figures_of([matched(hits + others, people, [(190, 0, 250, 50)])], 0.25)
     assert figures.in_use == OperatingPoint(0.25, 2 / 3, 2 / 4, 4 / 7, (1 + 0.75) / 2)
     assert figures.best == OperatingPoint(0.12, 3 / 4, 3 / 4, 3 / 4, pytest.approx((1 + 0.75 + 0.6) / 3))
 
 
 def test_a_threshold_cannot_part_boxes_of_one_score():
-    best = figures_of([marked([(0, 0, 10, 20, 0.5), (50, 0, 60, 20, 0.5)])], 0.25).best
+    best = figures_of([matched([(0, 0, 10, 20, 0.5), (50, 0, 60, 20, 0.5)])], 0.25).best
     assert (best.precision, best.recall) == (0.5, 1)
 
 
@@ -51,7 +63,7 @@ def crowds(seed):
 
 
 def reference(pictures, ious, bands):
-    """Precision by IoU, recall step and band."""
+    """Precision by IoU, recall step and band, and the first IoU's and band's recall."""
 
     def rows(image, xyxy, **columns):
         bboxes = np.hstack([xyxy[:, :2], xyxy[:, 2:] - xyxy[:, :2]]).tolist()
@@ -75,18 +87,30 @@ def reference(pictures, ious, bands):
     run.params.areaRng = [[low**2, high**2] for low, high in bands]
     run.evaluate()
     run.accumulate()
-    return run.eval["precision"][:, :, 0, :, 0]
+    return run.eval["precision"][:, :, 0, :, 0], run.eval["recall"][0, 0, 0, 0]
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_every_ap_equals_pycocotools_in_crowds_with_ignore_regions(seed):
     pictures = list(crowds(seed))
     assert max(len(found) for found, *_ in pictures) > 300
-    figures = figures_of([mark_picture(*picture) for picture in pictures], 0.25)
-    overall = reference(pictures, [0.25, *np.linspace(0.5, 0.95, 10)], [(0, np.inf)])[..., 0]
+    figures = figures_of([match_picture(*picture, RULES) for picture in pictures], 0.25)
+    overall = reference(pictures, [0.25, *np.linspace(0.5, 0.95, 10)], [(0, np.inf)])[0][..., 0]
     assert figures.curves.precision == pytest.approx(overall[1], abs=1e-9)
     expected = overall[0].mean(), overall[1].mean(), overall[1:].mean()
     assert (figures.ap25, figures.ap50, figures.ap50_95) == pytest.approx(expected, abs=1e-9)
-    by_size = reference(pictures, [0.5], [rule[1:] for rule in (*SIZES.values(), UNDER_32)])[0].mean(axis=0)
+    by_size = reference(pictures, [0.5], [rule[1:] for rule in (*SIZES.values(), UNDER_32)])[0][0].mean(axis=0)
     assert by_size.min() > 0.1
     assert [*figures.ap50_by_size.values(), figures.ap50_under_32] == pytest.approx(by_size, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_records_scores_equal_pycocotools_too(seed):
+    random = np.random.default_rng(seed)
+    pictures = [
+        (xyxy + random.normal(0, 0.2, xyxy.shape), random.random(len(xyxy)), *rest) for xyxy, _, *rest in crowds(seed)
+    ]
+    precision, recall = reference(pictures, [0.5], [(0, np.inf)])
+    scores = scores_of([match_picture(*picture) for picture in pictures])
+    assert 0.1 < scores.ap50 == pytest.approx(precision.mean(), abs=1e-9)
+    assert scores.max_recall == pytest.approx(recall)
