@@ -1,9 +1,8 @@
 """List, rename and delete collections and their sources."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from storage.queries import backlog, deletions, jobs, sources
 from storage.queries import tasks as stored_tasks
@@ -11,6 +10,7 @@ from storage.queries.boxes import proposals, verdicts
 from storage.queries.deletions import Loss
 from storage.queries.video import recordings
 from storage.schema import backlog as tables
+from storage.schema.rows import TaskRow
 from storage.store import Store
 from workflows import tasks
 from workflows.footage import pixels
@@ -80,12 +80,12 @@ def tasks_lost(store: Store, collection_id: int, source_id: int | None) -> list[
         return [f"{task.kind.split()[0]}: {task.title}" for task in _holding(db, collection_id, source_id)]
 
 
-def _holding(db: Connection, collection_id: int, source_id: int | None) -> list[Row[Any]]:
+def _holding(db: Connection, collection_id: int, source_id: int | None) -> list[TaskRow]:
     """The tasks that may hold pictures of this footage."""
     leaving, orphaned = (deletions.first_added(db, collection_id, source_id, each) for each in (False, True))
     camera_of = {recording.id: recording.camera_id for recording in recordings.listed(db, None)}
 
-    def holds(task: Row[Any]) -> bool:
+    def holds(task: TaskRow) -> bool:
         is_own = collection_id in (task.collection_id, *task.asked.get("collections", ()))
         if not KINDS[task.kind].holds_pictures:
             return is_own and task.state != "done" and bool(source_id is None or orphaned)

@@ -2,19 +2,26 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Protocol
 
-from sqlalchemy import Connection, Row, delete, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from storage.errors import NotFound
 from storage.schema.accounts import accounts, sign_ins
 
 
-def listed(db: Connection) -> Sequence[Row[Any]]:
+class AccountRow(Protocol):
+    id: int
+    name: str
+    role: str
+    password_hash: str
+
+
+def listed(db: Connection) -> Sequence[AccountRow]:
     return db.execute(select(accounts).order_by(accounts.c.name)).all()
 
 
-def named(db: Connection, name: str) -> Row[Any] | None:
+def named(db: Connection, name: str) -> AccountRow | None:
     return db.execute(select(accounts).filter_by(name=name)).first()
 
 
@@ -43,7 +50,7 @@ def add_sign_in(db: Connection, token_sha256: str, account_id: int) -> None:
     db.execute(sign_ins.insert().values(token_sha256=token_sha256, account_id=account_id))
 
 
-def signed_in(db: Connection, token_sha256: str, since: datetime) -> Row[Any] | None:
+def signed_in(db: Connection, token_sha256: str, since: datetime) -> AccountRow | None:
     current = sign_ins.c.token_sha256 == token_sha256, sign_ins.c.created_at > since
     return db.execute(select(accounts).join(sign_ins).where(*current)).first()
 

@@ -7,11 +7,12 @@ import time
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, update
 
 from storage.backends.sqlite import GIVE_WAY_S
 from storage.schema import boxes, frames, one_of
 from storage.schema.backlog import stale_frames
+from storage.schema.rows import FrameTimeRow
 
 if TYPE_CHECKING:
     from storage.store import Store
@@ -38,7 +39,7 @@ def has_rows(store: "Store", table: Table, **values: Any) -> bool:
         return db.execute(select(table).filter_by(**values).limit(1)).first() is not None
 
 
-def next_frames(db: Connection, *where: ColumnElement[bool]) -> list[Row[Any]]:
+def next_frames(db: Connection, *where: ColumnElement[bool]) -> list[FrameTimeRow]:
     """Id, number and time of as many frames as make a step, in order."""
     held = select(func.count()).where(boxes.c.frame_id == frames.c.id).scalar_subquery().label("boxes")
     query = select(*frames.c["id", "number", "time_s"], held).where(*where)
@@ -57,7 +58,7 @@ def mark_stale(db: Connection, source_ids: Collection[int], aspect: Aspect) -> N
         db.execute(stale_frames.insert().values(aspect=aspect, number=0), [{"source_id": key} for key in source_ids])
 
 
-def refresh(store: "Store", aspect: Aspect, bring_up: Callable[[Connection, int, list[Row[Any]]], None]) -> None:
+def refresh(store: "Store", aspect: Aspect, bring_up: Callable[[Connection, int, list[FrameTimeRow]], None]) -> None:
     """`bring_up` gets a source's id and some of its stale frames, until there are none."""
 
     def step(db: Connection) -> bool:

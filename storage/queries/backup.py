@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, delete, func, select, update
 from storage.queries.sources import DELETED, select_frames
 from storage.schema import frames, job_files, jobs, recordings, settings, sources, tasks, verdicts
 from storage.schema.accounts import sign_ins
+from storage.schema.rows import FrameRow, TaskRow
 
 # Its result names paths in the data folder where it was made, and is only a preview.
 _PREVIEW = tasks.c.kind == "import"
@@ -20,11 +21,11 @@ def originals(db: Connection) -> Sequence[Row[Any]]:
     return db.execute(query.order_by(sources.c.id)).all()
 
 
-def kept_frames(db: Connection) -> Sequence[Row[Any]]:
+def kept_frames(db: Connection) -> Sequence[FrameRow]:
     return db.execute(select_frames().where(frames.c.kept).order_by(frames.c.id)).all()
 
 
-def results(db: Connection) -> Sequence[Row[Any]]:
+def results(db: Connection) -> Sequence[TaskRow]:
     return db.execute(select(tasks).where(tasks.c.state == "done", ~_PREVIEW)).all()
 
 

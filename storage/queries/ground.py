@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import Connection, Row, delete, select
 
@@ -11,6 +11,13 @@ from storage.queries.filters import Filter
 from storage.queries.sources import select_frames
 from storage.schema import boxes, collections, frames, memberships, now, one_of, recordings, runs, sources, verdicts
 from storage.schema.ground import ground_offsets
+from storage.schema.rows import FootageBoxRow, FrameRow
+
+
+class MapBoxRow(FootageBoxRow, Protocol):
+    stated_by: str | None
+    run_kind: str | None
+    model_name: str | None
 
 
 def offset(db: Connection, collection_id: int) -> Row[Any] | None:
@@ -30,7 +37,7 @@ def offsets_by_source(db: Connection, collection_id: int | None) -> dict[int, fl
     return dict(db.execute(query.where(collections.c.id == collection_id) if collection_id else query).all())
 
 
-def people(db: Connection, wanted: Filter, states: Collection[str], limit: int | None = None) -> list[Row[Any]]:
+def people(db: Connection, wanted: Filter, states: Collection[str], limit: int | None = None) -> list[MapBoxRow]:
     """Boxes with their footage and run, in time order. A limit keeps the highest-scoring."""
     footage = *frames.c["source_id", "time_s", "taken_at"], *sources.c["kind", "name", "sha256", "width", "height"]
     query = select(boxes, *footage, recordings.c.stated_by, runs.c.kind.label("run_kind"), runs.c.model_name)
@@ -42,7 +49,7 @@ def people(db: Connection, wanted: Filter, states: Collection[str], limit: int |
     return list(db.execute(query.where(one_of(boxes.c.id, ids)).order_by(*in_order)))
 
 
-def photos(db: Connection, wanted: Filter) -> Sequence[Row[Any]]:
+def photos(db: Connection, wanted: Filter) -> Sequence[FrameRow]:
     query = select_frames().where(*wanted.on_frames(), sources.c.kind == "photo")
     return db.execute(query.order_by(frames.c.taken_at, frames.c.id)).all()
 

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, case, delete, exists, fun
 
 from storage.errors import NotFound
 from storage.schema import collections, job_files, jobs, now, sidecars
+from storage.schema.rows import JobFileRow
 
 WAITING = job_files.c.state == "waiting"
 
@@ -67,7 +68,7 @@ def add_refusals(db: Connection, job_id: int, refused: Iterable[tuple[str, str]]
         db.execute(job_files.insert().values(job_id=job_id, path=b"", state="refused", finished_at=now()), rows)
 
 
-def path_of(file: Row[Any], data_folder: Path) -> Path:
+def path_of(file: JobFileRow, data_folder: Path) -> Path:
     return data_folder / os.fsdecode(file.path)
 
 

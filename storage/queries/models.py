@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, Select, String, cast, delete, exists, se
 from storage.errors import NotFound
 from storage.schema import frames, job_files, jobs, runs
 from storage.schema.models import model_changes, model_choices, model_pictures, models
+from storage.schema.rows import ModelRow
 
 _NAME = (models.c.stem + "-" + cast(models.c.id, String)).label("name")
 
@@ -16,22 +17,22 @@ def _select() -> Select[Any]:
     return select(models, _NAME)
 
 
-def add(db: Connection, stem: str, sha256: str, record: dict[str, Any] | None) -> Row[Any]:
+def add(db: Connection, stem: str, sha256: str, record: dict[str, Any] | None) -> ModelRow:
     insert = models.insert().values(stem=stem, sha256=sha256, record=record)
     return get(db, db.execute(insert.returning(models.c.id)).scalar_one())
 
 
-def get(db: Connection, model_id: int) -> Row[Any]:
+def get(db: Connection, model_id: int) -> ModelRow:
     if found := db.execute(_select().where(models.c.id == model_id)).first():
         return found
     raise NotFound("That model has been deleted.")
 
 
-def with_hash(db: Connection, sha256: str) -> Row[Any] | None:
+def with_hash(db: Connection, sha256: str) -> ModelRow | None:
     return db.execute(_select().where(models.c.sha256 == sha256)).first()
 
 
-def listed(db: Connection) -> Sequence[Row[Any]]:
+def listed(db: Connection) -> Sequence[ModelRow]:
     """Newest first."""
     return db.execute(_select().order_by(models.c.id.desc())).all()
 

@@ -18,6 +18,7 @@ from storage.schema import (
     sources,
 )
 from storage.schema.backlog import deletions
+from storage.schema.rows import FrameRow, SourceRow
 
 # Sources whose rows are on their way out. A query that is not confined to a collection must leave them out.
 DELETED = select(deletions.c.source_id).correlate(None)
@@ -87,7 +88,7 @@ def rename_source(db: Connection, source_id: int, name: str) -> None:
     db.execute(update(sources).where(sources.c.id == source_id).values(name=name))
 
 
-def list_sources(db: Connection, collection_id: int | None) -> Sequence[Row[Any]]:
+def list_sources(db: Connection, collection_id: int | None) -> Sequence[SourceRow]:
     query = select(sources).where(sources.c.id.not_in(DELETED)).order_by(sources.c.name, sources.c.id)
     return db.execute(query.where(sources.c.id.in_(members(collection_id))) if collection_id else query).all()
 
@@ -98,16 +99,16 @@ def select_frames() -> Select[Any]:
     return query.where(sources.c.id.not_in(DELETED))
 
 
-def frame(db: Connection, frame_id: int) -> Row[Any]:
+def frame(db: Connection, frame_id: int) -> FrameRow:
     if found := db.execute(select_frames().where(frames.c.id == frame_id)).first():
         return found
     raise NotFound("That footage has been deleted.")
 
 
-def frames_by_id(db: Connection, frame_ids: Collection[int]) -> dict[int, Row[Any]]:
+def frames_by_id(db: Connection, frame_ids: Collection[int]) -> dict[int, FrameRow]:
     return {row.id: row for row in db.execute(select_frames().where(one_of(frames.c.id, frame_ids)))}
 
 
-def frame_of(db: Connection, source_id: int) -> Row[Any]:
+def frame_of(db: Connection, source_id: int) -> FrameRow:
     """A photo's one frame."""
     return db.execute(select_frames().where(frames.c.source_id == source_id)).one()

@@ -1,7 +1,7 @@
 """The tables. Boxes are xyxy in pixels of the upright, full-size picture; `*_at` is UTC, except `taken_at`."""
 
 from storage.schema import accounts, audit, backlog, ground, labels, live, models  # noqa: F401  (They complete `metadata`.)
-from storage.schema.base import CORNERS, Corners, corners_of, metadata, now, one_of
+from storage.schema.base import CORNERS, metadata, now, one_of
 from storage.schema.findings import (
     analyses,
     boxes,
@@ -25,6 +25,7 @@ from storage.schema.footage import (
     sources,
     zones,
 )
+from storage.schema.rows import Corners, corners_of
 from storage.schema.work import job_files, jobs, sidecars, tasks
 
 __all__ = [

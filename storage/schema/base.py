@@ -14,7 +14,6 @@ from sqlalchemy import (
     Index,
     Integer,
     MetaData,
-    Row,
     Table,
     bindparam,
     literal_column,
@@ -32,15 +31,10 @@ metadata = MetaData(
 # SQLite's INTEGER is 64-bit already, and only that spelling makes a key the row id.
 Id = BigInteger().with_variant(Integer, "sqlite")
 CORNERS = ("x1", "y1", "x2", "y2")
-Corners = tuple[float, float, float, float]
 
 
 def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
-
-
-def corners_of(row: Row[Any]) -> Corners:
-    return row.x1, row.y1, row.x2, row.y2
 
 
 def numbered(name: str, *items: Any) -> Table:

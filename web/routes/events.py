@@ -51,4 +51,4 @@ def delete_zone(asked: OneZone) -> list[zones.Zone]:
     return zones.listed(store(), asked.camera)
 
 
-ROUTES = [*map(call, (event_page, add_zone, rename_zone, delete_zone)), Route("/events.csv", events_csv)]
+ROUTES = [call(event_page), call(add_zone), call(rename_zone), call(delete_zone), Route("/events.csv", events_csv)]

@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from detector.detail import VIDEO_FLOOR
+from storage.schema.rows import RecordingRow
 from web.components import mount
 from web.context import store
 from web.widgets import problems_shown
@@ -40,12 +41,12 @@ def _timeline(collection_id: int) -> Timeline:
     # A list forgets a choice whose title has changed, so each set of titles gets its own, on the recording in hand.
     widget = f"timeline {hash(tuple((key, timeline.title) for key, timeline in found.items()))}"
     if (asked := st.session_state.pop(ASKED_FOR, None)) or widget not in st.session_state:
-        st.session_state[widget] = holder.get(asked or st.session_state.get(IN_HAND), next(iter(found)))
+        st.session_state[widget] = holder.get(asked or st.session_state.get(IN_HAND, 0), next(iter(found)))
     st.session_state[IN_HAND] = st.sidebar.selectbox("Camera", found, 0, lambda key: found[key].title, widget)
     return found[st.session_state[IN_HAND]]
 
 
-def _start_field(place: DeltaGenerator, recording: recording_details.Recording, zone: str, form: str) -> str:
+def _start_field(place: DeltaGenerator, recording: RecordingRow, zone: str, form: str) -> str:
     """It follows the time zone until something is typed into it."""
     key, shown = f"start {form} {zone}", recording_details.as_typed(recording_details.start_in(recording, zone))
     last_form, last_key, last_shown = st.session_state.get(START_FIELD, (None, "", None))

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from review_stats.audit.suspects import KINDS
 from storage.queries.boxes.replay import STATE_AFTER
 from storage.queries.labels import suspects
+from storage.queries.labels.suspects import SuspectRow
 from storage.store import Store
 from workflows.exchange.merging import ACTION_PREFIX
 from workflows.names import counted
@@ -57,7 +58,7 @@ def settled_boxes(db: Connection, collection_id: int) -> set[int]:
     }
 
 
-def _resolution(suspect: Row[Any], settled: Collection[int]) -> Resolution:
+def _resolution(suspect: SuspectRow, settled: Collection[int]) -> Resolution:
     if suspect.box_id not in settled:
         return "open"
     if suspect.kind == "missing":
@@ -81,7 +82,7 @@ def summary(store: Store, collection_id: int) -> Summary | None:
     return Summary(headline, _notes(facts), kinds, captures, photos)
 
 
-def _grouped(found: Sequence[Row[Any]], settled: Collection[int], by: str, named: str) -> list[Counts]:
+def _grouped(found: Sequence[SuspectRow], settled: Collection[int], by: str, named: str) -> list[Counts]:
     groups = defaultdict(list)
     for suspect in found:
         groups[getattr(suspect, by), getattr(suspect, named)].append((suspect.kind, _resolution(suspect, settled)))

@@ -2,19 +2,19 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from sqlalchemy import Row
 
 from base.errors import BadRequest
 from detector.boxes import iou
 from detector.crops import context_window
 from storage.queries.boxes import browse
 from storage.queries.labels import imported, suspects
+from storage.queries.labels.suspects import SuspectRow
 from storage.schema import corners_of
+from storage.schema.rows import BoxRow, FootageBoxRow
 from storage.store import Store
 from workflows.audit.progress import settled_boxes, stage
 from workflows.audit.running import people_among, xyxy_of
@@ -41,8 +41,8 @@ def next_page(store: Store, collection_id: int, kind: str | None) -> list[JsonOb
     return [card | {"crop": crop} for card, crop in zip(cards, crops, strict=True)]
 
 
-def _card(suspect: Row[Any], boxes: Mapping[int, Row[Any]], people: list[Row[Any]]) -> JsonObject:
-    box, other = boxes[suspect.box_id], boxes.get(suspect.other_id)
+def _card(suspect: SuspectRow, boxes: Mapping[int, FootageBoxRow], people: Sequence[BoxRow]) -> JsonObject:
+    box, other = boxes[suspect.box_id], boxes.get(suspect.other_id or 0)
     corners = xyxy_of([box, other] if other and suspect.kind == "loose" else [box])
     window = context_window([*corners.min(axis=0)[:2], *corners.max(axis=0)[2:]], (box.width, box.height))
     others = xyxy_of([person for person in people if person.id not in (suspect.box_id, suspect.other_id)])

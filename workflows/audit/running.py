@@ -17,7 +17,9 @@ from storage.queries import jobs as stored_jobs
 from storage.queries import sources
 from storage.queries.boxes import proposals
 from storage.queries.labels import imported, suspects
+from storage.queries.labels.imported import RunBoxRow
 from storage.schema import CORNERS, corners_of
+from storage.schema.rows import HasCorners
 from storage.store import Store
 from workflows.audit.progress import settled_boxes
 from workflows.detection import jobs
@@ -84,11 +86,11 @@ def compare(store: Store, collection_id: int, runs: Mapping[int, int], model: st
         suspects.replace(db, collection_id, found, settled, last_picture_id=last, facts=facts)
 
 
-def xyxy_of(rows: Sequence[Row[Any]]) -> NDArray[np.float64]:
+def xyxy_of(rows: Sequence[HasCorners]) -> NDArray[np.float64]:
     return np.array([corners_of(row) for row in rows], float).reshape(-1, 4)
 
 
-def people_among(boxes: Sequence[Row[Any]]) -> list[Row[Any]]:
+def people_among(boxes: Sequence[RunBoxRow]) -> list[RunBoxRow]:
     """A frame's labels as they stand: the imported ones, and whoever else has been confirmed."""
     shown = (box for box in boxes if box.shown)
     return [box for box in shown if box.state == "confirmed" or (box.kind, box.state) == ("labels", "waiting")]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from detector.crops import Pixels
 from detector.people import People
@@ -12,6 +12,7 @@ from storage.queries.boxes import proposals, tracks, verdicts
 from storage.queries.video import recordings
 from storage.queries.video.zones import boxes_in
 from storage.schema import CORNERS
+from storage.schema.rows import StretchRow
 from storage.store import Store
 from workflows.footage import pictures
 from workflows.review import already_judged
@@ -42,7 +43,7 @@ class AnalysedFrame:
 def store_frame(
     store: Store,
     db: Connection,
-    stretch: Row[Any],
+    stretch: StretchRow,
     engine: str,
     seen: AnalysedFrame,
     kept: bool = False,

@@ -2,15 +2,16 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from detector.video.frame_table import SLACK_S
 from storage.queries import jobs
 from storage.queries.boxes import proposals
+from storage.schema.rows import FrameRow, JobFileRow
 from storage.store import Store
 from workflows.footage.inputs import base_name
 
@@ -46,12 +47,12 @@ def write_coco(store: Store, job_id: int, target: Path) -> None:
         output.write("]}")
 
 
-def _image(file: Row[Any], frame: Row[Any]) -> dict[str, Any]:
+def _image(file: JobFileRow, frame: FrameRow) -> dict[str, Any]:
     image = {"file_name": base_name(file.name), "path": file.name, "width": frame.width, "height": frame.height}
     return image if frame.time_s is None else image | {"frame_index": frame.number, "time_s": frame.time_s}
 
 
-def _annotations(db: Connection, analysed: list[tuple[Row[Any], Row[Any]]]) -> Iterator[dict[str, Any]]:
+def _annotations(db: Connection, analysed: Sequence[tuple[JobFileRow, FrameRow]]) -> Iterator[dict[str, Any]]:
     for image_id, (file, frame) in enumerate(analysed, 1):
         for box in proposals.of_run(db, frame.id, file.run_id):
             width, height = box.x2 - box.x1, box.y2 - box.y1

@@ -6,17 +6,18 @@ range. They take over those tracks' verdicts. The earlier boxes of all other tra
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from detector.boxes import iou
 from detector.tracking.matching import GAP_S, STEADY_IOU, Match, TrackedBoxes, match
 from detector.video.frame_table import SLACK_S
 from storage.queries.boxes import proposals, replay, verdicts
 from storage.queries.video import reruns, stretches
+from storage.queries.video.reruns import RerunBoxRow
 from storage.schema import corners_of
+from storage.schema.rows import StretchRow
 from storage.store import Store
 from workflows.detection.analysed_frames import AnalysedFrame, store_frame
 from workflows.review import already_judged
@@ -27,7 +28,7 @@ FRAMES_A_WRITE = 20
 class Rerun:
     """Stores one stretch's frames, among whatever else its recording has."""
 
-    def __init__(self, store: Store, stretch: Row[Any]) -> None:
+    def __init__(self, store: Store, stretch: StretchRow) -> None:
         self._store, self.stretch, self._reached_s = store, stretch, stretch.reached_s
         self._from_s, self._to_s = stretch.start_s - SLACK_S, (stretch.end_s or math.inf) + SLACK_S
         with store.db.read() as db:
@@ -74,7 +75,7 @@ class Rerun:
         """The seconds before `from_s` are looked at again: they say whose the next boxes are, and the reverse."""
         from_s, to_s = max(from_s - GAP_S, self._from_s), min(to_s + GAP_S, self._to_s) if last else to_s
 
-        def read() -> tuple[list[Row[Any]], list[Row[Any]], set[int]]:
+        def read() -> tuple[list[RerunBoxRow], list[RerunBoxRow], set[int]]:
             boxes = reruns.boxes_between(db, self.stretch.source_id, from_s - GAP_S, to_s + GAP_S)
             mine = [box for box in boxes if box.stretch_id == self.stretch.id and box.time_s <= to_s]
             others = [box for box in boxes if box.stretch_id != self.stretch.id]
@@ -106,7 +107,9 @@ def join_imported(store: Store, source_id: int) -> None:
         Rerun(store, stretch).revisit(show=False)
 
 
-def _join(db: Connection, boxes: list[Row[Any]], free: set[int], known: list[Row[Any]], staying: set[int]) -> None:
+def _join(
+    db: Connection, boxes: list[RerunBoxRow], free: set[int], known: list[RerunBoxRow], staying: set[int]
+) -> None:
     """Move the `free` among one run's boxes into the tracks of the `known` boxes of others."""
     if not free:
         return
@@ -122,8 +125,8 @@ def _join(db: Connection, boxes: list[Row[Any]], free: set[int], known: list[Row
     ends_s = {box.track: box.time_s for box in known}
     tracks = staying.union(ends_s)
     # A box that has joined a track shows the way to the next of its own, after the known boxes have ended.
-    guides: dict[int, Row[Any]] = {}
-    moves: list[tuple[Row[Any], Row[Any], bool]] = []
+    guides: dict[int, RerunBoxRow] = {}
+    moves: list[tuple[RerunBoxRow, RerunBoxRow, bool]] = []
     beginnings: dict[int, int | None] = {}
     for row, box in enumerate(boxes):
         anchor, sure = _anchor(found.get(row), known)
@@ -145,7 +148,7 @@ def _join(db: Connection, boxes: list[Row[Any]], free: set[int], known: list[Row
     reruns.carry_beginnings(db, {own: to for own, to in beginnings.items() if to and own not in tracks})
 
 
-def _anchor(found: Match | None, known: Sequence[Row[Any]]) -> tuple[Row[Any] | None, bool]:
+def _anchor(found: Match | None, known: Sequence[RerunBoxRow]) -> tuple[RerunBoxRow | None, bool]:
     """The known box to follow, and whether in its verdict too. Not between two that were judged differently."""
     if found is None:
         return None, False
@@ -153,7 +156,7 @@ def _anchor(found: Match | None, known: Sequence[Row[Any]]) -> tuple[Row[Any] | 
     return near, found.sure and near.state == far.state
 
 
-def _move(db: Connection, moves: Sequence[tuple[Row[Any], Row[Any], bool]]) -> None:
+def _move(db: Connection, moves: Sequence[tuple[RerunBoxRow, RerunBoxRow, bool]]) -> None:
     """Each box takes its anchor's part in splits, joins and verdicts on the whole track, with their undos."""
     histories = verdicts.histories(db, {anchor.id for _, anchor, _ in moves if anchor.touched})
     carried, copies = [], []
@@ -178,9 +181,9 @@ def _move(db: Connection, moves: Sequence[tuple[Row[Any], Row[Any], bool]]) -> N
     verdicts.copy(db, copies)
 
 
-def _one_a_frame(known: Sequence[Row[Any]]) -> list[Row[Any]]:
+def _one_a_frame(known: Sequence[RerunBoxRow]) -> list[RerunBoxRow]:
     """A hidden box says where its track was only if no box on show does."""
-    frames: dict[int, dict[int, Row[Any]]] = {}
+    frames: dict[int, dict[int, RerunBoxRow]] = {}
     for box in sorted(known, key=lambda box: (box.time_s, not box.shown, box.state == "rejected")):
         kept = frames.setdefault(box.frame_id, {})
         if box.track in kept or not (box.shown or box.stretch_id):
@@ -191,7 +194,7 @@ def _one_a_frame(known: Sequence[Row[Any]]) -> list[Row[Any]]:
     return [box for kept in frames.values() for box in kept.values()]
 
 
-def _arrays(boxes: Sequence[Row[Any]], tracks: Sequence[int]) -> TrackedBoxes:
+def _arrays(boxes: Sequence[RerunBoxRow], tracks: Sequence[int]) -> TrackedBoxes:
     return TrackedBoxes(
         np.array([box.time_s for box in boxes]), np.array([corners_of(box) for box in boxes]), np.array(tracks)
     )

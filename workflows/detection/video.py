@@ -4,15 +4,14 @@ import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import Any, TypeVar
-
-from sqlalchemy import Row
+from typing import TypeVar
 
 from detector.detail import VIDEO_FLOOR
 from detector.photos import RefusedFile
 from detector.video import BrokeOff, VideoFrame, read_frames
 from storage.queries import jobs
 from storage.queries.video import recordings, stretches
+from storage.schema.rows import RecordingRow
 from workflows.detection.analysed_frames import AnalysedFrame
 from workflows.detection.rerun import Rerun
 from workflows.detection.work import ModelRun, Work
@@ -63,7 +62,7 @@ def _keep(work: Work) -> int | None:
     return source_id
 
 
-def _go_through(work: Work, run: ModelRun, recording: Row[Any], rerun: Rerun) -> bool:
+def _go_through(work: Work, run: ModelRun, recording: RecordingRow, rerun: Rerun) -> bool:
     """False if the job was cancelled on the way."""
     # Imported here: it takes a second, which a job of photos should not pay.
     from detector.tracking import Tracker

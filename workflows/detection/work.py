@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from sqlalchemy import Row
+from typing import NamedTuple
 
 from models import weights
 from models.weights import ModelError, Weights
 from storage.queries import jobs
 from storage.queries.boxes import proposals
+from storage.schema.rows import JobFileRow, JobRow
 from storage.store import Store
 from workflows.detection.networks import Networks
 from workflows.footage.ingest import Destination
@@ -27,8 +26,8 @@ class Work:
 
     store: Store
     networks: Networks
-    job: Row[Any]
-    file: Row[Any]
+    job: JobRow
+    file: JobFileRow
 
     @property
     def path(self) -> Path:

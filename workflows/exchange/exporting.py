@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from base.errors import BadRequest
 from detector.ground.photo_tags import read_tags
 from storage.media import hashed
 from storage.queries.filters import Filter
 from storage.queries.labels import exported, imported
+from storage.queries.labels.exported import ExportFrameRow
 from storage.store import Store
 from training.datasets.destination import Occupied, staged_file
 from training.datasets.model import DatasetPicture
@@ -90,11 +90,11 @@ def _confirmed(export: Export) -> Filter:
     return replace(export.wanted, verdict=export.wanted.verdict or "confirmed", leads=leads)
 
 
-def _frames(db: Connection, export: Export) -> Sequence[Row[Any]]:
+def _frames(db: Connection, export: Export) -> Sequence[ExportFrameRow]:
     return (exported.imported_frames if export.corrected else exported.finished_frames)(db, export.wanted)
 
 
-def _caveats(db: Connection, export: Export, frames: Sequence[Row[Any]]) -> list[str]:
+def _caveats(db: Connection, export: Export, frames: Sequence[ExportFrameRow]) -> list[str]:
     if export.corrected:
         checked = sum(frame.finished for frame in frames)
         notes = [f"{checked:,} of {counted(len(frames), 'frame')} checked in full; {FRAME_LIST} says which."]
@@ -118,7 +118,7 @@ def _caveats(db: Connection, export: Export, frames: Sequence[Row[Any]]) -> list
     return notes
 
 
-def _parts(export: Export, frames: Sequence[Row[Any]]) -> list[str]:
+def _parts(export: Export, frames: Sequence[ExportFrameRow]) -> list[str]:
     """Each frame's part. A corrected set keeps the parts that it came in."""
     if export.split:
         by_capture = split_captures(Counter(frame.capture for frame in frames))
@@ -130,7 +130,7 @@ def _parts(export: Export, frames: Sequence[Row[Any]]) -> list[str]:
 def _pictures(
     store: Store,
     gatherer: Gatherer,
-    frames: Sequence[Row[Any]],
+    frames: Sequence[ExportFrameRow],
     report: Report,
     only: Collection[int] | None = None,
     needs_pixels: bool = True,
@@ -144,7 +144,7 @@ def _pictures(
         yield replace(picture, path=_sound_file(store, frame)) if needs_pixels else picture
 
 
-def _sound_file(store: Store, frame: Row[Any]) -> Path:
+def _sound_file(store: Store, frame: ExportFrameRow) -> Path:
     """A photo is copied without being decoded, so damage would go into the export unseen."""
     path = pixels.locate(store, frame)[0]
     if frame.kind == "photo" and not (path.is_file() and hashed(path).sha256 == frame.sha256):
@@ -152,7 +152,7 @@ def _sound_file(store: Store, frame: Row[Any]) -> Path:
     return path
 
 
-def _is_dated(store: Store, frame: Row[Any]) -> bool:
+def _is_dated(store: Store, frame: ExportFrameRow) -> bool:
     """A photo with no time of its own is filed under the moment that it was added."""
     return frame.kind != "photo" or bool((tags := read_tags(store.media.path(frame.sha256))) and tags.taken_at)
 

@@ -6,11 +6,14 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from storage.queries.boxes import replay
 from storage.queries.labels import exported, imported
+from storage.queries.labels.exported import ExportFrameRow
+from storage.queries.labels.imported import RunBoxRow
 from storage.schema import corners_of
+from storage.schema.rows import VerdictRow
 from training.datasets.model import DatasetPicture, Label, names_a_region
 from training.datasets.output import ExportPlan
 
@@ -40,7 +43,7 @@ class Gatherer:
         )
         self.has_other_classes = len(set(self.plan.classes.values()) - {person, *people}) > 0
 
-    def picture(self, frame: Row[Any], only: Collection[int] | None = None) -> DatasetPicture:
+    def picture(self, frame: ExportFrameRow, only: Collection[int] | None = None) -> DatasetPicture:
         """With `only`, those boxes alone, for a list of people. The caller says where the pixels are."""
         row = exported.picture(self._db, frame.picture_id) if frame.picture_id else None
         boxes = {box.id: box for box in imported.boxes_of(self._db, frame.id)}
@@ -75,13 +78,13 @@ class Gatherer:
             columns={"fixes": fixes},
         )
 
-    def _name(self, frame: Row[Any]) -> str:
+    def _name(self, frame: ExportFrameRow) -> str:
         """Two videos with one name must not be taken for one."""
         if frame.kind == "photo" or self._videos.setdefault(frame.name, frame.source_id) == frame.source_id:
             return str(frame.name)
         return f"{PurePosixPath(frame.name).stem} ({frame.source_id}){PurePosixPath(frame.name).suffix}"
 
-    def _outcome(self, box: Row[Any] | None, original: Label | None, person: str) -> Label | None:
+    def _outcome(self, box: RunBoxRow | None, original: Label | None, person: str) -> Label | None:
         """No imported label leaves a corrected set without a verdict, or a newer version of the labels."""
         if box is None:
             return original
@@ -93,7 +96,7 @@ class Gatherer:
             return None
         return self._as_judged(box, original, person)
 
-    def _as_judged(self, box: Row[Any], original: Label | None, person: str) -> Label:
+    def _as_judged(self, box: RunBoxRow, original: Label | None, person: str) -> Label:
         label = original or Label(corners_of(box), person)
         unsure = box.state == "unsure"
         # A polygon, mask or flag describes the box as it was.
@@ -125,7 +128,7 @@ def _shape(label: Label | None) -> object:
     return label and (label.xyxy, label.ignore)
 
 
-def _columns(box: Row[Any], history: Sequence[Row[Any]]) -> dict[str, object]:
+def _columns(box: RunBoxRow, history: Sequence[VerdictRow]) -> dict[str, object]:
     opinions = [entry for entry in replay.standing(history) if entry.kind in replay.STATE_AFTER]
     return {
         "posture": box.posture,

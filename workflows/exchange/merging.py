@@ -2,19 +2,20 @@
 
 import uuid
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from detector.boxes import iou
 from storage.queries import sources
 from storage.queries.boxes import proposals, replay, verdicts
 from storage.queries.boxes.verdicts import VerdictEntry
 from storage.queries.labels import imported
+from storage.queries.labels.imported import RunBoxRow
 from storage.schema import Corners, corners_of
+from storage.schema.rows import VerdictRow
 from workflows.review import already_judged
 
 # No browser's action id has a colon, so this tells an import's entries from a person's.
@@ -22,7 +23,7 @@ ACTION_PREFIX = "import:"
 SAME_PLACE_PX = 0.51  # Label formats round their corners.
 
 
-def by_a_person(entry: Row[Any]) -> bool:
+def by_a_person(entry: VerdictRow) -> bool:
     return not entry.action_id.startswith(ACTION_PREFIX)
 
 
@@ -43,7 +44,7 @@ class Standing:
         self._as_imported = {row.id: row for run_id in runs for row in proposals.of_run(db, frame_id, run_id)}
 
     def pairs(
-        self, new: Sequence[Corners], boxes: Sequence[Row[Any]], min_iou: ArrayLike = already_judged.SAME_PERSON_IOU
+        self, new: Sequence[Corners], boxes: Sequence[RunBoxRow], min_iou: ArrayLike = already_judged.SAME_PERSON_IOU
     ) -> list[tuple[int, int]]:
         """Places in the two lists. One to one, so that a judged person cannot hide the neighbour beside them.
 
@@ -57,7 +58,7 @@ class Standing:
         best = zip(*scipy.optimize.linear_sum_assignment(overlap, maximize=True), strict=True)
         return [(row, column) for row, column in best if overlap[row, column]]
 
-    def is_verified(self, box: Row[Any]) -> bool:
+    def is_verified(self, box: RunBoxRow) -> bool:
         """Without its ignore regions, a complete frame would teach that nobody is there."""
         return bool(box.state == "confirmed" or (box.state == "unsure" and self.is_complete))
 
@@ -78,7 +79,7 @@ def show_labels(
 
     own = [box for box in before.boxes if box.run_id == run_id]
 
-    def stays(box: Row[Any]) -> bool:
+    def stays(box: RunBoxRow) -> bool:
         if box.run_id == run_id or not replace_confirmed:
             return True
         return not verifies and any(is_same_place(box, corners_of(new)) for new in own)
@@ -107,11 +108,11 @@ def show_labels(
     return twins
 
 
-def is_same_place(box: Row[Any], xyxy: Corners) -> bool:
+def is_same_place(box: RunBoxRow, xyxy: Corners) -> bool:
     return all(abs(old - new) <= SAME_PLACE_PX for old, new in zip(corners_of(box), xyxy, strict=True))
 
 
-def _twins(before: Standing, fresh: Sequence[Row[Any]], judged: Sequence[Row[Any]]) -> dict[int, int]:
+def _twins(before: Standing, fresh: Sequence[RunBoxRow], judged: Sequence[RunBoxRow]) -> dict[int, int]:
     # Only a close copy of an ignore region, or of a rejected box, is the same box.
     strict = np.logical_or.outer([box.state == "unsure" for box in fresh], [box.state == "rejected" for box in judged])
     needed = np.where(strict, already_judged.SAME_MISTAKE_IOU, already_judged.SAME_PERSON_IOU)

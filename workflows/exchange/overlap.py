@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 from sqlalchemy import Connection
 
@@ -28,7 +27,7 @@ class Meeting:
     """
 
     collections: tuple[str, ...]
-    earlier: Literal["confirmed", "waiting"] | None
+    earlier: str | None  # Its state: "confirmed" or "waiting".
     new_class: str | None
     differs: bool = False
 

@@ -5,10 +5,9 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path, PurePath
-from typing import Any
 
 import tzlocal
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from detector.photos import Photo, read_photo
 from detector.photos.gps_stripping import named_original, same_picture
@@ -17,6 +16,7 @@ from storage import clock
 from storage.media import Staged, hashed
 from storage.queries import sources
 from storage.queries.video import recordings
+from storage.schema.rows import FrameRow
 from storage.store import Store
 from workflows.footage.inputs import MAX_TELEMETRY_BYTES, base_name
 
@@ -35,7 +35,7 @@ class Destination:
 
 def keep_photo(
     store: Store, db: Connection, staged: Staged, photo: Photo | None, to: Destination, capture: str | None = None
-) -> Row[Any]:
+) -> FrameRow:
     """Returns the photo's frame. `photo` saves decoding it under the write lock, which is needed only if it is new."""
     name = base_name(to.name)
     original = original_of(store, db, staged.path)

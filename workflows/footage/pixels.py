@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from cachetools import LRUCache, cached
-from sqlalchemy import Row
 
 from detector.crops import Pixels
 from detector.photos import RefusedFile, read_photo
@@ -18,6 +17,7 @@ from storage.errors import NotFound
 from storage.media import hashed
 from storage.queries import sources
 from storage.queries.video import recordings
+from storage.schema.rows import FrameRow, RecordingRow
 from storage.store import Store
 from workflows.names import printable
 
@@ -31,7 +31,7 @@ _readers: LRUCache[Path, FrameReader] = LRUCache(2)
 _reading = threading.Lock()
 
 
-def video_path(store: Store, recording: Row[Any]) -> Path:
+def video_path(store: Store, recording: RecordingRow) -> Path:
     """The store's copy, or else the user's own file if it is still the one that was analysed."""
     if recording.path is None:
         return store.media.path(recording.sha256)
@@ -64,7 +64,7 @@ def _explained() -> Iterator[None]:
         raise NotFound(f"The stored footage is missing or damaged: {error}. Add it again to restore it.") from error
 
 
-def locate(store: Store, frame: Row[Any]) -> tuple[Path, float | None]:
+def locate(store: Store, frame: FrameRow) -> tuple[Path, float | None]:
     if frame.kind == "photo":
         return store.media.path(frame.sha256), None
     if frame.kept:
@@ -98,7 +98,7 @@ def of_file(path: Path, time_s: float | None) -> Pixels:
     return _recent(path, time_s)
 
 
-def play(store: Store, recording: Row[Any], from_s: float) -> Iterator[tuple[float, Pixels]]:
+def play(store: Store, recording: RecordingRow, from_s: float) -> Iterator[tuple[float, Pixels]]:
     """Every picture from this time on: of a video all its frames, and of a live recording those that were kept."""
     with _explained():
         if recording.kind == "video":

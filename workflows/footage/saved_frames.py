@@ -2,9 +2,6 @@
 
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
-
-from sqlalchemy import Row
 
 from detector import crops
 from detector.photos import RefusedFile, read_photo
@@ -13,6 +10,7 @@ from storage.errors import StorageError
 from storage.media import Staged, hashed
 from storage.queries import sources
 from storage.queries.video import recordings
+from storage.schema.rows import RecordingRow
 from storage.store import Store
 from workflows.footage import ingest, pixels
 
@@ -28,7 +26,7 @@ def save_judged(store: Store) -> None:
             _save(store, recording)
 
 
-def _save(store: Store, recording: Row[Any]) -> None:
+def _save(store: Store, recording: RecordingRow) -> None:
     """Each frame without loss or, once that would take more room, the whole video."""
     with store.db.read() as db:
         judged = recordings.judged_frames(db, recording.id)

@@ -5,9 +5,6 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
-
-from sqlalchemy import Row
 
 from base.errors import BadRequest
 from detector.crops import Pixels
@@ -19,6 +16,7 @@ from detector.ground.sighting import Sighting
 from storage.errors import NotFound
 from storage.queries import ground
 from storage.queries.filters import Filter
+from storage.queries.ground import MapBoxRow
 from storage.schema import corners_of
 from storage.store import Store
 from workflows.footage import pixels
@@ -73,7 +71,7 @@ def write(
 
 
 def _sightings(
-    store: Store, people: Sequence[Row[Any]], positions: Sequence[Position | None], spots: Sequence[int | None]
+    store: Store, people: Sequence[MapBoxRow], positions: Sequence[Position | None], spots: Sequence[int | None]
 ) -> list[Sighting]:
     with store.db.read() as db:
         confirmers = ground.confirmers(db, [row.id for row in people])
@@ -107,7 +105,7 @@ def _sightings(
 class _Pictures:
     """The report's pixels, one frame at a time. A lost file costs its pictures, not the report."""
 
-    def __init__(self, store: Store, people: Sequence[Row[Any]], report: Report) -> None:
+    def __init__(self, store: Store, people: Sequence[MapBoxRow], report: Report) -> None:
         self._store, self._people, self._report = store, people, report
         self._frame = lru_cache(1)(self._decode)
         self.problems: dict[str, None] = {}

@@ -4,9 +4,6 @@ import getpass
 from collections.abc import Sequence
 from datetime import UTC
 from itertools import groupby
-from typing import Any
-
-from sqlalchemy import Row
 
 from base.errors import BadRequest
 from detector.ground.camera import Camera
@@ -17,6 +14,7 @@ from detector.ground.telemetry import Telemetry
 from storage.queries import ground
 from storage.queries.video import recordings
 from storage.schema import corners_of
+from storage.schema.rows import FootageBoxRow, InFootage
 from storage.store import Store
 
 MAX_OFFSET_M = 3000.0
@@ -49,7 +47,7 @@ def set_offset(store: Store, collection_id: int, metres: float, by: str | None =
 
 
 class Placer:
-    """For one map or export. A frame or box row needs its source's id, kind, hash and size, and `time_s`."""
+    """For one map or export."""
 
     def __init__(self, store: Store, collection_id: int | None, offset_m: float | None = None) -> None:
         self._store = store
@@ -59,7 +57,7 @@ class Placer:
         self._cameras: dict[tuple[int, float | None], Camera | None] = {}
         self._flight: dict[int, Telemetry] = {}
 
-    def offset_m(self, row: Row[Any]) -> float:
+    def offset_m(self, row: InFootage) -> float:
         return self._offsets.get(row.source_id, 0.0) if self._offset_m is None else self._offset_m
 
     def telemetry(self, source_id: int) -> Telemetry:
@@ -70,15 +68,15 @@ class Placer:
             self._flight = {source_id: Telemetry(content.decode("utf-8", "replace"))}
         return self._flight[source_id]
 
-    def camera(self, row: Row[Any]) -> Camera | None:
+    def camera(self, row: InFootage) -> Camera | None:
         if (key := (row.source_id, row.time_s)) not in self._cameras:
             if row.kind == "photo":
                 self._cameras[key] = read_camera(self._store.media.path(row.sha256))
             else:
-                self._cameras[key] = self.telemetry(row.source_id).camera_at(row.time_s, (row.width, row.height))
+                self._cameras[key] = self.telemetry(row.source_id).camera_at(row.time_s or 0, (row.width, row.height))
         return self._cameras[key]
 
-    def place(self, boxes: Sequence[Row[Any]]) -> tuple[list[Position | None], list[int | None]]:
+    def place(self, boxes: Sequence[FootageBoxRow]) -> tuple[list[Position | None], list[int | None]]:
         """Each box's position and spot."""
         found: dict[int, Position] = {}
         by_frame = sorted(boxes, key=lambda box: (box.source_id, box.frame_id))

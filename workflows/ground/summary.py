@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any
-
-from sqlalchemy import Row
 
 from detector.ground.projection import Position
 from storage.queries import ground, sources
 from storage.queries.boxes import browse
 from storage.queries.filters import Filter
+from storage.queries.ground import MapBoxRow
 from storage.store import Store
 
 _FILTER_WORDS = {"min": "least", "max": "greatest", "score": "confidence"}
@@ -32,14 +30,14 @@ def reasons(positions: Sequence[Position | None]) -> list[str]:
     return [f"Camera's position for {count:,}: {reason}." for reason, count in counts.most_common()]
 
 
-def of_review(store: Store, wanted: Filter, people: Sequence[Row[Any]]) -> tuple[str, dict[str, str], str | None]:
+def of_review(store: Store, wanted: Filter, people: Sequence[MapBoxRow]) -> tuple[str, dict[str, str], str | None]:
     """A title; the models and the progress of review, by heading; and a warning if review is unfinished."""
     footage = Filter(wanted.collection, wanted.source)
     with store.db.read() as db:
         title = sources.collection_names(db).get(wanted.collection or 0, "all footage")
         names = {row.id: row.name for row in sources.list_sources(db, None)} if wanted.source else {}
         frames = Counter(browse.frame_states(db, footage))
-        models = ground.models(db, footage, {row.run_id for row in people} - {None})
+        models = ground.models(db, footage, {row.run_id for row in people if row.run_id})
         confirmed, rejected, unsure, waiting = (
             browse.count_exactly(db, Filter(wanted.collection, wanted.source, verdict=state, leads=True))
             for state in ("confirmed", "rejected", "unsure", "waiting")

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from sqlalchemy import Row
 
 from detector.ground.camera import Camera
 from detector.ground.projection import Position, footprint, locate, why_not_projected
 from storage.queries import ground
 from storage.queries.filters import Filter
+from storage.queries.ground import MapBoxRow
 from storage.queries.video import recordings
+from storage.schema.rows import InFootage, RecordingRow
 from storage.store import Store
 from workflows.ground import summary
 from workflows.ground.placing import Placer
@@ -55,7 +55,7 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Json
     }
 
 
-def _picture(row: Row[Any], camera: Camera, offset_m: float) -> JsonObject:
+def _picture(row: InFootage, camera: Camera, offset_m: float) -> JsonObject:
     size_wh = width, height = row.width, row.height
     outline, corners = footprint(camera, size_wh, offset_m), None
     if len(outline) == 4 and abs((camera.pitch_deg or 0) + 90) <= _NADIR_DEG:
@@ -71,14 +71,14 @@ def _picture(row: Row[Any], camera: Camera, offset_m: float) -> JsonObject:
     }
 
 
-def _flight(placer: Placer, video: Row[Any]) -> list[tuple[float, float]]:
+def _flight(placer: Placer, video: RecordingRow) -> list[tuple[float, float]]:
     telemetry, times_s = placer.telemetry(video.id), np.linspace(0, video.duration_s, FLIGHT_POINTS, endpoint=False)
     cameras = (telemetry.camera_at(time_s, (video.width, video.height)) for time_s in times_s)
     return [(camera.latitude, camera.longitude) for camera in cameras if camera]
 
 
 def _markers(
-    people: Sequence[Row[Any]], positions: Sequence[Position | None], spots: Sequence[int | None]
+    people: Sequence[MapBoxRow], positions: Sequence[Position | None], spots: Sequence[int | None]
 ) -> list[JsonObject]:
     """One for each spot, at its best sighting, and one for each camera position that stands in for people."""
     together = defaultdict(list)

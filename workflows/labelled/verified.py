@@ -1,7 +1,7 @@
 """Complete frames as a labelled set."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, partial
@@ -20,6 +20,7 @@ from storage.queries import sources
 from storage.queries.filters import Filter
 from storage.queries.labels import exported, verified
 from storage.schema import Corners, corners_of
+from storage.schema.rows import FrameRow
 from storage.store import Store
 from training import holdout
 from training.examples import Example, as_xyxy
@@ -107,7 +108,7 @@ def _labelled(store: Store, gathered: _Snapshot) -> LabelledSet:
     return LabelledSet(gathered.name, pictures, notes, thinned=alike)
 
 
-def _frames(db: Connection, frames: dict[int, Row[Any]]) -> dict[int, _Frame]:
+def _frames(db: Connection, frames: Mapping[int, FrameRow]) -> dict[int, _Frame]:
     boxes = defaultdict(list)
     for box in verified.judged_boxes(db, frames):
         boxes[box.frame_id].append(box)
@@ -118,7 +119,7 @@ def _frames(db: Connection, frames: dict[int, Row[Any]]) -> dict[int, _Frame]:
     }
 
 
-def _frame(frame: Row[Any], origin: Row[Any], boxes: Sequence[Row[Any]], drawn: Collection[zones.Zone]) -> _Frame:
+def _frame(frame: FrameRow, origin: Row[Any], boxes: Sequence[Row[Any]], drawn: Collection[zones.Zone]) -> _Frame:
     size_wh = frame.width, frame.height
     # Nobody was asked about the people in a zone that is left out, so they are no background.
     outlines = [np.array(zone.points) * size_wh for zone in drawn if not zone.watched]
@@ -144,7 +145,7 @@ def _is_a_correction(box: Row[Any]) -> bool:
     return bool(box.state == "rejected")
 
 
-def _thinned(frames: Sequence[Row[Any]], labelled: dict[int, _Frame]) -> list[_Frame]:
+def _thinned(frames: Sequence[FrameRow], labelled: dict[int, _Frame]) -> list[_Frame]:
     """Every photo; of a recording, the frame of each second with most corrections, up to a number."""
     seconds: dict[int, dict[int, list[_Frame]]] = defaultdict(lambda: defaultdict(list))
     for frame in frames:

@@ -3,12 +3,10 @@
 import math
 import os
 from collections.abc import Sequence
-from typing import Any
-
-from sqlalchemy import Row
 
 from base.errors import BadRequest
 from storage.queries.video import live
+from storage.queries.video.live import LiveFrameRow
 from storage.store import Store
 
 DEFAULT_GB = 5
@@ -41,7 +39,7 @@ def trim(store: Store, cap: int) -> bool:
     return any(frame.leads for frame in doomed)
 
 
-def _choose(frames: Sequence[Row[Any]], excess: int) -> list[Row[Any]]:
+def _choose(frames: Sequence[LiveFrameRow], excess: int) -> list[LiveFrameRow]:
     """The older half is first thinned to each likely person's best frame. After that, the oldest go."""
     half, doomed = len(frames) // 2, []
     for frame in [*sorted(frames[:half], key=lambda frame: frame.leads), *frames[half:-1]]:

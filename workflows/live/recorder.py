@@ -3,13 +3,13 @@
 import secrets
 from collections.abc import Collection
 from datetime import UTC, datetime
-from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from storage import clock
 from storage.queries import sources
 from storage.queries.video import live, recordings, stretches
+from storage.schema.rows import StretchRow
 from storage.store import Store
 from workflows.detection.analysed_frames import AnalysedFrame, store_frame
 from workflows.footage import ingest
@@ -48,7 +48,7 @@ class Recorder:
             size_wh == self.size_wh and datetime.fromtimestamp(at).date() == datetime.fromtimestamp(self.began).date()
         )
 
-    def _new_stretch(self, db: Connection, at: float) -> Row[Any]:
+    def _new_stretch(self, db: Connection, at: float) -> StretchRow:
         self._covered_at = at
         return stretches.ensure(db, self.source_id, self._run_id, at - self.began)
 

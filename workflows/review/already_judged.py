@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 import scipy
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from detector.boxes import iou
 from storage.queries.boxes import proposals, replay, verdicts
+from storage.queries.boxes.proposals import OriginBoxRow
 from storage.queries.boxes.verdicts import VerdictEntry
 from storage.schema import corners_of
 
@@ -49,14 +49,14 @@ def record(db: Connection, action_id: str, reviewer: str, entries: Sequence[Verd
     proposals.flip_shown(db, misplaced)
 
 
-def _by_frame(db: Connection, frame_ids: Collection[int]) -> list[list[Row[Any]]]:
+def _by_frame(db: Connection, frame_ids: Collection[int]) -> list[list[OriginBoxRow]]:
     rows = proposals.of_frames(db, frame_ids) if frame_ids else []
     return [list(boxes) for _, boxes in groupby(rows, lambda box: box.frame_id)]
 
 
 def _misplaced(
-    boxes: Sequence[Row[Any]], run_id: int | None, staying: Collection[int], harmless: Collection[int]
-) -> list[Row[Any]]:
+    boxes: Sequence[OriginBoxRow], run_id: int | None, staying: Collection[int], harmless: Collection[int]
+) -> list[OriginBoxRow]:
     """The boxes to show or hide. The `staying` come before the run's own, and the `harmless` hide nothing more."""
     shown = [box for box in boxes if box.shown and (box.is_label or box.state != "waiting")]
     free = [box for box in boxes if box.run_id and not box.is_label and box.state == "waiting"]
@@ -68,7 +68,9 @@ def _misplaced(
     return [box for box in free if box.shown != (box.id in ids)]
 
 
-def _twins(these: Sequence[Row[Any]], shown: Sequence[Row[Any]], harmless: Collection[int] = ()) -> dict[int, Row[Any]]:
+def _twins(
+    these: Sequence[OriginBoxRow], shown: Sequence[OriginBoxRow], harmless: Collection[int] = ()
+) -> dict[int, OriginBoxRow]:
     """For each of these that repeats a box on show, that box."""
     if not shown:
         return {}
@@ -86,7 +88,7 @@ def _twins(these: Sequence[Row[Any]], shown: Sequence[Row[Any]], harmless: Colle
 def _redirected(db: Connection, entries: Sequence[VerdictEntry], hidden: dict[int, int]) -> list[VerdictEntry]:
     """A hidden box comes back with its verdict, unless the box in its place must stay. Then that takes the verdict."""
     acted_on = {entry.box_id for entry in entries}
-    stand_ins: dict[int | None, tuple[Row[Any], float]] = {}
+    stand_ins: dict[int | None, tuple[OriginBoxRow, float]] = {}
     for boxes in _by_frame(db, set(hidden.values())):
         for box in (box for box in boxes if box.id in hidden):
             alike = [each for each in boxes if not each.shown and each.run_id == box.run_id] if box.run_id else [box]
@@ -94,7 +96,7 @@ def _redirected(db: Connection, entries: Sequence[VerdictEntry], hidden: dict[in
             if not twin or not (twin.touched or twin.is_label or twin.id in acted_on):
                 continue
             # What was judged before a drawing was undone stood beside it, and is someone else.
-            if box.run_id or (twin.touched or 0) > box.touched:
+            if box.run_id or (twin.touched or 0) > (box.touched or 0):
                 stand_ins[box.id] = twin, iou(np.array(corners_of(box)), np.array(corners_of(twin))).item()
     result = []
     for entry in entries:

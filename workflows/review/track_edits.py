@@ -2,10 +2,9 @@
 
 import secrets
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from base.errors import BadRequest
 from detector.boxes import iou
@@ -13,6 +12,7 @@ from storage.queries.boxes import browse, tracks
 from storage.queries.boxes.verdicts import OPINIONS, VerdictEntry
 from storage.queries.video import recordings
 from storage.schema import corners_of
+from storage.schema.rows import BoxPlaceRow, FootageBoxRow
 
 EDITS = ("split", "join", "interpolate")
 SAME_PLACE_IOU = 0.2
@@ -21,7 +21,7 @@ _OPINION_OF = {"confirmed": "confirm", "rejected": "reject", "unsure": "unsure"}
 
 def expand(db: Connection, entry: VerdictEntry, other_id: int | None) -> list[VerdictEntry]:
     found = {row.id: row for row in browse.boxes_by_id(db, [entry.box_id or 0, other_id or 0]) if row.track}
-    box, other = found.get(entry.box_id), found.get(other_id)
+    box, other = found.get(entry.box_id or 0), found.get(other_id or 0)
     if entry.kind not in EDITS:
         return _verdict(db, entry, box) if box and entry.kind in (*OPINIONS, "loose") else [entry]
     if not box:
@@ -33,18 +33,18 @@ def expand(db: Connection, entry: VerdictEntry, other_id: int | None) -> list[Ve
     return _join(db, box, other) if entry.kind == "join" else _interpolate(db, box, other)
 
 
-def _for_each(kind: str, members: Iterable[Row[Any]], track: int) -> list[VerdictEntry]:
+def _for_each(kind: str, members: Iterable[BoxPlaceRow], track: int) -> list[VerdictEntry]:
     return [VerdictEntry(kind, member.frame_id, member.id, track=track) for member in members]
 
 
-def _verdict(db: Connection, entry: VerdictEntry, box: Row[Any]) -> list[VerdictEntry]:
+def _verdict(db: Connection, entry: VerdictEntry, box: FootageBoxRow) -> list[VerdictEntry]:
     """A box that is off says nothing about the track's other boxes, except that they are a person."""
     kind = "confirm" if entry.kind == "loose" else entry.kind
     entries = _for_each(kind, tracks.members(db, box.track, box.state), box.track)
     return [*entries, entry] if entry.kind == "loose" or not box.shown else entries
 
 
-def _split(db: Connection, box: Row[Any]) -> list[VerdictEntry]:
+def _split(db: Connection, box: FootageBoxRow) -> list[VerdictEntry]:
     """This box and the later ones become a track of their own, and keep their verdicts."""
     members = tracks.members(db, box.track)
     ids = [member.id for member in members]
@@ -53,7 +53,7 @@ def _split(db: Connection, box: Row[Any]) -> list[VerdictEntry]:
     return _for_each("track", members[ids.index(box.id) :], tracks.new_id(db))
 
 
-def _join(db: Connection, box: Row[Any], other: Row[Any]) -> list[VerdictEntry]:
+def _join(db: Connection, box: FootageBoxRow, other: FootageBoxRow) -> list[VerdictEntry]:
     """They are one person, so a verdict on either part covers what is unjudged in the other."""
     if box.track == other.track:
         raise BadRequest("Those boxes are in one track already.")
@@ -75,7 +75,7 @@ def _doubles(db: Connection, moving: int, staying: int) -> list[VerdictEntry]:
     return [VerdictEntry("reject", each.frame_id, each.id) for each in shared]
 
 
-def _interpolate(db: Connection, box: Row[Any], other: Row[Any]) -> list[VerdictEntry]:
+def _interpolate(db: Connection, box: FootageBoxRow, other: FootageBoxRow) -> list[VerdictEntry]:
     """Draw the person on the analysed frames between the two, in a straight line, wherever the track has no box."""
     if box.source_id != other.source_id or box.time_s == other.time_s:
         raise BadRequest("Interpolating needs boxes on two frames of one recording.")

@@ -5,15 +5,17 @@ from dataclasses import replace
 from datetime import UTC
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from detector.crops import context_window
 from detector.ground.photo_tags import read_tags
 from storage.queries import jobs, sources
 from storage.queries.boxes import browse, proposals, tracks, verdicts
+from storage.queries.boxes.tracks import PreviewBoxRow
 from storage.queries.filters import Filter
 from storage.queries.video import live
 from storage.schema import corners_of
+from storage.schema.rows import BoxRow, FrameRow, InFootage, VerdictRow
 from storage.store import Store
 from workflows.footage import pictures
 from workflows.review import track_preview
@@ -24,7 +26,7 @@ PHOTOS_PER_PAGE = 12
 LIVE_CARDS = 12
 
 
-def box_of(row: Row[Any]) -> JsonObject:
+def box_of(row: BoxRow) -> JsonObject:
     return {
         "id": row.id,
         "frame": row.frame_id,
@@ -40,13 +42,13 @@ def box_of(row: Row[Any]) -> JsonObject:
     }
 
 
-def ranked(db: Connection, rows: Sequence[Row[Any]]) -> list[JsonObject]:
+def ranked(db: Connection, rows: Sequence[BoxRow]) -> list[JsonObject]:
     """A box's `rank` is what the confidence slider goes by: a faint box of a clear track stays in view."""
     best = tracks.best_scores(db, {box.track for box in rows if box.track})
     return [box_of(box) | {"rank": max(box.score, best.get((box.track, box.state), 0))} for box in rows]
 
 
-def _clocks(db: Connection, rows: Sequence[Row[Any]]) -> list[JsonObject]:
+def _clocks(db: Connection, rows: Sequence[InFootage]) -> list[JsonObject]:
     """For frames of recordings: the time of day, and whether it is guessed."""
     guessed = browse.with_guessed_starts(db, {row.source_id for row in rows})
     clocks = (None if row.time_s is None else f"{row.taken_at:%Y-%m-%d %H:%M:%S}" for row in rows)
@@ -80,12 +82,12 @@ def newest_cards(store: Store, camera_id: int, min_score: float, min_size: float
     return cards(store, box_ids)
 
 
-def _crop_of(box: Row[Any], size_wh: tuple[int, int]) -> JsonObject:
+def _crop_of(box: PreviewBoxRow, size_wh: tuple[int, int]) -> JsonObject:
     xyxy = corners_of(box)
     return {"frame": box.frame_id, "xyxy": [round(edge, 2) for edge in xyxy], "window": context_window(xyxy, size_wh)}
 
 
-def _frame(row: Row[Any]) -> JsonObject:
+def _frame(row: FrameRow) -> JsonObject:
     where = {"source": row.source_id, "time_s": row.time_s}
     return {"id": row.id, "name": row.name, "width": row.width, "height": row.height, "state": row.state, **where}
 
@@ -120,14 +122,14 @@ def history(store: Store, box_id: int) -> list[JsonObject]:
     return listed
 
 
-def _worded(entry: Row[Any]) -> str:
+def _worded(entry: VerdictRow) -> str:
     if entry.kind == "track":
         return f"put in track #{entry.track}"
     if entry.kind == "add":
         return "interpolate" if entry.value else "draw"
     if entry.kind == "loose":
         return "mark as off"
-    return " ".join(filter(None, [entry.kind, entry.value, entry.track and "whole track"]))
+    return " ".join(filter(None, [entry.kind, entry.value, "whole track" if entry.track else None]))
 
 
 def gallery_people(store: Store, wanted: Filter, page: int) -> JsonObject:
@@ -161,7 +163,7 @@ def gallery_photos(store: Store, wanted: Filter, page: int) -> JsonObject:
     return {"items": items, "first": offset, "total": total, "capped": False, "more": offset + len(rows) < total}
 
 
-def _is_undated(store: Store, frame: Row[Any]) -> bool:
+def _is_undated(store: Store, frame: FrameRow) -> bool:
     """A photo with no time of its own is filed under the moment that it was added."""
     return frame.kind == "photo" and not ((tags := read_tags(store.media.path(frame.sha256))) and tags.taken_at)
 

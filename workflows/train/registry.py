@@ -6,16 +6,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Row
 
 from base.errors import BadRequest
 from base.files import flush, move
 from storage.errors import NotFound
 from storage.media import hashed
 from storage.queries import models, tasks
+from storage.schema.rows import ModelRow
 from storage.store import Store
 from training.trainer.outcome import TrainingOutcome
 from workflows import library, model_choice
@@ -67,7 +66,7 @@ class RegisteredModel:
 _RECORD = TypeAdapter(Record)
 
 
-def _model(row: Row[Any]) -> RegisteredModel:
+def _model(row: ModelRow) -> RegisteredModel:
     record = row.record and _RECORD.validate_python(row.record)
     return RegisteredModel(row.id, row.name, row.sha256, row.created_at.replace(tzinfo=UTC).astimezone(), record)
 

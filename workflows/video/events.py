@@ -4,13 +4,13 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
-from sqlalchemy import Row
 
 from storage.queries.video import presence
 from storage.schema import corners_of
+from storage.schema.rows import BoxRow, RecordingRow
 from storage.store import Store
 from training.datasets.spreadsheet import write_rows
 from workflows.review import views
@@ -40,8 +40,8 @@ class _Seen(NamedTuple):
     inside: bool
     state: str
     pictured: bool
-    box: Row[Any] | None
-    recording: Row[Any]
+    box: BoxRow | None
+    recording: RecordingRow
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Event:
     from_s: float
     to_s: float
     verdict: str
-    entry: Row[Any] | None
-    best: Row[Any] | None
+    entry: BoxRow | None
+    best: BoxRow | None
     file: str
     guessed: bool
 
@@ -72,7 +72,7 @@ def find(store: Store, span: Span) -> tuple[Timeline, list[Event]]:
         for recording, from_s, to_s in parts:
             boxes = presence.people(db, recording.id, from_s, to_s, span.min_score)
             others = timelines.unpictured(db, (recording, from_s, to_s), span.min_score)
-            seen: list[tuple[float, int, str, bool, Row[Any] | None]]
+            seen: list[tuple[float, int, str, bool, BoxRow | None]]
             seen = [(box.time_s, box.track or -abs(box.id), box.state, True, box) for box in boxes]
             seen += [(each.time_s, each.track, each.state, False, each.lead) for each in others]
             xyxy = np.array([*map(corners_of, boxes), *(each.xyxy for each in others)])

@@ -5,13 +5,12 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, NamedTuple
-
-from sqlalchemy import Row
+from typing import NamedTuple
 
 from detector.crops import Pixels
 from storage import clock
 from storage.queries.video import presence, recordings
+from storage.schema.rows import RecordingRow
 from storage.store import Store
 from workflows.footage import pixels
 from workflows.review.views import JsonObject, box_of
@@ -29,7 +28,7 @@ class Shown(NamedTuple):
 
 
 def play(
-    store: Store, recording: Row[Any], from_s: float, to_s: float, min_score: float, apart_s: float = 0
+    store: Store, recording: RecordingRow, from_s: float, to_s: float, min_score: float, apart_s: float = 0
 ) -> Iterator[Shown]:
     """`apart_s` thins the pictures out."""
     window, due_s = None, -math.inf

@@ -3,12 +3,10 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
-
-from sqlalchemy import Row
 
 from detector import crops
 from storage.queries.video import presence, recordings
+from storage.schema.rows import BoxRow, FrameRow, RecordingRow
 from storage.store import Store
 from workflows.footage import pictures
 from workflows.review.actions import MAX_STEPS
@@ -38,7 +36,7 @@ def parts(store: Store, span: Span) -> tuple[timelines.Timeline, list[timelines.
     return timeline, list(timeline.parts(span.from_s - SLACK_S, span.to_s + SLACK_S))
 
 
-def is_guessed(shown: Iterable[Row[Any]]) -> bool:
+def is_guessed(shown: Iterable[RecordingRow]) -> bool:
     """Whether the start of any of these recordings is a guess, and with it the time of day."""
     return any(recording.stated_by == "guess" for recording in shown)
 
@@ -95,8 +93,8 @@ def to_complete(store: Store, span: Span) -> JsonObject:
 
     `cut` says that one action cannot hold it all, and this is the first part. `complete` has the frames to reopen.
     """
-    every: list[Row[Any]] = []
-    boxes: list[Row[Any]] = []
+    every: list[FrameRow] = []
+    boxes: list[BoxRow] = []
     with store.db.read() as db:
         for recording, from_s, to_s in parts(store, span)[1]:
             every += recordings.frames_between(db, recording.id, from_s, to_s)

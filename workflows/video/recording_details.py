@@ -1,33 +1,30 @@
 """Correct when a recording started, and which camera made it."""
 
 from datetime import datetime, timedelta
-from typing import Any
 from zoneinfo import available_timezones
-
-from sqlalchemy import Row
 
 from base.errors import BadRequest
 from storage import clock
 from storage.queries import backlog
 from storage.queries.video import recordings
 from storage.queries.video.zones import add_zone
+from storage.schema.rows import RecordingRow
 from storage.store import Store
 from workflows.names import checked_name
 from workflows.video import timelines, zones
 
-Recording = Row[Any]
 STATED_BY = {"file": "from the file", "guess": "guessed from the file's date", "user": ""}
 
 
-def start_of(recording: Recording) -> datetime:
+def start_of(recording: RecordingRow) -> datetime:
     return clock.local(recording.started_at, recording.time_zone)
 
 
-def time_zones(recording: Recording) -> list[str]:
+def time_zones(recording: RecordingRow) -> list[str]:
     return sorted(available_timezones() | {recording.time_zone})
 
 
-def start_in(recording: Recording, time_zone: str) -> datetime:
+def start_in(recording: RecordingRow, time_zone: str) -> datetime:
     """Its start if only the zone is corrected: a wall clock keeps its time of day, and anything else its moment."""
     start, zone = start_of(recording), clock.zone_named(time_zone)
     return start.replace(tzinfo=zone) if recording.wall_clock else start.astimezone(zone)
@@ -37,7 +34,7 @@ def as_typed(start: datetime) -> str:
     return f"{start:%Y-%m-%d %H:%M:%S}"
 
 
-def _typed_start(recording: Recording, typed: str, time_zone: str) -> datetime | None:
+def _typed_start(recording: RecordingRow, typed: str, time_zone: str) -> datetime | None:
     """None if the start was left as it is shown."""
     if typed.strip() == as_typed(start_in(recording, time_zone)):
         return None
@@ -50,7 +47,7 @@ def _typed_start(recording: Recording, typed: str, time_zone: str) -> datetime |
     return start if start.tzinfo else start.replace(tzinfo=clock.zone_named(time_zone))
 
 
-def effect(recording: Recording, typed: str, time_zone: str) -> str:
+def effect(recording: RecordingRow, typed: str, time_zone: str) -> str:
     """What `correct` would do, in a sentence or two."""
     if start := _typed_start(recording, typed, time_zone):
         shift_s = round((clock.as_stored(start) - recording.started_at).total_seconds())

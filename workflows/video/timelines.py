@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from storage import clock
 from storage.errors import NotFound
 from storage.queries.video import presence, recordings, stretches
+from storage.schema.rows import RecordingRow
 from storage.store import Store
 from workflows.video import zones
 
@@ -22,12 +23,12 @@ TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 1
 MOST_TICKS = 9
 
 # A recording, and a span in its own time.
-Part = tuple[Row[Any], float, float]
+Part = tuple[RecordingRow, float, float]
 
 
 @dataclass(frozen=True)
 class Timeline:
-    recordings: list[Row[Any]]
+    recordings: list[RecordingRow]
 
     @property
     def id(self) -> int:
@@ -41,7 +42,7 @@ class Timeline:
     def length_s(self) -> float:
         return float(max(self.offset_s(recording) + recording.duration_s for recording in self.recordings))
 
-    def offset_s(self, recording: Row[Any]) -> float:
+    def offset_s(self, recording: RecordingRow) -> float:
         return float((recording.started_at - self.recordings[0].started_at).total_seconds())
 
     def time_of_day(self, place_s: float) -> datetime:
@@ -54,12 +55,16 @@ class Timeline:
                 yield recording, from_s - offset_s, to_s - offset_s
 
 
+def _follows(recording: RecordingRow, last: RecordingRow) -> bool:
+    ended = last.started_at + timedelta(seconds=last.duration_s)
+    return last.camera_id == recording.camera_id and recording.started_at - ended < NEW_TIMELINE_AFTER
+
+
 def of_collection(db: Connection, collection_id: int | None) -> list[Timeline]:
     found: list[Timeline] = []
     for recording in recordings.listed(db, collection_id):
         last = found[-1].recordings[-1] if found else None
-        ended = last and last.started_at + timedelta(seconds=last.duration_s)
-        if last and last.camera_id == recording.camera_id and recording.started_at - ended < NEW_TIMELINE_AFTER:
+        if last and _follows(recording, last):
             found[-1].recordings.append(recording)
         else:
             found.append(Timeline([recording]))

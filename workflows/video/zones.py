@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from itertools import count
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from base.errors import BadRequest
 from storage.errors import NotFound
 from storage.queries import backlog
 from storage.queries.video import recordings, zones
+from storage.queries.video.zones import ZoneBoxRow
 from storage.schema import corners_of
+from storage.schema.rows import FrameTimeRow, RecordingRow
 from storage.store import Store
 from workflows.names import checked_name
 
@@ -101,13 +103,13 @@ def _outdate(db: Connection, camera_id: int, zone: Zone) -> None:
 def refresh(store: Store) -> None:
     """Bring every box in line with the zones as they now are."""
 
-    def bring_up(db: Connection, source_id: int, frames: Sequence[Row[Any]]) -> None:
+    def bring_up(db: Connection, source_id: int, frames: Sequence[FrameTimeRow]) -> None:
         apply(db, recordings.get(db, source_id), zones.boxes_in(db, [frame.id for frame in frames]))
 
     backlog.refresh(store, "zones", bring_up)
 
 
-def apply(db: Connection, recording: Row[Any], boxes: Sequence[Row[Any]]) -> None:
+def apply(db: Connection, recording: RecordingRow, boxes: Sequence[ZoneBoxRow]) -> None:
     """Bring these boxes of a recording in line with its camera's zones."""
     size_wh = recording.width, recording.height
     outside = left_out(of_camera(db, recording.camera_id), [corners_of(box) for box in boxes], size_wh)

@@ -5,13 +5,14 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal
 
-from sqlalchemy import CompoundSelect, Connection, Row, Select, and_, exists, func, select
+from sqlalchemy import CompoundSelect, Connection, Select, and_, exists, func, select
 
 from storage.queries.boxes import tracks
 from storage.queries.filters import Condition, Filter, VerdictFilter, unindexed
 from storage.queries.sources import select_frames
 from storage.schema import boxes, frames, one_of, recordings
 from storage.schema.findings import MARKED
+from storage.schema.rows import BoxRow, FootageBoxRow, FrameRow
 
 BoxOrder = Literal["confidence", "size", "time"]
 COUNT_CAP = 10_000
@@ -72,7 +73,7 @@ def count_boxes(db: Connection, wanted: Filter) -> int:
     return db.execute(select(func.count()).select_from(matching.subquery())).scalar_one()
 
 
-def boxes_by_id(db: Connection, ids: Sequence[int]) -> list[Row[Any]]:
+def boxes_by_id(db: Connection, ids: Sequence[int]) -> list[FootageBoxRow]:
     """In the order given, each with its frame's time, and its source's name and size."""
     found = {row.id: row for row in db.execute(tracks.select_boxes().where(one_of(boxes.c.id, ids)))}
     return [found[box_id] for box_id in ids if box_id in found]
@@ -83,12 +84,12 @@ def with_guessed_starts(db: Connection, source_ids: Collection[int]) -> set[int]
     return set(db.scalars(query.where(one_of(recordings.c.source_id, source_ids))))
 
 
-def boxes_in_frame(db: Connection, frame_id: int, verdict: VerdictFilter | None = None) -> Sequence[Row[Any]]:
+def boxes_in_frame(db: Connection, frame_id: int, verdict: VerdictFilter | None = None) -> Sequence[BoxRow]:
     query = select(boxes).where(boxes.c.frame_id == frame_id, *Filter(verdict=verdict).on_boxes())
     return db.execute(query.order_by(boxes.c.id)).all()
 
 
-def frame_page(db: Connection, wanted: Filter, limit: int, offset: int) -> tuple[Sequence[Row[Any]], int]:
+def frame_page(db: Connection, wanted: Filter, limit: int, offset: int) -> tuple[Sequence[FrameRow], int]:
     """Frames in time order, and how many match. A filter on boxes keeps the frames that hold such a box."""
     conditions = wanted.on_frames()
     if len(on_boxes := wanted.on_boxes()) > len(Filter().on_boxes()) or wanted.verdict:

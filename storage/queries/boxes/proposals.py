@@ -2,15 +2,30 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import Connection, Row, Select, exists, func, select, true, update
 
 from storage.queries.boxes import tracks
 from storage.queries.sources import select_frames
 from storage.schema import CORNERS, analyses, boxes, frames, one_of, proposals, runs, verdicts
+from storage.schema.rows import BoxRow, HasCorners, MaybeNone, VideoFrameRow
 
 _LABEL_RUNS = select(runs.c.id).filter_by(kind="labels")
+
+
+class ProposalRow(HasCorners, Protocol):
+    id: int
+    score: float
+    posture: str | None
+    facing: str | None
+    track: int | MaybeNone
+
+
+class OriginBoxRow(BoxRow, Protocol):
+    is_label: bool
+    frame_run_id: int | None
+    touched: int | None  # The id of its last verdict.
 
 
 def longer_side(xyxy: Sequence[float]) -> float:
@@ -68,19 +83,18 @@ def add(db: Connection, frame_id: int, run_id: int, engine: str, found: Sequence
     return ids
 
 
-def of_run(db: Connection, frame_id: int, run_id: int) -> Sequence[Row[Any]]:
+def of_run(db: Connection, frame_id: int, run_id: int | None) -> Sequence[ProposalRow]:
     return db.execute(select(proposals).filter_by(frame_id=frame_id, run_id=run_id).order_by(proposals.c.id)).all()
 
 
 def select_with_origin() -> Select[Any]:
-    """Boxes, each with `is_label`, its frame's `frame_run_id`, and as `touched` the id of its last verdict, if any."""
     touched = select(func.max(verdicts.c.id)).where(verdicts.c.box_id == boxes.c.id).scalar_subquery()
     more = boxes.c.run_id.in_(_LABEL_RUNS).label("is_label"), frames.c.run_id.label("frame_run_id")
     return select(boxes, *more, touched.label("touched")).join_from(frames, boxes)
 
 
-def of_frames(db: Connection, frame_ids: Collection[int]) -> Sequence[Row[Any]]:
-    """Rows of `select_with_origin`, shown or not, frame by frame."""
+def of_frames(db: Connection, frame_ids: Collection[int]) -> Sequence[OriginBoxRow]:
+    """Shown or not, frame by frame."""
     return db.execute(
         select_with_origin().where(one_of(frames.c.id, frame_ids)).order_by(frames.c.id, boxes.c.id)
     ).all()
@@ -94,7 +108,7 @@ def frames_with_rivals(db: Connection, box_ids: Collection[int]) -> Sequence[int
     return db.scalars(query.where(boxes.c.run_id.is_distinct_from(frames.c.run_id), contested)).all()
 
 
-def flip_shown(db: Connection, changed: Sequence[Row[Any]]) -> None:
+def flip_shown(db: Connection, changed: Sequence[BoxRow]) -> None:
     if changed:
         flipped = boxes.c.shown != true()
         db.execute(update(boxes).where(one_of(boxes.c.id, [box.id for box in changed])).values(shown=flipped))
@@ -106,6 +120,6 @@ def set_run(db: Connection, frame_id: int, run_id: int) -> None:
     db.execute(update(frames).where(frames.c.id == frame_id).values(run_id=run_id))
 
 
-def analysed_frames(db: Connection, source_id: int, run_id: int) -> Sequence[Row[Any]]:
+def analysed_frames(db: Connection, source_id: int, run_id: int) -> Sequence[VideoFrameRow]:
     query = select_frames().join(analyses, analyses.c.frame_id == frames.c.id).where(analyses.c.run_id == run_id)
     return db.execute(query.where(frames.c.source_id == source_id).order_by(frames.c.number)).all()

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Row
-
 from storage.schema import CORNERS
+from storage.schema.rows import VerdictRow
 
 STATE_AFTER = {
     "confirm": "confirmed",
@@ -16,7 +15,7 @@ STATE_AFTER = {
 }
 
 
-def standing(entries: Sequence[Row[Any]]) -> list[Row[Any]]:
+def standing(entries: Sequence[VerdictRow]) -> list[VerdictRow]:
     """The entries that have not been undone. Undoing an undo brings its entry back."""
     undone: set[str] = set()
     kept = []
@@ -30,7 +29,7 @@ def standing(entries: Sequence[Row[Any]]) -> list[Row[Any]]:
     return kept[::-1]
 
 
-def box_after(start: Mapping[str, Any], entries: Sequence[Row[Any]]) -> dict[str, Any]:
+def box_after(start: Mapping[str, Any], entries: Sequence[VerdictRow]) -> dict[str, Any]:
     """Play verdicts over a box's first corners, state, track, posture and facing. The latest opinion decides."""
     box = {**start, "loose": False}
     opinions = {}

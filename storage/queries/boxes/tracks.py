@@ -1,11 +1,12 @@
 """Tracks: their ids, their boxes, and the box that leads each."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, Protocol
 
-from sqlalchemy import Connection, Row, Select, exists, false, func, select, true, update
+from sqlalchemy import Connection, Select, exists, false, func, select, true, update
 
 from storage.schema import CORNERS, boxes, frames, one_of, proposals, sources, tracks
+from storage.schema.rows import BoxPlaceRow, BoxRow, HasCorners
 
 # An unjudged box in a zone that is left out gets no card.
 _MAY_LEAD = (boxes.c.shown == true()) & ((boxes.c.state != "waiting") | (boxes.c.left_out == false()))
@@ -13,6 +14,12 @@ _MAY_LEAD = (boxes.c.shown == true()) & ((boxes.c.state != "waiting") | (boxes.c
 _LEADS = boxes.c.track.is_not(None) & (boxes.c.lead == true())
 # A proposal's track before any split or join.
 FIRST_TRACK = func.coalesce(boxes.c.carried_track, proposals.c.track)
+
+
+class PreviewBoxRow(HasCorners, Protocol):
+    id: int
+    frame_id: int
+    time_s: float | None
 
 
 def new_id(db: Connection) -> int:
@@ -58,25 +65,29 @@ def update_leads(db: Connection, frame_id: int) -> None:
 def select_boxes() -> Select[Any]:
     """Boxes with their frame's place in time, and its size."""
     when = frames.c["source_id", "time_s", "taken_at"]
-    return select(boxes, *when, *sources.c["name", "width", "height"]).join_from(boxes, frames).join(sources)
+    return (
+        select(boxes, *when, *sources.c["kind", "name", "sha256", "width", "height"])
+        .join_from(boxes, frames)
+        .join(sources)
+    )
 
 
 def _of(track: int, state: str | None = None) -> list[Any]:
     return [boxes.c.track == track, boxes.c.shown == true(), *([boxes.c.state == state] if state else [])]
 
 
-def members(db: Connection, track: int, state: str | None = None) -> Sequence[Row[Any]]:
-    """Id, frame, state and corners of each box, in time order."""
+def members(db: Connection, track: int, state: str | None = None) -> Sequence[BoxPlaceRow]:
+    """In time order."""
     query = select(*boxes.c["id", "frame_id", "state", *CORNERS]).join_from(boxes, frames).where(*_of(track, state))
     return db.execute(query.order_by(frames.c.taken_at, frames.c.id)).all()
 
 
-def count_alike(db: Connection, box: Row[Any]) -> int:
+def count_alike(db: Connection, box: BoxRow) -> int:
     """How many boxes a verdict on this one's whole track would cover."""
     return db.execute(select(func.count()).where(*_of(box.track, box.state))).scalar_one()
 
 
-def for_preview(db: Connection, box: Row[Any], each: int) -> list[Sequence[Row[Any]]]:
+def for_preview(db: Connection, box: BoxRow, each: int) -> list[Sequence[PreviewBoxRow]]:
     """Of those boxes: the first few, a few from this one on, and the last few backwards."""
     alike = select(*boxes.c["id", "frame_id", *CORNERS], frames.c.time_s).join_from(boxes, frames)
     alike = alike.where(*_of(box.track, box.state)).limit(each)

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
-from sqlalchemy import Column, Connection, Row, bindparam, case, exists, func, select, update
+from sqlalchemy import Column, Connection, bindparam, case, exists, func, select, update
 
 from storage.errors import NotFound
 from storage.queries.boxes import replay
@@ -14,6 +13,7 @@ from storage.queries.boxes.proposals import first_state, longer_side
 from storage.queries.boxes.tracks import FIRST_TRACK, elect_leads
 from storage.queries.filters import Condition, Filter
 from storage.schema import CORNERS, Corners, boxes, corners_of, frames, one_of, proposals, tracks, verdicts
+from storage.schema.rows import BoxRow, VerdictRow
 
 OPINIONS = ("confirm", "reject", "unsure")
 
@@ -70,7 +70,7 @@ def hidden_among(db: Connection, box_ids: Collection[int]) -> dict[int, int]:
     return {box_id: frame_id for box_id, frame_id, shown in db.execute(query) if not shown}
 
 
-def histories(db: Connection, box_ids: Collection[int]) -> dict[int, list[Row[Any]]]:
+def histories(db: Connection, box_ids: Collection[int]) -> dict[int, list[VerdictRow]]:
     return _grouped(db, verdicts.c.box_id, box_ids)
 
 
@@ -89,7 +89,7 @@ def redone(db: Connection, undo: VerdictEntry) -> list[VerdictEntry]:
     ]
 
 
-def copy(db: Connection, copies: Sequence[tuple[Row[Any], Row[Any]]]) -> None:
+def copy(db: Connection, copies: Sequence[tuple[VerdictRow, BoxRow]]) -> None:
     """Repeat each entry on a box, within the entry's own action, so that one undo takes back both."""
     if not copies:
         return
@@ -107,8 +107,10 @@ def copy(db: Connection, copies: Sequence[tuple[Row[Any], Row[Any]]]) -> None:
     _refresh_frames(db, {box.frame_id for _, box in copies})
 
 
-def _grouped(db: Connection, column: Column[int], ids: Collection[int], *more: Condition) -> dict[int, list[Row[Any]]]:
-    grouped = defaultdict(list)
+def _grouped(
+    db: Connection, column: Column[int], ids: Collection[int], *more: Condition
+) -> dict[int, list[VerdictRow]]:
+    grouped: dict[int, list[VerdictRow]] = defaultdict(list)
     for entry in db.execute(select(verdicts).where(one_of(column, ids), *more).order_by(verdicts.c.id)):
         grouped[getattr(entry, column.name)].append(entry)
     return grouped
@@ -169,7 +171,7 @@ def extend_to(db: Connection, frame_id: int, new_boxes: Mapping[int, int]) -> No
                 )
 
 
-def history(db: Connection, box_id: int) -> Sequence[Row[Any]]:
+def history(db: Connection, box_id: int) -> Sequence[VerdictRow]:
     if not frames_of(db, [box_id]):
         raise NotFound("That box is not stored.")
     return db.execute(select(verdicts).where(verdicts.c.box_id == box_id).order_by(verdicts.c.id)).all()
@@ -179,7 +181,7 @@ def reviewers(db: Connection) -> list[str]:
     return list(db.scalars(select(verdicts.c.reviewer).distinct().order_by(verdicts.c.reviewer)))
 
 
-def awaiting_posture(db: Connection, min_size: float, limit: int) -> Sequence[Row[Any]]:
+def awaiting_posture(db: Connection, min_size: float, limit: int) -> Sequence[BoxRow]:
     """Confirmed people, large enough to read, whose posture the model has not looked at."""
     confirmed = Filter(verdict="confirmed", min_size=min_size, leads=True).on_boxes()
     unread = select(boxes.c.id).where(*confirmed, boxes.c.read_posture.is_(None))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import Connection, Row, Select, case, exists, func, select, true
 
@@ -10,6 +10,7 @@ from storage.queries.filters import Condition, Filter
 from storage.queries.sources import members, select_frames
 from storage.schema import boxes, captures, frames, recordings, runs, sources, tracks
 from storage.schema.labels import label_sets, labelled_pictures
+from storage.schema.rows import FrameRow, MaybeNone
 
 # In a complete frame, an unjudged label would be learnt as background, and a box that is off as the truth.
 _UNFINISHED = exists().where(
@@ -19,6 +20,19 @@ _UNFINISHED = exists().where(
     | ((boxes.c.state == "confirmed") & (boxes.c.loose == true())),
 )
 _FINISHED = (frames.c.state == "complete") & ~_UNFINISHED
+
+
+class ExportFrameRow(FrameRow, Protocol):
+    """From `picture_id` on, the fields are those of the frame's imported picture, if it has one."""
+
+    capture: str
+    finished: bool
+    stated_by: str | None
+    picture_id: int | None
+    picture_name: str | MaybeNone
+    split: str | None
+    frame_index: int | None
+    whole: bool | None
 
 
 def _having(wanted: Filter) -> Condition:
@@ -54,12 +68,12 @@ def _select(picture: Condition) -> Select[Any]:
     return query.order_by(capture, in_sequence, sources.c.name, sources.c.id, frames.c.number, row.name)
 
 
-def finished_frames(db: Connection, wanted: Filter) -> Sequence[Row[Any]]:
+def finished_frames(db: Connection, wanted: Filter) -> Sequence[ExportFrameRow]:
     query = _select(labelled_pictures.c.id == _latest(wanted.collection, "id"))
     return db.execute(query.where(*_chosen(wanted), _FINISHED)).all()
 
 
-def imported_frames(db: Connection, wanted: Filter) -> Sequence[Row[Any]]:
+def imported_frames(db: Connection, wanted: Filter) -> Sequence[ExportFrameRow]:
     """A frame comes once for each name that its set has for it."""
     query = _select(labelled_pictures.c.set_id == _latest(wanted.collection, "set_id"))
     return db.execute(query.where(*_chosen(wanted), labelled_pictures.c.id.is_not(None))).all()
@@ -70,7 +84,7 @@ def _confirmed(wanted: Filter) -> list[Condition]:
     return [*wanted.on_both(), boxes.c.state == "confirmed"]
 
 
-def frames_with_confirmed(db: Connection, wanted: Filter) -> Sequence[Row[Any]]:
+def frames_with_confirmed(db: Connection, wanted: Filter) -> Sequence[ExportFrameRow]:
     query = _select(labelled_pictures.c.id == _latest(wanted.collection, "id"))
     return db.execute(query.where(frames.c.id.in_(select(boxes.c.frame_id).where(*_confirmed(wanted))))).all()
 

@@ -1,13 +1,22 @@
 """Imported labels: storing them, and setting them beside what a frame already has."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import Connection, Row, delete, select, update
 
 from storage.queries.boxes.tracks import update_leads
 from storage.schema import boxes, frames, one_of, runs, sources, tracks, verdicts
 from storage.schema.labels import label_sets, labelled_pictures
+from storage.schema.rows import BoxRow, VerdictRow
+
+
+class RunBoxRow(BoxRow, Protocol):
+    """With its run's `kind` and `model_name`, and its track's number in a label file."""
+
+    kind: str | None
+    model_name: str | None
+    imported_track: int | None
 
 
 def ensure_set(db: Connection, collection_id: int, run_id: int, format_name: str, details: dict[str, Any]) -> int:
@@ -41,14 +50,14 @@ def new_track(db: Connection, number: int) -> int:
     return db.execute(tracks.insert().values(number=number).returning(tracks.c.id)).scalar_one()
 
 
-def boxes_of(db: Connection, frame_id: int) -> Sequence[Row[Any]]:
-    """All of a frame's boxes, with their run's `kind` and `model_name`, and their track's `imported_track` number."""
+def boxes_of(db: Connection, frame_id: int) -> Sequence[RunBoxRow]:
+    """Shown or not."""
     imported = select(tracks.c.number).where(tracks.c.id == boxes.c.track, tracks.c.stretch_id.is_(None))
     query = select(boxes, *runs.c["kind", "model_name"], imported.scalar_subquery().label("imported_track"))
     return db.execute(query.outerjoin_from(boxes, runs).where(boxes.c.frame_id == frame_id).order_by(boxes.c.id)).all()
 
 
-def verdicts_of(db: Connection, frame_id: int) -> Sequence[Row[Any]]:
+def verdicts_of(db: Connection, frame_id: int) -> Sequence[VerdictRow]:
     return db.execute(select(verdicts).filter_by(frame_id=frame_id).order_by(verdicts.c.id)).all()
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import Connection, Row, Select, delete, func, or_, select
 
@@ -11,6 +11,23 @@ from storage.queries.filters import Filter
 from storage.schema import CORNERS, boxes, captures, frames, one_of, sources, verdicts
 from storage.schema.audit import audits, suspects
 from storage.schema.labels import labelled_pictures
+from storage.schema.rows import HasCorners, VerdictRow
+
+
+class SuspectRow(HasCorners, Protocol):
+    """With its box's state as it stands, and its photo's `name`."""
+
+    id: int
+    kind: str
+    score: float
+    capture: str
+    box_id: int
+    other_id: int | None
+    frame_id: int
+    state: str
+    loose: bool
+    moved: bool
+    name: str
 
 
 def _latest_pictures(collection_id: int) -> Select[Any]:
@@ -50,7 +67,7 @@ def replace(
         db.execute(suspects.insert().values(collection_id=collection_id), found)
 
 
-def standing_verdicts(db: Connection, collection_id: int, except_actions: str) -> dict[int, list[Row[Any]]]:
+def standing_verdicts(db: Connection, collection_id: int, except_actions: str) -> dict[int, list[VerdictRow]]:
     """By box, for the collection's photos, without actions whose id begins with `except_actions`."""
     photos = select(frames.c.id).where(*Filter(collection_id, photos_only=True).on_frames())
     query = select(*verdicts.c["box_id", "action_id", "kind", "value"]).where(verdicts.c.frame_id.in_(photos))
@@ -69,8 +86,8 @@ def _select(collection_id: int) -> Select[Any]:
 
 def listed(
     db: Connection, collection_id: int, kind: str | None = None, skip: Collection[int] = (), limit: int | None = None
-) -> Sequence[Row[Any]]:
-    """Most suspect first, less those on the `skip` boxes. Each has its photo's `name`, and its box as it stands."""
+) -> Sequence[SuspectRow]:
+    """Most suspect first, less those on the `skip` boxes."""
     query = _select(collection_id).where(~one_of(suspects.c.box_id, skip))
     if kind:
         query = query.where(suspects.c.kind == kind)

@@ -2,20 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
-from sqlalchemy import Connection, Row, Select, case, delete, exists, select, true, update
+from sqlalchemy import Connection, Select, case, delete, exists, select, true, update
 
 from storage.queries.boxes.tracks import elect_leads
 from storage.queries.filters import SIZE_SLACK, reaches
 from storage.queries.sources import DELETED
 from storage.schema import CORNERS, boxes, frames, one_of, recordings, sources, stretches, tracks, verdicts
 from storage.schema.live import live_frames, live_sightings
+from storage.schema.rows import FrameTimeRow
 
 # Where a track's boxes differ, the first of these stands for it.
 STATE_ORDER = ("waiting", "confirmed", "unsure", "rejected")
 _UNJUDGED = ~exists().where(verdicts.c.frame_id == frames.c.id) & frames.c.source_id.not_in(DELETED)
 _IS_LEAD = boxes.c.track.is_not(None), boxes.c.lead == true()
+
+
+class LiveFrameRow(FrameTimeRow, Protocol):
+    source_id: int
+    sha256: str
+    bytes: int
+    leads: bool
 
 
 def count_frame(db: Connection, source_id: int, frame_id: int, size: int) -> None:
@@ -58,7 +66,7 @@ def track_states(db: Connection, stretch_id: int, numbers: Collection[int]) -> d
     return {number: (track, min(found, key=STATE_ORDER.index)) for (number, track), found in states.items()}
 
 
-def unjudged_frames(db: Connection, min_score: float) -> Sequence[Row[Any]]:
+def unjudged_frames(db: Connection, min_score: float) -> Sequence[LiveFrameRow]:
     """Oldest first. `leads` says that the frame holds the best box of a track that reaches this score."""
     leads = exists().where(boxes.c.frame_id == frames.c.id, boxes.c.lead == true(), boxes.c.score >= min_score)
     columns = *frames.c["id", "source_id", "number", "time_s"], sources.c.sha256, live_frames.c.bytes
@@ -67,8 +75,8 @@ def unjudged_frames(db: Connection, min_score: float) -> Sequence[Row[Any]]:
     return db.execute(query.where(_UNJUDGED).order_by(frames.c.id)).all()
 
 
-def remove_frames(db: Connection, chosen: Sequence[Row[Any]]) -> list[Row[Any]]:
-    """Takes rows of `unjudged_frames`, and returns those that still were. Their boxes stay, as sightings."""
+def remove_frames(db: Connection, chosen: Sequence[LiveFrameRow]) -> list[LiveFrameRow]:
+    """Returns those that were still unjudged. Their boxes stay, as sightings."""
     ids = set(db.scalars(select(frames.c.id).where(one_of(frames.c.id, [frame.id for frame in chosen]), _UNJUDGED)))
     doomed = [frame for frame in chosen if frame.id in ids]
     columns = *frames.c["source_id", "time_s"], *boxes.c["track", "score", *CORNERS], true().label("trimmed")

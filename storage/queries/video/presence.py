@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, false, func, select, true
 
@@ -11,6 +11,11 @@ from storage.queries.filters import reaches
 from storage.queries.video.live import STATE_ORDER
 from storage.schema import CORNERS, Corners, boxes, frames, one_of, proposals, verdicts
 from storage.schema.live import live_sightings
+from storage.schema.rows import BoxRow
+
+
+class TimedBoxRow(BoxRow, Protocol):
+    time_s: float
 
 
 class Unpictured(NamedTuple):
@@ -21,7 +26,7 @@ class Unpictured(NamedTuple):
     state: str
     xyxy: Corners
     trimmed: bool
-    lead: Row[Any] | None
+    lead: BoxRow | None
 
 
 def _likely(min_score: float) -> ColumnElement[bool]:
@@ -48,8 +53,8 @@ def _present(min_score: float) -> ColumnElement[bool]:
     return (boxes.c.frame_id == frames.c.id) & (boxes.c.shown == true()) & person
 
 
-def people(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> Sequence[Row[Any]]:
-    """The boxes that are or may be people, each with `time_s`, in time order."""
+def people(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> Sequence[TimedBoxRow]:
+    """The boxes that are or may be people, in time order."""
     query = select(boxes, frames.c.time_s).join_from(frames, boxes, _present(min_score))
     return db.execute(query.where(*_between(source_id, from_s, to_s)).order_by(frames.c.time_s, boxes.c.id)).all()
 
@@ -113,7 +118,7 @@ def counts(db: Connection, source_id: int, from_s: float, to_s: float, min_score
     return db.execute(query.group_by(frames.c.time_s, frames.c.state).order_by(frames.c.time_s)).all()
 
 
-def unjudged(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> Sequence[Row[Any]]:
+def unjudged(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> Sequence[BoxRow]:
     """The likely boxes of incomplete frames, those in zones that are left out too."""
     query = (
         select(boxes).join_from(frames, boxes).where(*_between(source_id, from_s, to_s), frames.c.state != "complete")

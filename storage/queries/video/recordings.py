@@ -12,6 +12,7 @@ from storage.queries import backlog
 from storage.queries.sources import add_source, ensure_row, members, select_frames
 from storage.schema import cameras, frames, recordings, sources
 from storage.schema.footage import UNKEPT
+from storage.schema.rows import FrameTimeRow, RecordingRow, VideoFrameRow
 
 
 def _select() -> Select[Any]:
@@ -20,14 +21,13 @@ def _select() -> Select[Any]:
     return select(sources, *own, cameras.c.name.label("camera")).join_from(recordings, sources).join(cameras)
 
 
-def get(db: Connection, source_id: int) -> Row[Any]:
-    """The source's columns, the recording's, and the `camera`'s name."""
+def get(db: Connection, source_id: int) -> RecordingRow:
     if found := db.execute(_select().where(sources.c.id == source_id)).first():
         return found
     raise NotFound("That recording has been deleted.")
 
 
-def listed(db: Connection, collection_id: int | None, camera_id: int | None = None) -> Sequence[Row[Any]]:
+def listed(db: Connection, collection_id: int | None, camera_id: int | None = None) -> Sequence[RecordingRow]:
     """By camera, then in time order."""
     query = _select().order_by(cameras.c.name, recordings.c.started_at, sources.c.id)
     if collection_id:
@@ -96,30 +96,32 @@ def move(db: Connection, values: Mapping[int, Mapping[str, Any]]) -> None:
         backlog.mark_stale(db, values, "times")
 
 
-def stamp(db: Connection, source_id: int, stale: Sequence[Row[Any]]) -> None:
+def stamp(db: Connection, source_id: int, stale: Sequence[FrameTimeRow]) -> None:
     """Give these frames of a recording their time of day."""
     recording = get(db, source_id)
     times = [{"frame_id": frame.id, "taken_at": _time_of_day(recording, frame.time_s)} for frame in stale]
     db.execute(update(frames).where(frames.c.id == bindparam("frame_id")), times)
 
 
-def _time_of_day(recording: Row[Any], time_s: float) -> datetime:
+def _time_of_day(recording: RecordingRow, time_s: float) -> datetime:
     return clock.local(recording.started_at, recording.time_zone, time_s).replace(tzinfo=None)
 
 
-def ensure_frame(db: Connection, recording: Row[Any], number: int, time_s: float, kept: bool = False) -> int:
+def ensure_frame(db: Connection, recording: RecordingRow, number: int, time_s: float, kept: bool = False) -> int:
     key = {"source_id": recording.id, "number": number}
     taken_at = _time_of_day(recording, time_s)
     insert = frames.insert().values(time_s=time_s, taken_at=taken_at, kept=kept, **key).returning(frames.c.id)
     return db.scalar(select(frames.c.id).filter_by(**key)) or db.execute(insert).scalar_one()
 
 
-def frames_between(db: Connection, source_id: int, from_s: float = 0, to_s: float = float("inf")) -> Sequence[Row[Any]]:
+def frames_between(
+    db: Connection, source_id: int, from_s: float = 0, to_s: float = float("inf")
+) -> Sequence[VideoFrameRow]:
     query = select_frames().where(frames.c.source_id == source_id, frames.c.time_s.between(from_s, to_s))
     return db.execute(query.order_by(frames.c.number)).all()
 
 
-def with_frames_to_save(db: Connection) -> Sequence[Row[Any]]:
+def with_frames_to_save(db: Connection) -> Sequence[RecordingRow]:
     """The videos that are only in the user's own folders, and have judged frames with no picture of their own."""
     due = exists().where(frames.c.source_id == sources.c.id, UNKEPT)
     return db.execute(_select().where(recordings.c.path.is_not(None), due)).all()

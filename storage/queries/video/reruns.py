@@ -1,27 +1,36 @@
 """The boxes of a recording that several runs have gone over, and moving them from track to track."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Protocol
 
-from sqlalchemy import Connection, Row, bindparam, exists, func, select, true, update
+from sqlalchemy import Connection, bindparam, exists, func, select, true, update
 
-from storage.queries.boxes.proposals import select_with_origin
+from storage.queries.boxes.proposals import OriginBoxRow, select_with_origin
 from storage.queries.boxes.tracks import FIRST_TRACK, elect_leads
 from storage.schema import analyses, boxes, frames, one_of, proposals, stretches, tracks, verdicts
+from storage.schema.rows import MaybeNone, StretchRow
 
 
-def has_others(db: Connection, stretch: Row[Any]) -> bool:
+class RerunBoxRow(OriginBoxRow, Protocol):
+    """`own_track` is the one that its tracker gave the box, in the stretch `stretch_id`."""
+
+    track: int
+    own_track: int | MaybeNone
+    stretch_id: int | None
+    first_track: int | None
+    time_s: float
+    frame_state: str
+
+
+def has_others(db: Connection, stretch: StretchRow) -> bool:
     """Whether another stretch, or a label file, covers any of this stretch's recording."""
     other = exists().where(stretches.c.source_id == stretch.source_id, stretches.c.id != stretch.id)
     analysed = frames.c.source_id == stretch.source_id, analyses.c.frame_id == frames.c.id
     return bool(db.scalar(select(other | exists().where(*analysed, analyses.c.run_id != stretch.run_id))))
 
 
-def boxes_between(db: Connection, source_id: int, from_s: float, to_s: float) -> Sequence[Row[Any]]:
-    """Rows of `select_with_origin` that have a track, shown or not, in time order.
-
-    `own_track` is the one that its tracker gave a box, in the stretch `stretch_id`.
-    """
+def boxes_between(db: Connection, source_id: int, from_s: float, to_s: float) -> Sequence[RerunBoxRow]:
+    """Those that have a track, shown or not, in time order."""
     own = proposals.c.track.label("own_track"), tracks.c.stretch_id, FIRST_TRACK.label("first_track")
     query = select_with_origin().add_columns(*own, frames.c.time_s, frames.c.state.label("frame_state"))
     query = query.outerjoin(proposals, proposals.c.id == boxes.c.id).outerjoin(tracks, tracks.c.id == proposals.c.track)
@@ -43,7 +52,7 @@ def split_from(db: Connection, source_id: int) -> set[int]:
     return set(db.scalars(query.join(proposals, proposals.c.id == boxes.c.id).where(*moved).distinct()))
 
 
-def carry(db: Connection, moves: Sequence[tuple[Row[Any], int]]) -> None:
+def carry(db: Connection, moves: Sequence[tuple[RerunBoxRow, int]]) -> None:
     """Put each box in a track, as if the tracker had."""
     if moves:
         rows = [{"box_id": box.id, "track": track, "carried_track": track, "lead": False} for box, track in moves]

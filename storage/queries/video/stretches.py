@@ -6,9 +6,10 @@ from typing import Any
 from sqlalchemy import Connection, Row, select, update
 
 from storage.schema import stretches
+from storage.schema.rows import StretchRow
 
 
-def ensure(db: Connection, source_id: int, run_id: int, start_s: float, end_s: float | None = None) -> Row[Any]:
+def ensure(db: Connection, source_id: int, run_id: int, start_s: float, end_s: float | None = None) -> StretchRow:
     key = {"source_id": source_id, "run_id": run_id, "start_s": start_s, "end_s": end_s}
     insert = stretches.insert().values(reached_s=start_s, **key).returning(stretches)
     return db.execute(select(stretches).filter_by(**key)).first() or db.execute(insert).one()
@@ -23,5 +24,5 @@ def of_sources(db: Connection, source_ids: Collection[int]) -> Sequence[Row[Any]
     return db.execute(query.where(stretches.c.source_id.in_(source_ids)).order_by(stretches.c.start_s)).all()
 
 
-def of_source(db: Connection, source_id: int) -> Sequence[Row[Any]]:
+def of_source(db: Connection, source_id: int) -> Sequence[StretchRow]:
     return db.execute(select(stretches).filter_by(source_id=source_id).order_by(stretches.c.id)).all()

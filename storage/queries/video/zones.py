@@ -1,12 +1,23 @@
 """The zones drawn on a camera's view."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import Connection, Row, delete, select, true, update
 
 from storage.queries.boxes import tracks
 from storage.schema import CORNERS, boxes, one_of, zones
+from storage.schema.rows import HasCorners, MaybeNone
+
+
+class ZoneBoxRow(HasCorners, Protocol):
+    id: int
+    track: int | MaybeNone
+    shown: bool
+    left_out: bool
+    state: str
+    score: float
+    lead: bool
 
 
 def of_camera(db: Connection, camera_id: int) -> Sequence[Row[Any]]:
@@ -25,14 +36,13 @@ def remove(db: Connection, zone_id: int) -> None:
     db.execute(delete(zones).filter_by(id=zone_id))
 
 
-def boxes_in(db: Connection, frame_ids: Collection[int]) -> Sequence[Row[Any]]:
+def boxes_in(db: Connection, frame_ids: Collection[int]) -> Sequence[ZoneBoxRow]:
     """Shown or not."""
     query = select(*boxes.c["id", "track", "shown", "left_out", "state", "score", "lead", *CORNERS])
     return db.execute(query.where(one_of(boxes.c.frame_id, frame_ids))).all()
 
 
-def flip_left_out(db: Connection, changed: Sequence[Row[Any]]) -> None:
-    """Takes rows of `boxes_in`."""
+def flip_left_out(db: Connection, changed: Sequence[ZoneBoxRow]) -> None:
     flipped = boxes.c.left_out != true()
     db.execute(update(boxes).where(one_of(boxes.c.id, [box.id for box in changed])).values(left_out=flipped))
     # An election reads a whole track, which can be a day long, so only a lead that goes or is outranked calls for one.
