@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from benchmarks import peers
+from detector.detail import Detail
 from detector.search.passes import find_in_frames, find_people
 from models.engines.torch_engine import TorchEngine
 from models.networks.yolo import load_yolo
@@ -46,7 +47,7 @@ def ap50(engine: TorchEngine, dataset: Path) -> float:
     return scores_of(matches).ap50
 
 
-def frames_a_second(engine: TorchEngine, picture: Path, detail: str, batches: int, frames: int) -> float:
+def frames_a_second(engine: TorchEngine, picture: Path, detail: Detail, batches: int, frames: int) -> float:
     rgb = np.asarray(Image.open(picture).convert("RGB").resize((1920, 1080)))
     batch = [np.roll(rgb, PAN_PX * number, axis=1) for number in range(frames)]
     find_in_frames(engine, batch, detail)
@@ -82,7 +83,8 @@ def main() -> None:
     own, reference = (ap50(each, options.dataset) for each in (engine, TorchEngine(load_yolo(weights), "cpu")))
     print(f"AP50 {own:.3f} in batches on {engine.name}, and {reference:.3f} tile by tile on the CPU", flush=True)
     if options.batches:
-        for detail, target in (("standard", 300), ("auto", 60)):
+        targets: dict[Detail, int] = {"standard": 300, "auto": 60}
+        for detail, target in targets.items():
             rate = frames_a_second(engine, pictures[0], detail, options.batches, options.frames)
             print(f"1080p at {detail}: {rate:.1f} frames a second (target {target})", flush=True)
         if find_spec("sahi"):

@@ -24,6 +24,7 @@ from pycocotools.cocoeval import COCOeval
 
 from benchmarks import peers
 from benchmarks.stages import stage_times
+from detector.detail import Detail
 from models.catalogue import DEFAULT_MODEL
 from models.weights import fetch
 from storage.store import Store
@@ -54,7 +55,7 @@ def ap50(dataset: Path, boxes: Found) -> float:
     return round(float(run.eval["precision"].mean()), 3)
 
 
-def ours(detail: str, pictures: list[Path]) -> tuple[Found, float]:
+def ours(detail: Detail, pictures: list[Path]) -> tuple[Found, float]:
     request = jobs.Request("Benchmark", model_choice.prepare(DEFAULT_MODEL), detail)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         store, coco_path = Store(Path(scratch, "data")), Path(scratch, "found.json")

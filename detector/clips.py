@@ -31,7 +31,11 @@ class ClipFrame(NamedTuple):
 
 
 def write_clip(target: Path, frames: Iterable[ClipFrame]) -> None:
-    """The clip has the first frame's size, plus a strip below for the caption. Raises ValueError without frames."""
+    """Write frames, given in time order, to `target`. They play at their own times, counted from the first.
+
+    The clip has the first frame's size, up to `LONGEST_PX`, plus a strip below for the caption. Frames are read one at
+    a time, and their pixels are not changed. Raises ValueError without frames.
+    """
     rest = iter(frames)
     if (first := next(rest, None)) is None:
         raise ValueError("A clip needs at least one frame.")

@@ -1,12 +1,16 @@
 """The detail levels: at which scales the network is shown a picture."""
 
+from typing import Literal
+
 import numpy as np
 
 from detector.people import People
 
-DETAILS = ("640", "1280", "standard", "auto", "finest")
-DEFAULT_DETAIL = "auto"
-NATIVE = "native"  # For live cameras: every pixel, with none of the enlarging that costs frames.
+Detail = Literal["640", "1280", "standard", "auto", "finest", "native"]
+
+DETAILS: tuple[Detail, ...] = ("640", "1280", "standard", "auto", "finest")
+DEFAULT_DETAIL: Detail = "auto"
+NATIVE: Detail = "native"  # For live cameras: every pixel, with none of the enlarging that costs frames.
 LIVE_DETAILS = (NATIVE, *DETAILS)
 FLOOR = 0.01  # Proposals are kept down to this score, so that a slider never reruns the model.
 VIDEO_FLOOR = 0.05  # A person has many frames in which to pass this, and so has every bush.
@@ -28,7 +32,7 @@ NEAR = 0.8
 SMALL_FRAME_PIXELS = 800_000
 
 
-def whole_scale(size_wh: tuple[int, int], detail: str) -> float:
+def whole_scale(size_wh: tuple[int, int], detail: Detail) -> float:
     """The scale of the first pass, which shows the whole picture at once."""
     if detail not in LIVE_DETAILS:
         raise ValueError(f"Detail is {detail!r}, but must be one of {', '.join(DETAILS)}.")

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from detector.detail import Detail
 from detector.people import People
 from detector.search.passes import find_in_frames, find_people
 from detector.search.tuned import TunedNetwork
@@ -36,18 +37,35 @@ class Finder:
         self._tuned = TunedNetwork(engine, self.tuning) if self.tuning else None
         self._engine = opener(base_of(weights), notify) if self.tuning else engine
 
-    def find(self, rgb: NDArray[np.uint8], detail: str) -> People:
+    def find(self, rgb: NDArray[np.uint8], detail: Detail) -> People:
+        """The people in one picture, by sliced inference at several scales.
+
+        `rgb` is uint8 and HxWx3, upright and at full size. `detail` says what the network is shown:
+
+        - "640", "1280": the whole picture, with its longer side scaled to that. "standard" is "640" up to 960 px.
+        - "auto": the whole picture, then tiles at 1x, then 2x and 3x where tiny people are likely.
+        - "finest": all of the picture at each of those scales.
+
+        `detector.search.passes` has the steps, and `detector.search.tuned` what a tuned model adds.
+
+        Returns one box a person, highest score first and down to `FLOOR`, in the picture's pixels and clipped to it.
+        Their number has no cap, and no earlier call bears on them. Raises ValueError for another array or detail.
+        """
         people = find_people(self._engine, rgb, detail)
         return self._tuned.add_to(people, rgb, detail, in_video=False) if self._tuned else people
 
-    def batches(self, frames: Iterator[VideoFrame], detail: str) -> Iterator[list[VideoFrame]]:
+    def batches(self, frames: Iterator[VideoFrame], detail: Detail) -> Iterator[list[VideoFrame]]:
         """A video's frames, in the groups that `find_in_video` is fastest on."""
         gains = getattr(self._engine, "batch_pixels", 0) or (detail == "auto" and self._engine.gives_hints)
         for first in frames:
             count = min(BATCH_FRAMES, BATCH_BYTES // first.rgb.nbytes) if gains else 1
             yield [first, *islice(frames, max(count - 1, 0))]
 
-    def find_in_video(self, frames: Sequence[NDArray[np.uint8]], detail: str) -> list[People]:
+    def find_in_video(self, frames: Sequence[NDArray[np.uint8]], detail: Detail) -> list[People]:
+        """As `find`, for consecutive frames of one size, down to `VIDEO_FLOOR`. "native" is a detail for live cameras.
+
+        At "auto", a tile that has not changed since an earlier frame of this call keeps that frame's boxes.
+        """
         found = find_in_frames(self._engine, frames, detail)
         if not self._tuned:
             return found

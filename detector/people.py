@@ -15,8 +15,9 @@ FACINGS = ("front", "side", "back", "unknown")
 class People:
     """Parallel arrays, one row a person.
 
-    `xyxy` is (N, 4), in pixels of the upright, full-size picture. `features` is (N, D): what the
-    network saw at each box, for the review ranker. D is fixed for a model, and may be 0.
+    `xyxy` is (N, 4), in pixels of the upright, full-size picture. `features` is (N, D): what the network saw at each
+    box, for the review ranker. D is fixed for a model, and may be 0. YOLO11n has 89: the class branch's last 80
+    features, the spread of the 4 edges, log2 of the stride, and the 4 that `search.merging.merge` adds.
     """
 
     xyxy: NDArray[np.float32]

@@ -15,7 +15,10 @@ _UNCORRECTED_LENS_ERROR = 0.2
 
 
 def read_camera(path: Path) -> Camera | None:
-    """None where the photo does not say where it was taken. Never raises for a damaged file."""
+    """The place from EXIF GPS or DJI's XMP, with the height, angles and focal length where they are recorded.
+
+    None where the photo does not say where it was taken, or its two fixes disagree. Never raises for a damaged file.
+    """
     tags = read_tags(path)
     if tags is None or min(tags.size_wh) < 1 or (place := _place(tags)) is None:
         return None

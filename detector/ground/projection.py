@@ -64,7 +64,12 @@ def why_not_projected(camera: Camera, ground_offset_m: float = 0) -> str | None:
 
 
 def locate(camera: Camera, size_wh: tuple[int, int], xyxy: ArrayLike, ground_offset_m: float = 0) -> list[Position]:
-    """One position for each of (N, 4) boxes. `ground_offset_m` is how far the ground lies above the take-off point."""
+    """One position for each of (N, 4) boxes, in pixels of the upright picture, whose size is `size_wh`.
+
+    A pinhole camera's ray through the person's feet is cut with level ground, `ground_offset_m` above the take-off
+    point. The radius adds up the errors of GPS, height, angles and lens. Where the camera's record is not enough, or
+    the ray is too near the horizon, the position is the camera's, and `camera_only` says why.
+    """
     boxes = np.asarray(xyxy, np.float64).reshape(-1, 4)
     if reason := why_not_projected(camera, ground_offset_m):
         return [Position(camera.latitude, camera.longitude, camera_only=reason)] * len(boxes)

@@ -96,7 +96,10 @@ class Photo:
 
 
 def read_photo(path: Path) -> Photo:
-    """Decode a photo, whatever its name says that it is. Raises `RefusedFile`."""
+    """Decode a photo to upright, 8-bit RGB. Its format is told from its first bytes, whatever its name says.
+
+    Raises `RefusedFile`, with the cause, for one that is unreadable, damaged, not supported or over a limit.
+    """
     with opened(path) as (file, format_name):
         rgb, exif = _read_tiff(file) if format_name == "TIFF" else _read_other(file, format_name)
     return Photo(rgb, format_name, exif.taken_at, exif.camera)

@@ -1,4 +1,10 @@
-"""Posture and facing of boxed people, from a pose network run on a crop around each."""
+"""Posture and facing of boxed people, from a pose network run on a crop around each.
+
+1. A square around each box that is large enough is scaled to the network's size.
+2. A skeleton counts only if the network's own box overlaps the person's, which keeps a neighbour's out.
+3. The network learned on upright people, so where it is unsure, the crop is also tried turned.
+4. `rules` names the posture and facing of the best skeleton.
+"""
 
 from functools import cached_property
 from pathlib import Path
@@ -64,14 +70,13 @@ class PostureReader:
         rows = np.flatnonzero(is_large_enough(xyxy))
         for start in range(0, len(rows), _BOXES_AT_ONCE):
             crops = {row: _Crop(rgb, xyxy[row]) for row in rows[start : start + _BOXES_AT_ONCE]}
-            self._look([(crop, 0) for crop in crops.values()])
-            # The network learned on upright people, so it reads a lying one best with the crop turned.
-            self._look([(crop, turns) for crop in crops.values() for turns in crop.turns_worth_trying()])
+            self._run([(crop, 0) for crop in crops.values()])
+            self._run([(crop, turns) for crop in crops.values() for turns in crop.turns_worth_trying()])
             for row, crop in crops.items():
                 skeletons[row] = crop.skeleton
         return skeletons
 
-    def _look(self, views: list[tuple["_Crop", int]]) -> None:
+    def _run(self, views: list[tuple["_Crop", int]]) -> None:
         if views:
             found = self._network.run((np.rot90(crop.rgb, turns) for crop, turns in views), MIN_SCORE)
             for (crop, turns), poses in zip(views, found, strict=True):

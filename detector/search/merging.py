@@ -1,4 +1,10 @@
-"""Turn the boxes of many tiles and passes into one box a person."""
+"""Turn the boxes of many tiles and passes into one box a person.
+
+1. A box that touches a seam is dropped, since another tile or pass has that person whole.
+2. Boxes that overlap by more than half (IoU) are one person, whose box is their mean, weighted by score.
+3. The score is the best box's, averaged with the mean over the passes that show the person at a useful size.
+4. A box inside a large person, seen only by passes too fine for that person, keeps a tenth of its score.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

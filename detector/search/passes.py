@@ -1,4 +1,19 @@
-"""Which passes a picture gets. Each shows where the next, closer one is worth its cost."""
+"""Sliced inference, coarse to fine. A pass runs the network at one scale, and shows where a finer one will pay.
+
+1. The whole picture is run at once. The details "640", "1280" and "standard" end here.
+2. A close-up, where everyone seen is large, gets one pass at twice that scale. If it shows nobody small, "auto" ends.
+3. The pyramid: tiles of every pixel at 1x, and coarser passes for people who are too large for the tiles' overlap.
+4. The regions around hints are enlarged 2x. A hint is a small box that may score far too little to propose, or a speck
+   that stands out (`hints`). "finest", a small photo and a network that gives no hints get all of the picture at 2x.
+5. Where nobody is clearly seen or many are tiny, the likeliest tiny boxes are run at 3x. "finest" and a small photo
+   get all of the picture at 3x.
+6. The boxes of all passes become one box a person (`merging`).
+
+Video at "auto" takes steps 1, 3, 4 and 6, with a mirrored 2.5x patch around each small, doubtful box in place of 5.
+
+These would save time, but lose too many of the smallest people: skipping calm tiles, a pyramid from 0.9x, leaving out
+the network's coarse levels, a cheaper activation than SiLU, and enlarging a small photo 3x around hints only.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,6 +31,7 @@ from detector.detail import (
     NEAR,
     RECHECK_SCALE,
     VIDEO_FLOOR,
+    Detail,
     is_close_up,
     is_small,
     overlap,
@@ -42,7 +58,7 @@ class Shortcut(Flag):
     ALL = CLOSE_UP | HINTS | STILLNESS
 
 
-def find_people(engine: Engine, rgb: NDArray[np.uint8], detail: str, shortcuts: Shortcut = Shortcut.ALL) -> People:
+def find_people(engine: Engine, rgb: NDArray[np.uint8], detail: Detail, shortcuts: Shortcut = Shortcut.ALL) -> People:
     """The people in an HxWx3 picture, best first, with boxes clipped to it. Nothing else bears on the result."""
     search = Search(rgb)
     size_wh = search.size_wh
@@ -71,7 +87,7 @@ def find_people(engine: Engine, rgb: NDArray[np.uint8], detail: str, shortcuts: 
 
 
 def find_in_frames(
-    engine: Engine, frames: Sequence[NDArray[np.uint8]], detail: str, shortcuts: Shortcut = Shortcut.ALL
+    engine: Engine, frames: Sequence[NDArray[np.uint8]], detail: Detail, shortcuts: Shortcut = Shortcut.ALL
 ) -> list[People]:
     """The people in each frame of a video. The tiles of all the frames go to the engine together."""
     searches = [Search(rgb) for rgb in frames]
@@ -131,7 +147,7 @@ def _enlarged_pass(engine: Engine, search: Search, by_hints: bool, in_video: boo
     return _tiled_pass(engine, search.size_wh, scale)
 
 
-def _closer_pass(engine: Engine, search: Search, detail: str) -> list[PlannedTile]:
+def _closer_pass(engine: Engine, search: Search, detail: Detail) -> list[PlannedTile]:
     if detail == "auto" and not wants_closer_pass(search.people()):
         return []
     if detail == "finest" or is_small(search.size_wh):

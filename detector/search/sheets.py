@@ -1,4 +1,7 @@
-"""Show a network many small views at once, laid side by side on sheets of one size."""
+"""Show a network many small views at once, laid side by side on sheets of one size.
+
+So an engine compiles for one shape, and every core has a sheet of its own.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,11 +1,21 @@
-"""Find people with a tuned model: its own network adds the people whom it learned to those of its base network."""
+"""Find people with a tuned model: its own network adds the people whom it learned to those of its base network.
+
+A network that is trained on one site's tiny people forgets all others, so both are run.
+
+1. The base network searches the picture as a stock model does.
+2. The tuned network tiles all of it at the scale that it was trained at, and for "finest" or a small photo at 1.25
+   times that too. Boxes larger than the largest person whom it learned are dropped.
+3. Where people are larger than that, the base network's scores for them are raised, and the tuned network's boxes
+   within them are discounted.
+4. Someone whom both see gets one box, with the higher score.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.detail import FLOOR, NATIVE, VIDEO_FLOOR, is_small, whole_scale
+from detector.detail import FLOOR, NATIVE, VIDEO_FLOOR, Detail, is_small, whole_scale
 from detector.people import People
 from detector.search.merging import PIECE_DISCOUNT, group, merge, place
 from detector.search.tiling import cut, plan_tiles
@@ -24,7 +34,7 @@ class TunedNetwork:
     engine: Engine
     tuning: Tuning
 
-    def add_to(self, ordinary: People, rgb: NDArray[np.uint8], detail: str, in_video: bool) -> People:
+    def add_to(self, ordinary: People, rgb: NDArray[np.uint8], detail: Detail, in_video: bool) -> People:
         """`ordinary` is what the base network found. A feature is added: 1 for the tuned network's boxes."""
         size_wh = rgb.shape[1], rgb.shape[0]
         if detail in ("auto", "finest"):

@@ -26,7 +26,18 @@ LEAST_STEP_S = 0.001
 
 
 class Tracker:
-    """Follows people through one video's frames, given in order at any intervals."""
+    """Follows people through one video's frames, given in order at any intervals. For one thread at a time.
+
+    For each frame:
+
+    1. Tracks are moved by the camera's motion, where that explains the picture better than a fixed camera does.
+    2. A box on a static object whose pixels have not changed takes that object's number, after any gap.
+    3. BoT-SORT predicts each track with a Kalman filter, and pairs tracks with boxes by position, shape and appearance.
+       A track that has been still is held to its place, so that no passer-by carries a post's number off.
+    4. Each box left over starts a track, which counts as a static object until it moves.
+
+    A track that has moved ends after `botsort.LOST_S` unseen. No box is ever dropped or moved.
+    """
 
     def __init__(self) -> None:
         self._sort = BotSort()
@@ -36,7 +47,10 @@ class Tracker:
         self._time_s = -np.inf
 
     def update(self, time_s: float, rgb: NDArray[np.uint8], people: People) -> NDArray[np.int64]:
-        """A track number, from 1, for each row. No two rows of a frame get the same."""
+        """A track number, from 1, for each row of `people`, who were found in `rgb`. No two rows get the same.
+
+        Call it for frames with nobody in them too. A time that does not rise counts as a millisecond later.
+        """
         time_s = max(time_s, self._time_s + LEAST_STEP_S)
         before, self._sketch = self._sketch, sketch(rgb)
         motion = camera_motion(before, self._sketch, rgb.shape[1]) if self._sort.tracks else None
@@ -127,6 +141,7 @@ class Tracker:
 
     @classmethod
     def resume(cls, state: bytes) -> Self:
+        """A tracker that goes on from what `state` gave."""
         tracker = cls()
         with np.load(io.BytesIO(state), allow_pickle=False) as saved:
             tracker._sketch, tracker._count, tracker._time_s = (

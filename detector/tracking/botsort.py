@@ -1,6 +1,10 @@
 """The library's BoT-SORT, set up for faint, tiny boxes in frames that may be far apart.
 
-Its overlap measure is replaced: between two sampled frames, a small walker moves by more than their own width.
+- Boxes and tracks are paired by distance, shape and colour, not by overlap: between two sampled frames, a small
+  walker moves by more than their own width.
+- Any box starts a track at once, since a tiny person may never score above 0.2.
+- Uncertainty grows with the seconds passed, so one setting serves every frame rate.
+- A box of the wrong shape moves its track less, since it shows half a person, or two.
 """
 
 from functools import lru_cache

@@ -1,4 +1,7 @@
-"""Boxes that have never moved, known again by their pixels: a post keeps one number however seldom it is seen."""
+"""Boxes that have never moved, known again by their pixels: a post keeps one number however seldom it is seen.
+
+A later box in that place joins only if the pixels are the same, so a person who stands in front gets a new number.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

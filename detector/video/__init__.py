@@ -53,7 +53,10 @@ class BrokeOff(Exception):
 
 
 def probe(path: Path, name: str = "") -> VideoInfo:
-    """`name` is the one that the file came with, which may hold its start time. Raises `RefusedFile`."""
+    """A video's format, upright size, length, frame rate, start time and camera.
+
+    `name` is the one that the file came with, which may hold its start time. Raises `RefusedFile`.
+    """
     with closing(Decoder(path)) as decoder:
         kind, table = demuxer(decoder.container), decoder.table
         tags = {key.lower(): value for key, value in (decoder.stream.metadata | decoder.container.metadata).items()}

@@ -138,7 +138,7 @@ class JobRow(Protocol):
     model_name: str
     model_path: str
     pose_path: str | None
-    detail: str
+    detail: Any  # A `detector.detail.Detail`, which storage does not import.
     rate: float | None
     start_s: float
     end_s: float | None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from detector.detail import Detail
 from detector.finder import Finder
 from detector.people import People
 from detector.photos import RefusedFile
@@ -33,7 +34,7 @@ class Predictions:
 
 
 def predict(
-    weights: Weights, pictures: Sequence[LabelledPicture], detail: str, report: Callable[[int, str], None]
+    weights: Weights, pictures: Sequence[LabelledPicture], detail: Detail, report: Callable[[int, str], None]
 ) -> Predictions:
     """`report` gets the pictures done, and a line for the user."""
     networks = []

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from detector.detail import DEFAULT_DETAIL
+from detector.detail import DEFAULT_DETAIL, Detail
 from training.evaluation.bootstrap import Interval
 from training.evaluation.metrics import Figures
 
@@ -15,7 +15,7 @@ class ComparisonRequest:
     models: list[str]
     collection_id: int | None = None
     dataset: str | None = None
-    detail: str = DEFAULT_DETAIL
+    detail: Detail = DEFAULT_DETAIL
     split: str | None = None
     people: list[str] | None = None
     format: str | None = None
@@ -52,7 +52,7 @@ class ComparisonResult:
 
     name: str
     collection_id: int | None
-    detail: str
+    detail: Detail
     pictures: int
     people: int
     unit: str

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from base.errors import BadRequest
+from detector.detail import Detail
 from models import weights as model_files
 from models.tuning import read_tuning
 from models.weights import Weights
@@ -120,7 +121,7 @@ def _learnt(labelled: LabelledSet, seen: set[str] | None) -> int | None:
 
 
 def _predictions(
-    labelled: LabelledSet, compared: dict[str, Weights], detail: str, report: Report
+    labelled: LabelledSet, compared: dict[str, Weights], detail: Detail, report: Report
 ) -> dict[str, Predictions]:
     """One after another, so that only one model is in memory."""
     predictions: dict[str, Predictions] = {}

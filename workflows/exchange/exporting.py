@@ -8,7 +8,6 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from base.errors import BadRequest
-from detector.ground.photo_tags import read_tags
 from storage.media import hashed
 from storage.queries.filters import Filter
 from storage.queries.labels import exported, imported
@@ -64,7 +63,13 @@ def outlook(store: Store, export: Export) -> Outlook:
 
 
 def write(store: Store, export: Export, out: Path, report: Report) -> list[str]:
-    """Returns lines for the user. Nothing appears at `out` until all of it is written."""
+    """Write the export to `out`, and return lines for the user on what it holds and leaves out.
+
+    A label format takes the complete frames, or with `corrected` every imported picture. The other formats take the
+    confirmed people. `report` gets the share that is done, and a note. Nothing appears at `out` until all of it is
+    written. Raises a `UserError` where the options do not fit the format, a label format or list would be empty, or
+    `out` is occupied and `overwrite` is not set.
+    """
     if (export.corrected or export.split) and export.format not in LABEL_FORMATS:
         raise BadRequest(f"Corrected labels and splits need a label format: {', '.join(LABEL_FORMATS)}.")
     if export.keep_gps and export.format not in LABEL_FORMATS:
@@ -138,7 +143,7 @@ def _pictures(
     for place, frame in enumerate(frames):
         report(place / len(frames), f"Writing frame {place + 1:,} of {len(frames):,}")
         picture = gatherer.picture(frame, only)
-        if only and _is_dated(store, frame):
+        if only and not pixels.is_undated(store, frame):
             picture.columns["taken_at"] = f"{frame.taken_at:%Y-%m-%d %H:%M:%S}"
             picture.columns["clock"] = "guessed" if frame.stated_by == "guess" else None
         yield replace(picture, path=_sound_file(store, frame)) if needs_pixels else picture
@@ -150,11 +155,6 @@ def _sound_file(store: Store, frame: ExportFrameRow) -> Path:
     if frame.kind == "photo" and not (path.is_file() and hashed(path).sha256 == frame.sha256):
         raise BadRequest(f"{frame.name} cannot be exported: its stored copy is missing or damaged. Add it again.")
     return path
-
-
-def _is_dated(store: Store, frame: ExportFrameRow) -> bool:
-    """A photo with no time of its own is filed under the moment that it was added."""
-    return frame.kind != "photo" or bool((tags := read_tags(store.media.path(frame.sha256))) and tags.taken_at)
 
 
 def _write_labels(store: Store, db: Connection, export: Export, out: Path, report: Report) -> list[str]:

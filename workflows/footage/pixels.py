@@ -11,13 +11,14 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from detector.crops import Pixels
+from detector.ground.photo_tags import read_tags
 from detector.photos import RefusedFile, read_photo
 from detector.video import FrameReader
 from storage.errors import NotFound
 from storage.media import hashed
 from storage.queries import sources
 from storage.queries.video import recordings
-from storage.schema.rows import FrameRow, RecordingRow
+from storage.schema.rows import FrameRow, InFootage, RecordingRow
 from storage.store import Store
 from workflows.names import printable
 
@@ -29,6 +30,11 @@ _decoded: LRUCache[Any, Pixels] = LRUCache(DECODED_BYTES, getsizeof=lambda rgb: 
 # Kept open, because the next frame wanted is usually near the last. A reader closes when it is dropped.
 _readers: LRUCache[Path, FrameReader] = LRUCache(2)
 _reading = threading.Lock()
+
+
+def is_undated(store: Store, row: InFootage) -> bool:
+    """Whether it is of a photo with no time of its own, whose `taken_at` is only the moment that it was added."""
+    return row.kind == "photo" and not ((tags := read_tags(store.media.path(row.sha256))) and tags.taken_at)
 
 
 def video_path(store: Store, recording: RecordingRow) -> Path:

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from base.errors import BadRequest
 from detector.crops import Pixels
 from detector.ground.map_files import write_geojson, write_gpx, write_kml
-from detector.ground.photo_tags import read_tags
 from detector.ground.projection import Position
 from detector.ground.report import write_report
 from detector.ground.sighting import Sighting
@@ -75,12 +74,8 @@ def _sightings(
 ) -> list[Sighting]:
     with store.db.read() as db:
         confirmers = ground.confirmers(db, [row.id for row in people])
-
-    @cache
-    def is_dated(sha256: str) -> bool:
-        """A photo with no time of its own is filed under the moment it was added, which is no fact about anyone."""
-        tags = read_tags(store.media.path(sha256))
-        return bool(tags and tags.taken_at)
+    in_frames = {row.frame_id: row for row in people}
+    undated = {frame_id for frame_id, row in in_frames.items() if pixels.is_undated(store, row)}
 
     return [
         Sighting(
@@ -89,7 +84,7 @@ def _sightings(
             corners_of(row),
             position,
             spot,
-            taken_at=row.taken_at if row.kind != "photo" or is_dated(row.sha256) else None,
+            taken_at=None if row.frame_id in undated else row.taken_at,
             clock=_CLOCKS[row.stated_by or "file"],
             time_s=row.time_s,
             reviewer=", ".join(confirmers.get(row.id, [])),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from detector.detail import NATIVE
+from detector.detail import NATIVE, Detail
 from workflows.model_choice import Models
 
 DEFAULT_COLLECTION = "Live"
@@ -15,4 +15,4 @@ class Setup:
     camera: str
     collection: str
     models: Models
-    detail: str = NATIVE
+    detail: Detail = NATIVE

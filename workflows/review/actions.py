@@ -54,7 +54,16 @@ class Action(BaseModel):
 
 
 def submit(store: Store, actions: Sequence[Action]) -> dict[str, str]:
-    """Store actions in order. Returns the cause for each that can never be stored; the rest are on disk."""
+    """Store actions in order, in one transaction. Returns, by id, the cause for each that can never be stored.
+
+    1. An action whose id is stored already is passed over, so a browser may send it again.
+    2. Its steps are checked and become one entry for each box or frame, a whole track's boxes included. Steps on
+       deleted footage are left out. Any other fault refuses that action, and no other.
+    3. The entries are appended, and their boxes and frames brought up to date. If a newer run has hidden a box, it
+       comes back, or the box in its place takes the verdict (`already_judged`).
+
+    On return, all the others are on disk. A `StorageError` stores none of them, and they can be sent again.
+    """
     refused = {}
     with store.db.write() as db:
         for action in actions:

@@ -8,7 +8,6 @@ from typing import Any, Literal
 from sqlalchemy import Connection
 
 from detector.crops import context_window
-from detector.ground.photo_tags import read_tags
 from storage.queries import jobs, sources
 from storage.queries.boxes import browse, proposals, tracks, verdicts
 from storage.queries.boxes.tracks import PreviewBoxRow
@@ -18,6 +17,7 @@ from storage.schema import corners_of
 from storage.schema.rows import BoxRow, FrameRow, InFootage, VerdictRow
 from storage.store import Store
 from workflows.footage import pictures
+from workflows.footage.pixels import is_undated
 from workflows.review import track_preview
 
 JsonObject = dict[str, Any]
@@ -156,16 +156,11 @@ def gallery_photos(store: Store, wanted: Filter, page: int) -> JsonObject:
         items = [
             _frame(row)
             | clock
-            | {"taken": f"{row.taken_at:%Y-%m-%d %H:%M}", "guessed": clock["guessed"] or _is_undated(store, row)}
+            | {"taken": f"{row.taken_at:%Y-%m-%d %H:%M}", "guessed": clock["guessed"] or is_undated(store, row)}
             | {"people": [corners_of(box) for box in browse.boxes_in_frame(db, row.id, "confirmed")]}
             for row, clock in zip(rows, _clocks(db, rows), strict=True)
         ]
     return {"items": items, "first": offset, "total": total, "capped": False, "more": offset + len(rows) < total}
-
-
-def _is_undated(store: Store, frame: FrameRow) -> bool:
-    """A photo with no time of its own is filed under the moment that it was added."""
-    return frame.kind == "photo" and not ((tags := read_tags(store.media.path(frame.sha256))) and tags.taken_at)
 
 
 def tally(store: Store, collection_id: int | None) -> JsonObject:
