@@ -28,11 +28,11 @@ def run(options: Namespace) -> int:
             raise BadRequest(f"{error} Name each with --people CLASS.") from error
         if options.dry_run:
             with task_bar() as report:
-                stake = overlap.Stake(overlap.survey(store, dataset, report), people)
-            if stake.confirmed:
+                effect = overlap.ImportEffect(overlap.survey(store, dataset, report), people)
+            if effect.confirmed:
                 fate = "replaced." if options.replace_confirmed else f"kept. {TO_REPLACE}"
-                print(f"{stake.conflict()} They would be {fate}")
-            for note in stake.notes(options.verified):
+                print(f"{effect.conflict()} They would be {fate}")
+            for note in effect.notes(options.verified):
                 print(note)
             return PARTLY_DONE if found.problems else DONE
         with task_bar() as report:
@@ -42,6 +42,6 @@ def run(options: Namespace) -> int:
     for refusal in done.problems:
         print(printable(str(refusal)), file=sys.stderr)
     print(*summary.stored(done), sep="\n")
-    if done.stake.confirmed and not done.replaced:
+    if done.effect.confirmed and not done.replaced:
         print("To replace the kept labels in every collection, import it again with --replace-confirmed.")
     return PARTLY_DONE if found.problems or done.problems else DONE

@@ -13,6 +13,7 @@ from typing import TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from detector.boxes import iou
 from detector.ground.camera import number
 from detector.ground.photo_tags import read_tags
 from detector.posture.rules import CLOSE_SIZE_PX, Skeleton, facing_of, is_large_enough, posture_of
@@ -120,9 +121,7 @@ class _Crop:
     def consider(self, poses: Poses, turns: int) -> None:
         """Keep the pose that fills this box, if it beats the one held. `turns` is as for `np.rot90`."""
         corners = self._to_picture(poses.xyxy.reshape(-1, 2, 2), turns)
-        low, high = corners.min(axis=1), corners.max(axis=1)
-        shared = (np.minimum(high, self._xyxy[2:]) - np.maximum(low, self._xyxy[:2])).clip(0).prod(axis=1)
-        overlap = shared / ((high - low).prod(axis=1) + (self._xyxy[2:] - self._xyxy[:2]).prod() - shared)
+        overlap = iou(np.hstack([corners.min(axis=1), corners.max(axis=1)]), self._xyxy)[:, 0]
         # Overlap counts for more than score, or a clearer neighbour would win.
         fit = poses.score * overlap**3 * (overlap >= MIN_OVERLAP)
         if fit.any() and (score := poses.score[best := fit.argmax()] - UPRIGHT_BONUS * bool(turns)) > self._score:

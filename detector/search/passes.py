@@ -22,6 +22,7 @@ from enum import Flag, auto
 import numpy as np
 from numpy.typing import NDArray
 
+from detector.boxes import area, intersection
 from detector.detail import (
     CLOSER,
     ENLARGEMENT,
@@ -166,9 +167,7 @@ def _fragments_discounted(people: People) -> People:
     Anyone who is really there shows better in another frame.
     """
     clear = people[people.score >= 0.5]
-    own, other = people.xyxy[:, None], clear.xyxy[None]
-    shared = (np.minimum(own[..., 2:], other[..., 2:]) - np.maximum(own[..., :2], other[..., :2])).clip(0).prod(axis=2)
-    covered = (shared * (clear.size > 1.7 * people.size[:, None])).sum(axis=1)
-    is_fragment = covered > 0.45 * (people.xyxy[:, 2:] - people.xyxy[:, :2]).prod(axis=1)
+    covered = (intersection(people.xyxy, clear.xyxy) * (clear.size > 1.7 * people.size[:, None])).sum(axis=1)
+    is_fragment = covered > 0.45 * area(people.xyxy)
     people = replace(people, score=np.where(is_fragment, people.score / 2, people.score))
     return people[np.argsort(-people.score, kind="stable")]

@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from detector.boxes import area, intersection
 from detector.detail import FLOOR, NATIVE, VIDEO_FLOOR, Detail, is_small, whole_scale
 from detector.people import People
 from detector.search.merging import PIECE_DISCOUNT, group, merge, place
@@ -64,9 +65,7 @@ class TunedNetwork:
     def _pieces_discounted(self, learned: People, ordinary: People) -> People:
         """It takes the hands, faces and shoes of someone larger than it knows for people."""
         near = ordinary.xyxy[(ordinary.score >= CLEARLY) & (ordinary.size > self.tuning.largest_px)]
-        own = learned.xyxy[:, None]
-        common = (np.minimum(own[..., 2:], near[:, 2:]) - np.maximum(own[..., :2], near[:, :2])).clip(0).prod(axis=2)
-        is_piece = (common > WITHIN * (own[..., 2:] - own[..., :2]).prod(axis=2)).any(axis=1)
+        is_piece = (intersection(learned.xyxy, near) > WITHIN * area(learned.xyxy)[:, None]).any(axis=1)
         return replace(learned, score=np.where(is_piece, learned.score * PIECE_DISCOUNT, learned.score))
 
 

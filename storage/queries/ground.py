@@ -1,15 +1,14 @@
 """What the map and its exports read: ground offsets, people with their footage, and who confirmed them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any, Protocol
 
 from sqlalchemy import Connection, Row, delete, select
 
-from storage.queries.boxes import replay
+from storage.queries.boxes import replay, verdicts
 from storage.queries.filters import Filter
 from storage.queries.sources import select_frames
-from storage.schema import boxes, collections, frames, memberships, now, one_of, recordings, runs, sources, verdicts
+from storage.schema import boxes, collections, frames, memberships, now, one_of, recordings, runs, sources
 from storage.schema.ground import ground_offsets
 from storage.schema.rows import FootageBoxRow, FrameRow
 
@@ -56,11 +55,8 @@ def photos(db: Connection, wanted: Filter) -> Sequence[FrameRow]:
 
 def confirmers(db: Connection, box_ids: Collection[int]) -> dict[int, list[str]]:
     """For each box, the reviewers whose latest word is that it is a person."""
-    histories = defaultdict(list)
-    for entry in db.execute(select(verdicts).where(one_of(verdicts.c.box_id, box_ids)).order_by(verdicts.c.id)):
-        histories[entry.box_id].append(entry)
     result = {}
-    for box_id, entries in histories.items():
+    for box_id, entries in verdicts.histories(db, box_ids).items():
         opinions = {
             e.reviewer: replay.STATE_AFTER[e.kind] for e in replay.standing(entries) if e.kind in replay.STATE_AFTER
         }

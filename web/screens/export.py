@@ -65,15 +65,15 @@ def form(wanted: Filter) -> None:
     export = _options(format_name, wanted)
     collection = library.collections(store()).get(wanted.collection or 0)
     with problems_shown(), st.container(border=True, gap="small"):
-        outlook = exporting.outlook(store(), export)
+        preview = exporting.preview(store(), export)
         units = ("frame", "frames") if format_name in LABEL_FORMATS else ("confirmed box", "confirmed boxes")
-        heading(f"{counted(outlook.count, *units)} to export", f"from {collection or 'all collections'}")
-        for note in outlook.notes:
+        heading(f"{counted(preview.count, *units)} to export", f"from {collection or 'all collections'}")
+        for note in preview.notes:
             st.text(note)
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-            pressed = st.button("Export", type="primary", icon=":material/download:", disabled=not outlook.count)
+            pressed = st.button("Export", type="primary", icon=":material/download:", disabled=not preview.count)
             to_disk = is_admin() and st.toggle(f"Save on {machine()}, not as a download")
-            if outlook.notes or not outlook.count:
+            if preview.notes or not preview.count:
                 chosen = {"collection": collection} if collection else None
                 st.page_link("pages/review.py", label="Go on reviewing", icon=":material/rule:", query_params=chosen)
         typed = None

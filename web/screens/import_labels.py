@@ -9,7 +9,7 @@ from web.components import mount
 from web.context import store
 from web.widgets import machine, problem, problems_shown
 from workflows.exchange import import_task
-from workflows.exchange.overlap import Stake
+from workflows.exchange.overlap import ImportEffect
 from workflows.exchange.summary import Found, classes
 from workflows.names import MAX_NAME, counted
 
@@ -55,17 +55,17 @@ def _problems(problems: list[str]) -> None:
         problem("\n".join(["These could not be read, and are left out:", *problems]))
 
 
-def _may_replace(task_id: int, stake: Stake) -> int | None:
-    if not stake.confirmed:
+def _may_replace(task_id: int, effect: ImportEffect) -> int | None:
+    if not effect.confirmed:
         return None
-    st.text(stake.conflict())
+    st.text(effect.conflict())
     if not who.admins_only("replace confirmed labels. They are kept"):
         return None
-    choices = ["Keep them", f"Replace {counted(stake.confirmed, 'confirmed label')}"]
+    choices = ["Keep them", f"Replace {counted(effect.confirmed, 'confirmed label')}"]
     captions = ["The new labels join them.", "In every collection named. Reviewers' own verdicts stay."]
     # A choice made for another number does not carry over.
-    chosen = st.radio("Confirmed labels", choices, captions=captions, key=f"replace-{task_id}-{stake.confirmed}")
-    return None if chosen == choices[0] else stake.confirmed
+    chosen = st.radio("Confirmed labels", choices, captions=captions, key=f"replace-{task_id}-{effect.confirmed}")
+    return None if chosen == choices[0] else effect.confirmed
 
 
 def _preview(task_id: int, result: dict[str, Any]) -> None:
@@ -84,10 +84,10 @@ def _preview(task_id: int, result: dict[str, Any]) -> None:
         left.text(line)
     collection = left.text_input("Collection", found.name, MAX_NAME, key=f"into-{task_id}")
     trust = right.radio("Bring the labels in as", list(TRUST), captions=list(TRUST.values()), key=f"trust-{task_id}")
-    stake, verified = import_task.stake_of(result, people), trust == "Verified"
-    for note in stake.notes(verified):
+    effect, verified = import_task.effect_of(result, people), trust == "Verified"
+    for note in effect.notes(verified):
         st.text(note)
-    may_replace = _may_replace(task_id, stake)
+    may_replace = _may_replace(task_id, effect)
     if st.button("Import", f"accept-{task_id}", type="primary", disabled=bool(found.counts) and not people):
         with problems_shown():
             import_task.accept(store(), task_id, collection, people, verified, who.name(), may_replace)

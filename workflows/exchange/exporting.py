@@ -42,7 +42,7 @@ class Export:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class ExportPreview:
     """How many frames, or for a list how many boxes, an export would hold, and what it would leave out."""
 
     count: int
@@ -54,12 +54,12 @@ def has_imports(store: Store, collection_id: int | None) -> bool:
         return bool(imported.sets_of(db, collection_id))
 
 
-def outlook(store: Store, export: Export) -> Outlook:
+def preview(store: Store, export: Export) -> ExportPreview:
     with store.db.read() as db:
         if export.format not in LABEL_FORMATS:
-            return Outlook(len(exported.confirmed_ids(db, _confirmed(export))), [])
+            return ExportPreview(len(exported.confirmed_ids(db, _confirmed(export))), [])
         frames = _frames(db, export)
-        return Outlook(len(frames), _caveats(db, export, frames))
+        return ExportPreview(len(frames), _caveats(db, export, frames))
 
 
 def write(store: Store, export: Export, out: Path, report: Report) -> list[str]:
@@ -89,10 +89,8 @@ def write(store: Store, export: Export, out: Path, report: Report) -> list[str]:
 
 
 def _confirmed(export: Export) -> Filter:
-    if export.wanted.verdict in ("rejected", "unsure", "waiting"):
-        raise BadRequest("This format holds confirmed people only. Clear the verdict filter.")
     leads = export.wanted.leads or export.format in map_export.FORMATS
-    return replace(export.wanted, verdict=export.wanted.verdict or "confirmed", leads=leads)
+    return replace(map_export.confirmed_only(export.wanted), leads=leads)
 
 
 def _frames(db: Connection, export: Export) -> Sequence[ExportFrameRow]:

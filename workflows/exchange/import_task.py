@@ -62,9 +62,9 @@ def read_path(store: Store, typed: str) -> int:
     return tasks.start(store, "import", name, None, {"path": str(path), "name": name, "scratch": None})
 
 
-def stake_of(result: dict[str, Any], people: list[str]) -> overlap.Stake:
+def effect_of(result: dict[str, Any], people: list[str]) -> overlap.ImportEffect:
     """As it was when the task read the set."""
-    return overlap.Stake(_OVERLAP.validate_python(result.get("overlap", [])), people)
+    return overlap.ImportEffect(_OVERLAP.validate_python(result.get("overlap", [])), people)
 
 
 def accept(

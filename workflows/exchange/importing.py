@@ -30,7 +30,7 @@ from training.datasets.reading import read_dataset
 from workflows import backlog
 from workflows.detection.rerun import join_imported
 from workflows.exchange.merging import show_labels
-from workflows.exchange.overlap import Stake, survey
+from workflows.exchange.overlap import ImportEffect, survey
 from workflows.footage import ingest, pictures
 from workflows.names import MAX_NAME, checked_name, printable
 from workflows.tasks import Report
@@ -40,12 +40,12 @@ from workflows.tasks import Report
 class Imported:
     """`frames` has each photo's frame id by its name, and `frame_ids` every picture's by its place in the data set.
 
-    `problems` are those met while storing, beyond the data set's own. `stake` is as it was before the import.
+    `problems` are those met while storing, beyond the data set's own. `effect` is as it was before the import.
     """
 
     collection_id: int
     run_id: int
-    stake: Stake
+    effect: ImportEffect
     verified: bool
     replaced: bool
     frames: dict[str, int] = field(default_factory=dict)
@@ -117,9 +117,9 @@ def store_dataset(
     collection = checked_name(collection)
     sizes = {path: path.stat().st_size for path in {picture.path for picture in dataset.pictures}}
     store.media.require_space(sum(sizes[picture.path] for picture in dataset.pictures if picture.time_s is None))
-    stake = Stake(survey(store, dataset, report), people)
-    replaces = may_replace is not None and stake.confirmed <= may_replace
-    importer = _Importer(store, dataset, collection, people, by, stake, verified, replaces)
+    effect = ImportEffect(survey(store, dataset, report), people)
+    replaces = may_replace is not None and effect.confirmed <= may_replace
+    importer = _Importer(store, dataset, collection, people, by, effect, verified, replaces)
     with closing(importer.read_pixels):
         for place, picture in enumerate(_reconciled(dataset.pictures, sizes, importer.done.problems)):
             report(place / len(dataset.pictures), f"Storing picture {place + 1:,} of {len(dataset.pictures):,}")
@@ -168,7 +168,7 @@ class _Importer:
         collection: str,
         people: Collection[str],
         by: str | None,
-        stake: Stake,
+        effect: ImportEffect,
         verified: bool,
         replaces: bool,
     ) -> None:
@@ -195,7 +195,7 @@ class _Importer:
                 db, f"{name} labels", digest.hexdigest(), {"people": sorted(people)}, "labels"
             )
             self._set_id = imported.ensure_set(db, collection_id, run_id, dataset.format, _details(dataset, people))
-        self.done = Imported(collection_id, run_id, stake, verified, replaces)
+        self.done = Imported(collection_id, run_id, effect, verified, replaces)
 
     def _destination(self, picture: DatasetPicture) -> ingest.Destination:
         return ingest.Destination(self.done.collection_id, self._collection, picture.name)

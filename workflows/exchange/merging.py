@@ -27,7 +27,7 @@ def by_a_person(entry: VerdictRow) -> bool:
     return not entry.action_id.startswith(ACTION_PREFIX)
 
 
-class Standing:
+class FrameLabels:
     """A frame before an import. `theirs` are the boxes that a person answers for, and `imported` the other labels."""
 
     def __init__(self, db: Connection, frame_id: int) -> None:
@@ -70,7 +70,7 @@ def show_labels(
 
     `replace_confirmed` is about what earlier imports verified. A person's verdict always stays.
     """
-    before, own_prefix = Standing(db, frame_id), f"{ACTION_PREFIX}{run_id}:"
+    before, own_prefix = FrameLabels(db, frame_id), f"{ACTION_PREFIX}{run_id}:"
     # Where a person has completed or reopened the frame, a label that they have not seen is theirs to judge.
     verifies = verified and not before.persons_marks
 
@@ -112,7 +112,7 @@ def is_same_place(box: RunBoxRow, xyxy: Corners) -> bool:
     return all(abs(old - new) <= SAME_PLACE_PX for old, new in zip(corners_of(box), xyxy, strict=True))
 
 
-def _twins(before: Standing, fresh: Sequence[RunBoxRow], judged: Sequence[RunBoxRow]) -> dict[int, int]:
+def _twins(before: FrameLabels, fresh: Sequence[RunBoxRow], judged: Sequence[RunBoxRow]) -> dict[int, int]:
     # Only a close copy of an ignore region, or of a rejected box, is the same box.
     strict = np.logical_or.outer([box.state == "unsure" for box in fresh], [box.state == "rejected" for box in judged])
     needed = np.where(strict, already_judged.SAME_MISTAKE_IOU, already_judged.SAME_PERSON_IOU)

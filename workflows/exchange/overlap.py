@@ -13,14 +13,14 @@ from storage.queries import sources
 from storage.queries.labels import imported
 from storage.store import Store
 from training.datasets.model import Dataset, DatasetPicture
-from workflows.exchange.merging import Standing, is_same_place
+from workflows.exchange.merging import FrameLabels, is_same_place
 from workflows.footage import ingest
 from workflows.names import counted, printable
 from workflows.tasks import Report
 
 
 @dataclass(frozen=True)
-class Meeting:
+class LabelMatch:
     """An earlier import's label that no reviewer has judged, and the class of the new label there, if there is one.
 
     With no `earlier` label, it is a new one in a complete frame.
@@ -33,10 +33,10 @@ class Meeting:
 
 
 # Each with its count, so that a page can tell at once what any choice of classes would do.
-Overlap = list[tuple[Meeting, int]]
+Overlap = list[tuple[LabelMatch, int]]
 
 
-class Stake:
+class ImportEffect:
     """`confirmed` counts the confirmed labels that replacing would remove or change."""
 
     def __init__(self, overlap: Overlap, people: Collection[str]) -> None:
@@ -94,12 +94,12 @@ def survey(store: Store, dataset: Dataset, report: Report) -> Overlap:
             if frame_id:  # Of several copies, the one with the most labels is stored.
                 found[frame_id] = max(found.get(frame_id, picture), picture, key=lambda each: len(each.labels))
     with store.db.read() as db:
-        counts = Counter(each for frame_id, picture in found.items() for each in _meetings(db, frame_id, picture))
+        counts = Counter(each for frame_id, picture in found.items() for each in _matches(db, frame_id, picture))
     return list(counts.items())
 
 
-def _meetings(db: Connection, frame_id: int, picture: DatasetPicture) -> Iterator[Meeting]:
-    standing, collections = Standing(db, frame_id), tuple(sorted(sources.collections_holding(db, frame_id)))
+def _matches(db: Connection, frame_id: int, picture: DatasetPicture) -> Iterator[LabelMatch]:
+    standing, collections = FrameLabels(db, frame_id), tuple(sorted(sources.collections_holding(db, frame_id)))
     boxes = [box for box in standing.imported if box.state != "unsure"]
     boxes += [box for box in standing.boxes if box.shown and box.id in standing.theirs]
     new = [label for label in picture.labels if not label.ignore]
@@ -108,6 +108,8 @@ def _meetings(db: Connection, frame_id: int, picture: DatasetPicture) -> Iterato
         if box.id not in standing.theirs:
             twin = new[twins[place]] if place in twins else None
             same = twin and is_same_place(box, twin.xyxy) and box.imported_track in (None, twin.track)
-            yield Meeting(collections, box.state, twin.name if twin else None, not same)
+            yield LabelMatch(collections, box.state, twin.name if twin else None, not same)
     if standing.is_complete:
-        yield from (Meeting(collections, None, new[place].name) for place in set(range(len(new))) - {*twins.values()})
+        yield from (
+            LabelMatch(collections, None, new[place].name) for place in set(range(len(new))) - {*twins.values()}
+        )

@@ -53,6 +53,6 @@ def stored(done: Imported) -> list[str]:
 
 
 def earlier_labels(done: Imported) -> list[str]:
-    stake, labels = done.stake, counted(done.stake.confirmed, "confirmed label")
+    effect, labels = done.effect, counted(done.effect.confirmed, "confirmed label")
     outcome = f"Replaced {labels}." if done.replaced else f"Kept {labels} that it would have removed or changed."
-    return [f"{stake.conflict()} {outcome}"] * bool(stake.confirmed) + stake.notes(done.verified)
+    return [f"{effect.conflict()} {outcome}"] * bool(effect.confirmed) + effect.notes(done.verified)

@@ -28,13 +28,17 @@ _MAP_WRITERS = {"geojson": write_geojson, "kml": write_kml, "gpx": write_gpx}
 _CLOCKS = {"file": "camera's clock", "guess": "guessed from the file's date", "user": "local time"}
 
 
+def confirmed_only(wanted: Filter) -> Filter:
+    if wanted.verdict in ("rejected", "unsure", "waiting"):
+        raise BadRequest("This format holds confirmed people only. Clear the verdict filter.")
+    return replace(wanted, verdict=wanted.verdict or "confirmed")
+
+
 def write(
     store: Store, wanted: Filter, format: str, target: Path, report: Report, ground_offset_m: float | None = None
 ) -> list[str]:
     """Returns lines for the user. `ground_offset_m` stands in for the offsets stored with the collections."""
-    if wanted.verdict in ("rejected", "unsure", "waiting"):
-        raise BadRequest("This format holds confirmed people only. Clear the verdict filter.")
-    wanted = replace(wanted, leads=True, verdict=wanted.verdict or "confirmed")
+    wanted = replace(confirmed_only(wanted), leads=True)
     report(0, "Working out positions")
     placer = Placer(store, wanted.collection, ground_offset_m)
     with store.db.read() as db:

@@ -11,7 +11,7 @@ from review_stats.ranker import pick
 from storage.queries.boxes import browse
 from storage.queries.filters import SCORE_SLACK, Filter
 from storage.store import Store
-from workflows.review.ranking import weigh
+from workflows.review.ranking import estimate
 
 SortOrder = Literal["learned", "confidence", "doubt", "size", "time"]
 PAGE_SIZE = 40
@@ -39,15 +39,15 @@ def next_page(store: Store, wanted: Filter, order: SortOrder, skip: Collection[i
         if order != "learned" and order != "doubt":
             return Page(browse.box_ids(db, waiting, order, PAGE_SIZE, skip=skip), left)
     if order == "doubt":
-        weighed = weigh(store, waiting, skip, _doubt)
-        ids = weighed.boxes["id"][np.argsort(-_doubt(weighed.chance), kind="stable")]
+        estimates = estimate(store, waiting, skip, _doubt)
+        ids = estimates.boxes["id"][np.argsort(-_doubt(estimates.chance), kind="stable")]
         return Page(ids[~np.isin(ids, list(skip))][:PAGE_SIZE].tolist(), left)
 
-    weighed = weigh(store, replace(waiting, min_score=None), skip, np.positive)
-    boxes, chance = weighed.boxes, weighed.chance
+    estimates = estimate(store, replace(waiting, min_score=None), skip, np.positive)
+    boxes, chance = estimates.boxes, estimates.chance
     inside = boxes["score"] >= (wanted.min_score or 0) - SCORE_SLACK
     # Before any verdict the slider holds, unless it would leave nothing to learn from.
-    lifted = ~inside & (chance >= WORTH_A_LOOK) & (weighed.learned or not left)
+    lifted = ~inside & (chance >= WORTH_A_LOOK) & (estimates.learned or not left)
     rows = pick(boxes, chance, inside | lifted, np.isin(boxes["id"], list(skip)), PAGE_SIZE)
     return Page(boxes["id"][rows].tolist(), min(left + int(lifted.sum()), browse.COUNT_CAP))
 

@@ -1,6 +1,6 @@
 """How likely unjudged boxes are to be people, learned from the collection's verdicts.
 
-The work for a page is bounded, whatever is stored. It weighs the best boxes of the page before, the highest-scoring
+The work for a page is bounded, whatever is stored. It takes the best boxes of the page before, the highest-scoring
 boxes, and the next step of a scan that goes round all the others. What is remembered between pages is safe to lose.
 """
 
@@ -41,7 +41,7 @@ class _Scan:
 
 
 @dataclass(frozen=True)
-class Weighed:
+class Estimates:
     """Waiting boxes and their chances. `learned` is false while there are no verdicts to learn from."""
 
     boxes: RankerBoxes
@@ -67,8 +67,8 @@ def feature_entries(box_ids: Sequence[int], features: NDArray[np.float16]) -> di
     return {_key(box_id): row.tobytes() for box_id, row in zip(box_ids, features, strict=True)}
 
 
-def weigh(store: Store, waiting: Filter, pending: Collection[int], worth: Callable[[Floats], Floats]) -> Weighed:
-    """Some of the boxes that match, with all the `pending` ones. Those of most `worth` are weighed again next time."""
+def estimate(store: Store, waiting: Filter, pending: Collection[int], worth: Callable[[Floats], Floats]) -> Estimates:
+    """Some of the boxes that match, with all the `pending` ones. Those of most `worth` are taken again next time."""
     with _lock:
         scan = _scans.setdefault((store.folder, store.id, waiting, worth), _Scan())
         with store.db.read() as db:
@@ -81,7 +81,7 @@ def weigh(store: Store, waiting: Filter, pending: Collection[int], worth: Callab
         boxes = _as_boxes(list({row.id: row for row in (*rows, *step)}.values()), models)
         if not len(examples) or not len(boxes):
             scan.reached = None
-            return Weighed(boxes, boxes["score"], learned=False)
+            return Estimates(boxes, boxes["score"], learned=False)
 
         together = np.concatenate([boxes, examples])
         features = features_of(store, together["id"].tolist())
@@ -92,7 +92,7 @@ def weigh(store: Store, waiting: Filter, pending: Collection[int], worth: Callab
         scan.reached = (step[-1].score, step[-1].id) if len(step) >= SCAN_STEP else None
         if scan.reached:
             _reading_ahead.submit(_read_ahead, store, waiting, scan.reached)
-        return Weighed(boxes, chance, learned=True)
+        return Estimates(boxes, chance, learned=True)
 
 
 def _read_ahead(store: Store, waiting: Filter, reached: candidates.Cursor) -> None:

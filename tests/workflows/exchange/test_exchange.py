@@ -186,7 +186,7 @@ def test_importing_again_hides_no_label_behind_a_neighbour_drawn_since(run, make
 def test_no_more_is_replaced_than_the_preview_said(run, make, store):
     run("import", make(coco((7, ANN))), "--verified")
     read = import_task.read_path(store, str(make(coco((7, CAR)), "second")))
-    agreed = import_task.stake_of(finished(store, read, "import"), ["swimmer"]).confirmed
+    agreed = import_task.effect_of(finished(store, read, "import"), ["swimmer"]).confirmed
     run("import", make(coco((7, ANN), (7, BOB)), "third"), "--verified")
     result = finished(store, import_task.accept(store, read, "B", ["swimmer"], True, None, agreed), "import")
     assert (agreed, "Kept 2 confirmed labels" in " ".join(result["lines"]), len(shown(store))) == (1, True, 3)

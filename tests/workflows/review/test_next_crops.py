@@ -149,10 +149,10 @@ def test_a_track_is_one_card_and_one_verdict(store):
     other = mixed(store, 2)
     act(store, "reject", frames[1].frame, boxes[1])
     waiting = Filter(other.collection, source=other.source, verdict="waiting")
-    after_one = ranking.weigh(store, waiting, (), np.positive).chance
+    after_one = ranking.estimate(store, waiting, (), np.positive).chance
     for photo, box in zip(frames, boxes, strict=True):
         act(store, "reject", photo.frame, box)
-    assert ranking.weigh(store, waiting, (), np.positive).chance == pytest.approx(after_one)
+    assert ranking.estimate(store, waiting, (), np.positive).chance == pytest.approx(after_one)
 
 
 def test_complete_frames_and_other_collections_are_left_alone(store):
