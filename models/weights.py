@@ -82,7 +82,16 @@ def find(name_or_file: str) -> Weights | None:
 
 
 def fetch(name_or_file: str, progress: DownloadProgress | None = None) -> Weights:
-    """Find the weights, or else download them. `progress` gets the bytes done and the total."""
+    """The weights of a catalogue name such as "yolo11n", or of a file, downloaded if need be. Nothing is loaded.
+
+    1. Check that the model's extra is installed, and that its licence, if it has one, is accepted.
+    2. Look at the named file, then in TINYSPOT_WEIGHTS, then in the cache. If it is there, the network is not used.
+    3. Download each of its files into the cache, from the first of its addresses that gives the pinned SHA-256.
+       `progress` gets the bytes done and the total. Processes that fetch at once download it once.
+
+    No other model is ever given in its place, and a failed download leaves nothing. Raises `WeightsUnavailable`, which
+    lists each place tried, `LicenceNeeded`, or `ModelError` for an unknown name or a missing extra.
+    """
     entry = _entry(name_or_file)
     check_usable(name_or_file)
     if weights := find(name_or_file):
@@ -193,16 +202,22 @@ def _is_cached(pin: Pin) -> bool:
 
 
 def _download_entry(entry: PublishedModel, progress: DownloadProgress) -> None:
-    from models.download import download_pin  # Its HTTP client is slow to import, and seldom needed.
+    from base.downloads import DownloadError, download  # Its HTTP client is slow to import, and seldom needed.
 
     before, own = 0, _own_folder()
     places = [f"TINYSPOT_WEIGHTS: {f'not in {own}' if own else 'not set'}", f"the cache: not in {_downloads()}"]
 
-    def report(done: int) -> None:
-        progress(before + done, entry.size)
+    def download_pin(pin: Pin) -> None:
+        (target := _downloads() / pin.path).parent.mkdir(exist_ok=True)
+        causes = []
+        for url in pin.urls:
+            try:
+                return download(url, target, pin.size, lambda done, _: progress(before + done, entry.size), pin.sha256)
+            except DownloadError as error:
+                causes.append(f"{url}: {error}")
+        raise WeightsUnavailable("\n- ".join([f"{pin.path} could not be fetched.", *places, *causes]))
 
     for pin in entry.pins:
-        # Another process may have held the lock.
-        if not _is_cached(pin) and (causes := download_pin(pin, _downloads() / pin.path, report)):
-            raise WeightsUnavailable("\n- ".join([f"{pin.path} could not be fetched.", *places, *causes]))
+        if not _is_cached(pin):  # Another process may have held the lock.
+            download_pin(pin)
         before += pin.size

@@ -26,6 +26,7 @@ from sqlalchemy.engine import URL
 
 from base.files import flush, move
 from storage import migrating
+from storage.backends.sqlite_engine import require_recent_sqlite
 from storage.errors import RESTORE_ADVICE, DiskTrouble, StorageError, explain_failure
 from storage.schema import metadata
 
@@ -36,6 +37,7 @@ _ROWS_AT_ONCE = 2000
 @contextmanager
 def opened(path: Path) -> Iterator[Connection]:
     """One transaction on a SQLite file as it is, with no migration."""
+    require_recent_sqlite()
     engine = create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool)
     event.listen(engine, "handle_error", explain_failure)
     with engine.begin() as db:

@@ -12,8 +12,9 @@ from sqlalchemy.exc import DatabaseError
 
 from base import logs
 from storage.backends.as_found import upgraded_copy
-from storage.backends.sqlite import Database, sqlite_engine
+from storage.backends.sqlite import Database
 from storage.backends.sqlite_cache import Cache
+from storage.backends.sqlite_engine import sqlite_engine
 from storage.errors import StorageError
 from storage.media import MediaStore
 from storage.schema import settings
@@ -99,6 +100,7 @@ class Store:
         # Caches, job records and browsers hold row ids, which mean nothing in another database.
         self.id = self.setting("id", "")
         self.cache = self._open_cache(cache_home)
+        self.map_tiles = self.folder / "cache" / "map-tiles"
 
     def _open_cache(self, home: Path) -> "Cache | SharedCache":
         if isinstance(self.db, Database):

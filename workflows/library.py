@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from base import files
 from storage.queries import backlog, deletions, jobs, sources
 from storage.queries import tasks as stored_tasks
 from storage.queries.boxes import proposals, verdicts
@@ -118,6 +119,7 @@ def delete(store: Store, collection_id: int, source_id: int | None) -> None:
         deletions.begin(db, collection_id, source_id)
     for file in dropped:
         store.media.release(jobs.path_of(file, store.folder))
+    files.delete(store.map_tiles)  # They tell where footage was taken.
     tasks.sweep(store)
     purge(store)
 
@@ -142,4 +144,7 @@ def purge(store: Store) -> None:
     if backlog.has_rows(store, tables.deletions):
         backlog.in_steps(store, step)
         store.db.shrink()
+    if store.media.has_postponed():
+        with store.db.write() as db:
+            store.media.discard_postponed(lambda sha256: sources.source_by_hash(db, sha256))
     store.media.empty_bin()

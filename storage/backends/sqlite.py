@@ -1,5 +1,6 @@
-"""Connections and transactions on SQLite."""
+"""Transactions on the SQLite file of a data folder."""
 
+import math
 import sqlite3
 import threading
 import time
@@ -7,14 +8,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import Connection, Engine, event
 
 from storage import migrating, snapshots
+from storage.backends.sqlite_engine import checkpoint, run_script, sqlite_engine, wal_engine
 from storage.errors import explain_failure
 
-BUSY_WAIT_S = 60
 LOOK_EVERY_S = 0.05
 # A process that is suspended while it is next in line holds up each other writer for this long.
 LINE_WAIT_S = 2
@@ -22,35 +24,6 @@ LINE_POLL_S = 0.001
 # Between the transactions of a long write, so that whoever waits gets in line first.
 GIVE_WAY_S = 0.004
 VACUUM_PAGES = 500
-
-
-def sqlite_engine(path: Path, *pragmas: str, **options: object) -> Engine:
-    """An engine whose `writing=True` connections take the write lock as they begin.
-
-    A transaction that read first and asked for the lock later would fail at once instead of waiting its turn.
-    """
-    engine = create_engine(
-        URL.create("sqlite", database=str(path)),
-        connect_args={"timeout": BUSY_WAIT_S, "isolation_level": None},
-        **options,
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in pragmas:
-            connection.execute(f"PRAGMA {pragma}")
-
-    @event.listens_for(engine, "begin")
-    def begin(connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN")
-
-    return engine
-
-
-def run_script(engine: Engine, script: str) -> None:
-    """Run statements that SQLite refuses inside a transaction."""
-    with engine.connect() as connection:
-        connection.connection.executescript(script)
 
 
 class Database:
@@ -64,8 +37,10 @@ class Database:
     def __init__(self, path: Path) -> None:
         self._path, self.name = path, str(path)
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
-        # FULL: a verdict shown as saved survives a power cut.
-        self.engine = sqlite_engine(path, "foreign_keys=ON", "synchronous=FULL", pool_size=8, max_overflow=-1)
+        # A verdict shown as saved survives a power cut. On macOS that takes `fullfsync` too.
+        self.engine = sqlite_engine(
+            path, "foreign_keys=ON", "synchronous=FULL", "fullfsync=ON", pool_size=8, max_overflow=-1
+        )
         event.listen(self.engine, "handle_error", explain_failure)
         self._writer = self.engine.execution_options(writing=True)
         self._line = path.with_name("writer.lock")
@@ -122,27 +97,30 @@ class Database:
 
     def queue_engine(self) -> Engine:
         """For DBOS. What a power cut takes from its file is queued again from the job and task tables."""
-        engine = create_engine(URL.create("sqlite", database=str(self._path.with_name("jobs.sqlite"))), max_overflow=-1)
-
-        @event.listens_for(engine, "connect")
-        def configure(connection: sqlite3.Connection, _: object) -> None:
-            connection.executescript("PRAGMA busy_timeout=30000; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
-            connection.execute("PRAGMA foreign_keys=ON")
-            connection.isolation_level = "IMMEDIATE"
-
-        return engine
+        return wal_engine(
+            self._path.with_name("jobs.sqlite"),
+            *("foreign_keys=ON", "journal_mode=WAL", "synchronous=NORMAL", "checkpoint_fullfsync=ON"),
+            connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"},
+            max_overflow=-1,
+        )
 
     def shrink(self) -> None:
         """Give the space of deleted rows back to the disk."""
         with self.read() as db:
             free = db.exec_driver_sql("PRAGMA freelist_count").scalar_one()
-        for _ in range(0, free, VACUUM_PAGES):
-            with self._next_in_line():
-                run_script(self.engine, f"PRAGMA incremental_vacuum({VACUUM_PAGES})")
-            time.sleep(GIVE_WAY_S)
-        # Emptying the log shuts writers out for as long as it waits for readers, so it does not wait.
-        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(self._path, timeout=0)) as impatient:
-            impatient.executescript("PRAGMA wal_checkpoint(PASSIVE); PRAGMA wal_checkpoint(TRUNCATE)")
+        with closing(self.engine.raw_connection()) as pooled:
+            connection = cast(sqlite3.Connection, pooled.driver_connection)
+            connection.execute("PRAGMA journal_size_limit=0")
+            pooled.detach()
+            # The last write only starts the log again, which empties its file. A TRUNCATE checkpoint is in the race.
+            with suppress(sqlite3.OperationalError):
+                for step in [f"incremental_vacuum({VACUUM_PAGES})"] * math.ceil(free / VACUUM_PAGES) + [
+                    "user_version=0"
+                ]:
+                    checkpoint(connection, self._path)
+                    with self._next_in_line():
+                        connection.executescript(f"PRAGMA {step}")
+                    time.sleep(GIVE_WAY_S)
 
     def _migrate(self) -> None:
         with self.read() as db:

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import Column, Connection, Integer, LargeBinary, MetaData, NullPool, String, Table, delete, select
 from sqlalchemy.exc import DatabaseError
 
-from storage.backends.sqlite import run_script, sqlite_engine
+from storage.backends.sqlite_engine import run_script, sqlite_engine
 from storage.errors import DiskTrouble, is_damage
 from storage.schema import one_of
 

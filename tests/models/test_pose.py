@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from models import pose
+from models.engines import openvino_cache
 from models.pose import CROP_PX, PoseNetwork
 from models.weights import ModelError, find
 
@@ -50,7 +50,7 @@ def test_a_damaged_cache_is_rebuilt(weights, crop, tmp_path, monkeypatch):
     monkeypatch.setenv("TINYSPOT_ENGINE", "openvino-fp32")
     monkeypatch.setenv("TINYSPOT_CACHE", str(tmp_path))
     (before,) = PoseNetwork(weights).run([crop], 0.3)
-    (path,) = tmp_path.rglob(pose._CACHED)
+    (path,) = tmp_path.rglob(openvino_cache._POSE_FILE)
     with path.open("r+b") as file:
         file.seek(path.stat().st_size // 2)
         file.write(bytes(100_000))

@@ -36,8 +36,14 @@ READERS = {
 
 
 def read_dataset(path: Path, format_name: str | None = None) -> Dataset:
-    """Read a folder, or one label file or video in it. Pictures are measured, not decoded. For a zip, see `unpack`.
+    """Read a folder of labelled pictures, or one label file or video in it. For a zip, see `archive.unpack`.
 
+    1. Find the label files of each format in `READERS`, or of `format_name` alone. The first format found is read.
+    2. Count their boxes, and refuse more than `MAX_BOXES`.
+    3. Pair the labels with their pictures, which are measured and not decoded.
+
+    Boxes come back as `xyxy` in pixels of the upright picture, for every class. No file is changed. A bad row or file
+    does not stop the rest: it is listed in `Dataset.problems`, and a picture that lost a label is not `complete`.
     Raises `DatasetError` if not one picture can be read.
     """
     path = path.absolute()

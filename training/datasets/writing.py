@@ -56,7 +56,16 @@ def write_dataset(
     *,
     overwrite: bool = False,
 ) -> Written:
-    """Write all of `pictures`: which are fit to train on is the caller's choice. Raises `DatasetError`."""
+    """Write pictures and their labels to `out`, a folder or a .zip, in one of the formats in `WRITERS`.
+
+    1. Clip each label to its picture, and drop those that lie outside it.
+    2. Write the pictures one at a time into a hidden folder, with the classes and columns that `plan` gives.
+    3. Move the finished export to `out`. A failure before that leaves `out` as it was.
+
+    All of `pictures` are written: which are fit to train on is the caller's choice. `out` must be new or empty. With
+    `overwrite`, a file is replaced, and in a folder only what an earlier export wrote. Returns the counts written.
+    Raises `DatasetError`, also where there is no picture.
+    """
     writer = WRITERS[format_name]
     if writer.only_file:
         staged = staged_file(out / writer.only_file if out.is_dir() else out, writer.only_file, overwrite)

@@ -29,7 +29,9 @@ def map_cards(asked: CardsAsked) -> object:
 
 
 def map_tile(request: Request) -> Response:
-    return Response(base_map.tile(**request.path_params), media_type="application/octet-stream", headers=NO_STORE)
+    return Response(
+        base_map.tile(store(), **request.path_params), media_type="application/octet-stream", headers=NO_STORE
+    )
 
 
 ROUTES = [

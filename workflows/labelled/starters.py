@@ -5,11 +5,11 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
 from filelock import FileLock
 
+from base import files
+from base.downloads import DownloadError, download
 from base.errors import BadRequest
-from models.download import TIMEOUT
 from models.environment import cache_folder
 from storage.media import SPARE_BYTES
 from training.datasets.archive import unpack
@@ -82,34 +82,23 @@ def _fetch(url: str, folder: Path, report: Report) -> None:
         return
     if mirror := os.environ.get("TINYSPOT_DATASET_MIRROR"):
         url = f"{mirror.rstrip('/')}/{name}"
+    # The publishers give no checksums. The zip's own catch damage, and unpacking has its limits.
+    limit = min(MAX_ZIP_BYTES, shutil.disk_usage(folder).free - SPARE_BYTES)
     try:
-        _download(url, archive, name, report)
+        download(
+            url, archive, limit, lambda done, total: report(done / total, f"Downloading {name}: {done / 1e6:,.0f} MB")
+        )
         report(1, f"Unpacking {name}")
-        shutil.rmtree(stage, ignore_errors=True)
+        files.delete(stage)
         stage.mkdir()
         unpack(archive, stage)
-        stage.replace(target)
-    except (httpx.HTTPError, httpx.InvalidURL, DatasetError) as error:
+        files.move(stage, target)
+    except (DownloadError, DatasetError) as error:
+        space = f" {folder} has room for only {max(limit, 0) / 1e6:,.0f} MB." if limit < MAX_ZIP_BYTES else ""
         raise BadRequest(
-            f"{url} could not be fetched. {str(error).rstrip('.') or type(error).__name__}."
+            f"{url} could not be fetched: {str(error).rstrip('.')}.{space}"
             " Try again, or download the set yourself and give its folder."
         ) from error
     finally:
-        archive.unlink(missing_ok=True)
-        shutil.rmtree(stage, ignore_errors=True)
-
-
-def _download(url: str, target: Path, name: str, report: Report) -> None:
-    # The publishers give no checksums. The zip's own catch damage, and unpacking has its limits.
-    limit = min(MAX_ZIP_BYTES, shutil.disk_usage(target.parent).free - SPARE_BYTES)
-    with httpx.stream("GET", url, follow_redirects=True, timeout=TIMEOUT) as response, target.open("wb") as file:
-        if not response.is_success:
-            raise DatasetError(f"It was refused with HTTP {response.status_code} {response.reason_phrase}")
-        total = int(response.headers.get("content-length", 0))
-        for chunk in response.iter_bytes():
-            if max(total, done := file.tell() + len(chunk)) > limit:
-                raise DatasetError(
-                    f"It is over {max(limit, 0) / 1e6:,.0f} MB, which is the limit or the free disk space"
-                )
-            file.write(chunk)
-            report(done / max(total, done), f"Downloading {name}: {done / 1e6:,.0f} MB")
+        files.delete(archive)
+        files.delete(stage)
