@@ -1,4 +1,5 @@
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -62,3 +63,26 @@ def test_a_writer_in_a_checkpoint_neither_waits_nor_is_raced(tmp_path, is_all_co
         # Either the log did not start again, or nothing of the new one could be copied.
         assert seen == [(True, False) if is_all_copied else (False, True)]
         assert other.execute("SELECT n FROM t").fetchall() == [(1,), (2,)]
+
+
+@pytest.mark.slow
+def test_no_commit_is_lost_in_the_race_itself(tmp_path):
+    """Unmapping a large file widens the race: bare checkpoints on SQLite 3.40.1 damage this one within a few rounds."""
+    path, written = tmp_path / "a.sqlite", 0
+    slow, quick, writer = (sqlite3.connect(path, isolation_level=None, check_same_thread=False) for _ in range(3))
+    for connection in (slow, quick, writer):
+        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA wal_autocheckpoint=0; PRAGMA synchronous=OFF")
+    slow.executescript("CREATE TABLE big (x); CREATE TABLE t (x); PRAGMA mmap_size=1000000000; BEGIN")
+    slow.executemany("INSERT INTO big VALUES (zeroblob(3900))", [()] * 30_000)
+    slow.executescript("PRAGMA wal_checkpoint(TRUNCATE)")
+    with ThreadPoolExecutor(1) as pool:
+        for _ in range(30):
+            slow.execute("SELECT sum(length(x)) FROM big").fetchall()
+            quick.execute("UPDATE big SET x = randomblob(3900) WHERE rowid <= 20")
+            checkpoint(quick, path)
+            racing = pool.submit(checkpoint, slow, path)
+            while not racing.done():
+                written += writer.execute("INSERT INTO t VALUES (zeroblob(3000))").rowcount
+            checkpoint(quick, path)
+            assert quick.execute("SELECT count(*) FROM t").fetchall() == [(written,)]
+    assert quick.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
