@@ -42,7 +42,8 @@ class Finder:
 
         `rgb` is uint8 and HxWx3, upright and at full size. `detail` says what the network is shown:
 
-        - "640", "1280": the whole picture, with its longer side scaled to that. "standard" is "640" up to 960 px.
+        - "640", "1280": the whole picture, with its longer side scaled to that.
+        - "standard": as "640" up to a longer side of 960 px, and as "1280" above.
         - "auto": the whole picture, then tiles at 1x, then 2x and 3x where tiny people are likely.
         - "finest": all of the picture at each of those scales.
 

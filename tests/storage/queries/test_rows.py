@@ -4,7 +4,7 @@ from typing import get_type_hints
 
 from pydantic import TypeAdapter
 
-from storage.queries import accounts, backlog, ground, jobs, models, sources
+from storage.queries import accounts, backlog, ground, jobs, models, sources, tasks
 from storage.queries.boxes import browse, proposals, tracks, verdicts
 from storage.queries.filters import Filter
 from storage.queries.labels import exported, imported
@@ -23,6 +23,7 @@ def test_rows_have_the_fields_and_types_that_are_declared(store):
         accounts.add(db, "ann", "admin", "hash")
         job = jobs.create(db, collection_id=video.collection, model_name="a", model_path="a.pt", detail="auto")
         jobs.add_recordings(db, job, [("gate.mp4", source)])
+        task = tasks.create(db, kind="export", title="Export", asked={})
         (box,) = browse.boxes_by_id(db, [box_id])
         found = {
             rows.SourceRow: sources.list_sources(db, None),
@@ -37,6 +38,7 @@ def test_rows_have_the_fields_and_types_that_are_declared(store):
             rows.StretchRow: stretches.of_source(db, source),
             rows.JobRow: [jobs.get(db, job)],
             rows.JobFileRow: jobs.files(db, job, "waiting"),
+            rows.TaskRow: [tasks.get(db, task)],
             rows.ModelRow: [models.add(db, "beach", "hash", None)],
             accounts.AccountRow: accounts.listed(db),
             exported.ExportFrameRow: exported.finished_frames(db, Filter()),

@@ -20,6 +20,7 @@ from storage.queries.filters import Filter
 from storage.queries.labels import imported
 from tests.support.fixtures import act, propose, seed
 from tests.workflows.ground.flights import box_at, drone_photo
+from training.datasets.model import DatasetError
 from training.datasets.reading import READERS, read_dataset
 from training.datasets.writing import WRITERS
 from workflows import tasks
@@ -326,8 +327,8 @@ def test_an_upload_is_shown_then_stored_then_downloaded(store, make):
     key = import_task.open_upload(store, 0)
     for path in make(MIXED).iterdir():
         shutil.copyfile(path, import_task.upload_target(store, key, f"beach/{path.name}"))
-    for bad_key, name in ((key, "../a"), ("..", "a")):
-        with pytest.raises((BadRequest, importing.NotFound)):
+    for bad_key, name, refusal in ((key, "../a", DatasetError), ("..", "a", (BadRequest, importing.NotFound))):
+        with pytest.raises(refusal):
             import_task.upload_target(store, bad_key, name)
     read = import_task.read_upload(store, key)
     assert finished(store, read, "import")["found"]["counts"] == {"car": 1, "swimmer": 2}
