@@ -63,7 +63,7 @@ def test_ap50_is_pycocotools_on_what_detect_writes(store, tmp_path, capsys):
     precision = reference.eval["precision"][:, :, 0, 0, -1]
     assert 0 < row["ap50"] < 1
     assert (row["ap50"], row["ap50_95"]) == pytest.approx((precision[0].mean(), precision.mean()))
-    scores = [score for place in (0, 1) for score in scored_pictures.sheet(store, 1, place)["models"][0]["score"]]
+    scores = [score for place in (0, 1) for score in scored_pictures.boxes(store, 1, place)["models"][0]["score"]]
     assert sorted(scores) == pytest.approx(sorted(box["score"] for box in found), abs=1e-6)
     assert (row["model"], row["threshold"], row["ap50_interval"]) == ("yolo11n", 0.25, None)
     assert 0 < row["f1"] <= row["best_f1"] and 0.5 <= row["mean_iou"] <= 1
