@@ -1,8 +1,10 @@
 """What several browser tests do."""
 
+import math
 import re
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.live_app import SCREEN
@@ -81,6 +83,27 @@ def drag(page, start, end, button="left"):
     page.mouse.down(button=button)
     page.mouse.move(*end, steps=3)
     page.mouse.up(button=button)
+
+
+def pans_and_zooms(page, canvas, stage):
+    """A drag on `canvas` takes the picture of `stage` along, and the wheel zooms about the pointer."""
+    area = canvas.bounding_box()
+    x, y = int(area["x"] + area["width"] / 2), int(area["y"] + area["height"] / 2)
+
+    def under_pointer(after, at):
+        before = stage.get_attribute("data-view")
+        after()
+        expect(stage).not_to_have_attribute("data-view", before)
+        left, _, right, _ = map(float, stage.get_attribute("data-view").split(","))
+        return left + (at - area["x"]) / area["width"] * (right - left), right - left
+
+    page.mouse.move(x + 40, y)
+    place, width = under_pointer(lambda: page.mouse.wheel(0, -300), x + 40)
+    closer = pytest.approx((place, width / math.exp(0.6)), abs=width / area["width"])  # A screen pixel or two.
+    assert under_pointer(lambda: page.mouse.wheel(0, -300), x + 40) == closer
+    page.mouse.down()
+    assert under_pointer(lambda: page.mouse.move(x, y), x) == closer
+    page.mouse.up()
 
 
 def slide(page, label, key, times):

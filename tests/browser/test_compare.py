@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from cli.main import main
 from models.tuning import Tuning, write_tuning
 from models.weights import fetch
-from tests.browser.driving import choose
+from tests.browser.driving import choose, pans_and_zooms
 from tests.support.learning import photo
 from tests.support.street import street
 from workflows import confidence
@@ -50,6 +50,7 @@ def test_compare_two_models_and_use_the_best_threshold(store, app, page, tmp_pat
     expect(side.get_by_test_id("hits")).to_have_text(re.compile(r"^[1-3] hit"))
     side.get_by_label("Confidence").fill("1")
     expect(side.locator(".legend")).to_have_text("0 hits3 misses0 false alarms")
+    pans_and_zooms(page, side.locator("canvas"), page.locator(".stage").last)
 
     page.get_by_role("tab", name="Curves and threshold").click()
     expect(page.get_by_test_id("stVegaLiteChart").first).to_be_visible()

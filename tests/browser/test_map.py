@@ -51,6 +51,18 @@ def test_the_map(store, tiles_asked, app, page):
     expect(picked).to_contain_text("-33.500000, -70.2498")
     expect(picked).to_contain_text(NAME)
 
+    # A drag takes the marker along, and picks nothing.
+    stage, area = page.locator(".stage"), page.get_by_test_id("map").bounding_box()
+    before = stage.get_attribute("data-selected")
+    page.mouse.move(area["x"] + 100, area["y"] + 50)
+    page.mouse.down()
+    page.mouse.move(area["x"] + 160, area["y"] + 50)
+    page.mouse.up()
+    expect(stage).not_to_have_attribute("data-selected", before)
+    x, y = map(float, before.split(","))
+    assert list(map(float, stage.get_attribute("data-selected").split(","))) == pytest.approx([x + 60, y], abs=1)
+    expect(picked).to_contain_text("One spot, seen 2 times")
+
     page.get_by_label("Ground above take-off, m", exact=True).fill("-40")
     page.keyboard.press("Enter")
     expect(page.get_by_test_id("summary")).to_contain_text("at 2 spots")

@@ -2,15 +2,15 @@
 import { Latest } from "../shared/api.js";
 import { Side } from "./side.js";
 import { button, fill, h, notice } from "../shared/dom.js";
-import { Camera } from "../shared/canvas/camera.js";
+import { Viewport } from "../shared/canvas/viewport.js";
 import { Picture } from "../shared/canvas/picture.js";
 
 const ZOOM_STEP = 1.6;
 
 class View {
-  #queued = false;
   #pictures = [];
-  camera = new Camera(() => this.redraw());
+  camera = new Viewport(() => this.sheet && this.el.clientWidth && this.sides.forEach((side) => side.draw()));
+  redraw = this.camera.redraw;
 
   constructor(loads, task, models) {
     Object.assign(this, { loads, task });
@@ -28,8 +28,7 @@ class View {
       button("Fit", () => this.camera.fit()),
     );
     this.el = h("div.compare", bar, h("div.sides", this.sides.map(({ el }) => el)));
-    const [{ stage }] = this.sides;
-    new ResizeObserver(() => stage.clientWidth && this.camera.resize([stage.clientWidth, stage.clientHeight])).observe(stage);
+    this.camera.follow(this.sides[0].stage, loads.signal);
     loads.run(async (call) => {
       this.#pictures = await call("compared_pictures", { task });
       this.reorder();
@@ -45,15 +44,6 @@ class View {
     fill(this.which, order.map(([value, { name }], at) => h("option", { value, selected: `${value}` === open }, `${at + 1} of ${order.length}: ${name}`)));
     if (open) this.redraw();
     else this.#open();
-  };
-
-  redraw = () => {
-    if (this.#queued) return;
-    this.#queued = true;
-    requestAnimationFrame(() => {
-      this.#queued = false;
-      if (this.sheet && this.el.clientWidth) for (const side of this.sides) side.draw();
-    });
   };
 
   #step(by) {

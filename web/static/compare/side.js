@@ -1,5 +1,6 @@
 // One model's half of the picture view: its hits, misses and false alarms at a threshold.
 import { counted, fill, h } from "../shared/dom.js";
+import { cleared } from "../shared/canvas/viewport.js";
 
 const FALSE_ALARM = -1;
 // Outlines stand off the person, whose few pixels must stay in view.
@@ -50,7 +51,7 @@ export class Side {
     const top = h("div.bar", this.choice, h("label", "Confidence", this.slider, this.value));
     this.el = h("div.pane", top, this.stage, h("div.bar.legend", this.legend.map(({ el }) => el)));
     this.#reset();
-    this.#followPointer(view.camera);
+    view.camera.attach(this.canvas);
   }
 
   get model() {
@@ -61,23 +62,9 @@ export class Side {
     this.slider.value = this.models[this.model].threshold;
   }
 
-  #followPointer(camera) {
-    const { canvas } = this;
-    canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
-    canvas.onpointermove = ({ buttons, movementX, movementY }) => {
-      if (buttons) camera.moveTo([camera.centre[0] - movementX / camera.scale, camera.centre[1] - movementY / camera.scale]);
-    };
-    const zoom = (event) => {
-      event.preventDefault();
-      camera.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.06 : 0.002)), [event.offsetX, event.offsetY]);
-    };
-    canvas.addEventListener("wheel", zoom, { passive: false });
-  }
-
   draw() {
     const { camera, picture, sheet } = this.view;
-    const [width, height] = camera.screen.map((side) => Math.round(side * devicePixelRatio));
-    const context = Object.assign(this.canvas, { width, height }).getContext("2d");
+    const context = cleared(this.canvas, camera.screen);
     picture.draw(context, camera.scale * devicePixelRatio, camera.view);
     context.scale(devicePixelRatio, devicePixelRatio);
     context.fillStyle = "#8888";

@@ -1,6 +1,7 @@
 // The gallery: pages of people or photos. A click opens one in review, and a selection takes a bulk verdict.
 import { Latest, linkToReview, url } from "../shared/api.js";
 import { STATES, STATE_AFTER, describe, stepFor, summaryOf, timeOf, verdictOf } from "../shared/boxes.js";
+import { CardGrid } from "../shared/cards/card_grid.js";
 import { cropOf, outlined } from "../shared/cards/crop.js";
 import { button, counted, fill, h, notice } from "../shared/dom.js";
 import { listen } from "../shared/keys.js";
@@ -31,6 +32,7 @@ class Gallery {
     this.history = new UndoStack(say);
     this.position = h("b", { "data-testid": "position" });
     this.body = h("div", { "data-testid": "items" });
+    this.grid = new CardGrid(this.body, (item, index) => (this.props.show === "People" ? this.#personCard(item, index) : photoCard(item)));
     this.previous = button("‹", () => this.#turn(-1), { "aria-label": "Previous page", title: "Previous page (←)" });
     this.next = button("›", () => this.#turn(1), { "aria-label": "Next page", title: "Next page (→)" });
     this.count = h("span.quiet");
@@ -83,8 +85,7 @@ class Gallery {
     const range = `${(first + 1).toLocaleString()}–${(first + items.length).toLocaleString()}`;
     fill(this.position, items.length && `${range} of ${total.toLocaleString()}${capped ? "+" : ""}`);
     this.body.className = people ? "crops" : "photos";
-    const cards = items.map((item, index) => (people ? this.#personCard(item, index) : photoCard(item)));
-    fill(this.body, cards.length ? cards : notice("Nothing matches", "Loosen the filters in the sidebar."));
+    this.grid.show(items, notice("Nothing matches", "Loosen the filters in the sidebar."));
     this.#select([], true);
   }
 

@@ -1,6 +1,7 @@
 // The newest people, to be judged beside the live view.
 import { Latest, linkToReview } from "../shared/api.js";
 import { STATES, STATE_AFTER, colourOf, describe, stepFor, summaryOf } from "../shared/boxes.js";
+import { CardGrid } from "../shared/cards/card_grid.js";
 import { cropOf } from "../shared/cards/crop.js";
 import { button, every, fill, h } from "../shared/dom.js";
 import { listen } from "../shared/keys.js";
@@ -8,9 +9,10 @@ import { outbox } from "../shared/outbox.js";
 import { UndoStack } from "../shared/undo.js";
 
 const VERDICTS = [["confirm", "C", "Confirm"], ["reject", "X", "Reject"], ["unsure", "U", "Unsure"]];
+const keyOf = (card) => `${card.id}/${card.state}/${card.loop?.length}`;
 
 export class People {
-  #cards = [];
+  #grid;
   #elements = new Map();
   /** A track, not a place in the list: a newcomer must not slip under a key press. */
   #cursor = null;
@@ -22,10 +24,11 @@ export class People {
     this.history = new UndoStack((text) => fill(message, text));
     this.loader = new Latest(signal, this.history.say);
     this.list = h("div.live-cards", { "data-testid": "live-people" });
+    this.#grid = new CardGrid(this.list, (card) => this.#elements.get(keyOf(card)));
     const keys = h("div.bar.quiet", VERDICTS.map(([, key, word]) => [h("kbd", key), word]), h("kbd", "←"), h("kbd", "→"));
     this.element = h("div.live-people", h("div.bar", h("b", "Newest people"), message, button("↶ Undo", () => this.history.undo())), this.list, keys);
     listen(root, signal, () => [
-      ...VERDICTS.map(([kind, key]) => ({ keys: [key], run: () => this.#judge(kind, this.#cards.find(({ track }) => track === this.#cursor)) })),
+      ...VERDICTS.map(([kind, key]) => ({ keys: [key], run: () => this.#judge(kind, this.#grid.cards[this.#grid.cursor]) })),
       { keys: ["←", "→"], repeats: true, run: ({ key }) => this.#move(key === "ArrowLeft" ? -1 : 1) },
       ...this.history.commands,
     ]);
@@ -40,26 +43,20 @@ export class People {
       await outbox.flush();
       const cards = await call("live_people", asked);
       // Nor may one slip under the pointer: while it rests on the cards, they keep their places.
-      const held = this.#cards.length && this.list.querySelector(".card:hover");
-      this.#show(held ? this.#cards.map((old) => cards.find(({ track }) => track === old.track) ?? old) : cards);
+      const held = this.#grid.cards.length && this.list.querySelector(".card:hover");
+      this.#show(held ? this.#grid.cards.map((old) => cards.find(({ track }) => track === old.track) ?? old) : cards);
     });
   }
 
   #show(cards) {
-    this.#cards = cards;
     if (!cards.some(({ track }) => track === this.#cursor)) {
       // The card that the keys were on has gone. They rest for a moment before they take another.
       if (this.#cursor) [this.#cursor, this.restUntil] = [null, Date.now() + 1500];
       if (!(Date.now() < this.restUntil)) this.#cursor = cards.find(({ state }) => state === "waiting")?.track ?? null;
     }
-    const keyOf = (card) => `${card.id}/${card.state}/${card.loop?.length}`;
     this.#elements = new Map(cards.map((card) => [keyOf(card), this.#elements.get(keyOf(card)) ?? this.#card(card)]));
-    const elements = [...this.#elements.values()];
-    elements.forEach((element, index) => element.classList.toggle("cursor", cards[index].track === this.#cursor));
-    if (!cards.length) return fill(this.list, h("p.quiet", "Each new person appears here, to be confirmed or rejected."));
-    // Elements that stay are left in place, so that a click in progress is not lost.
-    [...this.list.children].filter((child) => !elements.includes(child)).forEach((child) => child.remove());
-    elements.forEach((element, index) => this.list.children[index] === element || this.list.insertBefore(element, this.list.children[index] ?? null));
+    this.#grid.show(cards, h("p.quiet", "Each new person appears here, to be confirmed or rejected."));
+    this.#grid.point(cards.findIndex(({ track }) => track === this.#cursor));
   }
 
   #card(card) {
@@ -74,9 +71,8 @@ export class People {
   }
 
   #move(by) {
-    const index = this.#cards.findIndex(({ track }) => track === this.#cursor);
-    this.#cursor = this.#cards[Math.min(Math.max(index + by, 0), this.#cards.length - 1)]?.track ?? null;
-    this.#show(this.#cards);
+    this.#cursor = this.#grid.cards[Math.min(Math.max(this.#grid.cursor + by, 0), this.#grid.cards.length - 1)]?.track ?? null;
+    this.#show(this.#grid.cards);
     this.list.querySelector(".cursor")?.scrollIntoView({ block: "nearest" });
   }
 
@@ -85,7 +81,7 @@ export class People {
     const reload = () => this.load();
     this.history.perform(STATES[STATE_AFTER[kind]].word, [stepFor(kind, card)], { undo: reload, redo: reload });
     this.#cursor = null;
-    this.#show(this.#cards.map((other) => (other.id === card.id ? { ...other, state: STATE_AFTER[kind] } : other)));
+    this.#show(this.#grid.cards.map((other) => (other.id === card.id ? { ...other, state: STATE_AFTER[kind] } : other)));
     reload();
   }
 }

@@ -1,12 +1,11 @@
 // The map's canvas: footprints, cameras and people, with pan and zoom. North is up.
 import { fill, h } from "../shared/dom.js";
-import { Camera } from "../shared/canvas/camera.js";
+import { Viewport, cleared } from "../shared/canvas/viewport.js";
 import { Photos, Tiles } from "./layers.js";
 import { Plane, boundsOf } from "./plane.js";
 
 const COLOURS = { confirmed: "#2b8a3e", other: "#f2a900", footprint: "#1593a8", selected: "#d6336c" };
 const MARKER_PX = 8;
-const DRAG_PX = 3;
 const MAX_RINGS = 20;
 
 export class Chart {
@@ -14,19 +13,20 @@ export class Chart {
   markers = [];
   selected = null;
   #tiles = null;
-  #queued = false;
 
   constructor(signal, onPick) {
-    this.camera = new Camera(() => this.redraw());
+    this.camera = new Viewport(() => this.plane && this.#draw());
+    this.redraw = this.camera.redraw;
     this.photos = new Photos(() => this.redraw());
     this.canvas = h("canvas", { role: "img", "aria-label": "Map of photos and people", "data-testid": "map" });
     this.scale = h("span.scale", { "data-testid": "scale" });
     this.credit = h("span.credit", { "data-testid": "credit" });
     this.el = h("div.stage", this.canvas, h("b.north", "↑ N"), this.scale, this.credit);
-    const watcher = new ResizeObserver(() => this.el.clientWidth && this.camera.resize([this.el.clientWidth, this.el.clientHeight]));
-    watcher.observe(this.el);
-    signal.addEventListener("abort", () => watcher.disconnect());
-    this.#attachPointer(onPick);
+    this.camera.follow(this.el, signal);
+    this.camera.attach(this.canvas, {
+      press: (point) => ({ release: (how) => how === "click" && onPick(this.#itemAt(point)) }),
+      cursorAt: (point) => (this.#itemAt(point)?.boxes ? "pointer" : "grab"),
+    });
   }
 
   show({ pictures, markers, flights }, keepView) {
@@ -66,15 +66,6 @@ export class Chart {
     this.redraw();
   }
 
-  redraw() {
-    if (this.#queued) return;
-    this.#queued = true;
-    requestAnimationFrame(() => {
-      this.#queued = false;
-      if (this.plane && this.el.isConnected) this.#draw();
-    });
-  }
-
   /** The nearest marker within reach; failing that, the nearest photo that covers the point. */
   #itemAt([x, y]) {
     const away = ({ point }) => Math.hypot(...this.camera.toScreen(point).map((value, axis) => value - [x, y][axis]));
@@ -82,30 +73,6 @@ export class Chart {
     const reached = (item) => away(item) <= MARKER_PX + 3;
     const covers = (picture) => this.canvas.getContext("2d").isPointInPath(this.#path(picture), x * devicePixelRatio, y * devicePixelRatio);
     return nearest(this.markers.filter(reached)) ?? nearest(this.pictures.filter((each) => reached(each) || covers(each))) ?? null;
-  }
-
-  #attachPointer(onPick) {
-    const { canvas, camera } = this;
-    const at = (event) => [event.offsetX, event.offsetY];
-    let drag = null;
-    canvas.onpointerdown = (event) => {
-      canvas.setPointerCapture(event.pointerId);
-      drag = { start: at(event), from: camera.centre };
-    };
-    canvas.onpointermove = (event) => {
-      if (!drag) return void (canvas.style.cursor = this.#itemAt(at(event))?.boxes ? "pointer" : "grab");
-      const by = at(event).map((value, axis) => value - drag.start[axis]);
-      if ((drag.moved ||= Math.hypot(...by) > DRAG_PX)) camera.moveTo(drag.from.map((value, axis) => value - by[axis] / camera.scale));
-    };
-    canvas.onpointerup = canvas.onpointercancel = (event) => {
-      if (event.type === "pointerup" && drag && !drag.moved) onPick(this.#itemAt(drag.start));
-      drag = null;
-    };
-    const zoom = (event) => {
-      event.preventDefault();
-      camera.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.06 : 0.002)), at(event));
-    };
-    canvas.addEventListener("wheel", zoom, { passive: false });
   }
 
   #path({ outline }) {
@@ -117,8 +84,7 @@ export class Chart {
 
   #draw() {
     const { camera, canvas } = this;
-    [canvas.width, canvas.height] = camera.screen.map((side) => Math.round(side * devicePixelRatio));
-    const context = canvas.getContext("2d");
+    const context = cleared(canvas, camera.screen);
     context.scale(devicePixelRatio, devicePixelRatio);
     this.#tiles?.draw(context, camera, this.plane);
     context.fillStyle = `${COLOURS.footprint}14`;

@@ -1,5 +1,5 @@
 // The Map page: the chart, and beside it the crops of whatever is picked. A crop opens its box in review.
-import { Latest, url } from "../shared/api.js";
+import { Latest, linkToReview, url } from "../shared/api.js";
 import { describe, verdictOf } from "../shared/boxes.js";
 import { cropOf, outlined } from "../shared/cards/crop.js";
 import { button, counted, fill, h, notice } from "../shared/dom.js";
@@ -75,8 +75,7 @@ class MapPage {
   }
 
   #link(place, label, ...children) {
-    const href = `${url("../review")}?${new URLSearchParams({ ...place, collection: this.props.name })}`;
-    return h("a.card", { href, "aria-label": label }, ...children);
+    return h("a.card", { href: linkToReview(place, this.props.name), "aria-label": label }, ...children);
   }
 
   #pick(item) {

@@ -51,7 +51,7 @@ export const asking = (path, asked) => `${path}?${new URLSearchParams({ asked: J
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** As `call`, but it waits out a restart of the server for as long as the answer is wanted. */
-export async function patiently(name, asked, wanted) {
+async function patiently(name, asked, wanted) {
   for (;;) {
     try {
       return await call(name, asked);

@@ -2,7 +2,6 @@
 import { holds, sizeOf } from "../../shared/boxes.js";
 import { HANDLE, handlesOf } from "./overlay.js";
 
-const DRAG_PX = 3;
 const SLOP_PX = 4;
 const CURSORS = { "0": "ew", "2": "ew", "1": "ns", "3": "ns", "0,1": "nwse", "2,3": "nwse", "2,1": "nesw", "0,3": "nesw" };
 
@@ -10,10 +9,8 @@ const ordered = ([x1, y1, x2, y2]) => [Math.min(x1, x2), Math.min(y1, y2), Math.
 
 export function attachPointer(canvas, editor) {
   const { camera } = editor;
-  const at = (event) => [event.offsetX, event.offsetY];
   const inPicture = (xyxy) => ordered(xyxy).map((value, index) => Math.min(Math.max(value, 0), camera.picture[index % 2]));
   const hasArea = ([x1, y1, x2, y2]) => x2 - x1 >= 1 && y2 - y1 >= 1;
-  let drag = null;
 
   function boxAt(point) {
     const slop = SLOP_PX / camera.scale;
@@ -30,9 +27,9 @@ export function attachPointer(canvas, editor) {
     return grip?.sides;
   }
 
-  /** What a drag from here does: `move(point)` while it lasts, and `end(xyxy)` with the last draft. */
-  function gesture(event) {
-    const [start, origin] = [at(event), camera.toPicture(at(event))];
+  /** What a drag from here does, unless it pans: `move(point)` while it lasts, and `end(xyxy)` with the last draft. */
+  function gesture(start, event) {
+    const origin = camera.toPicture(start);
     const rubberBand = (point) => inPicture([...origin, ...camera.toPicture(point)]);
     const [box, sides] = [editor.current, event.button === 0 && sidesAt(start)];
     if (event.shiftKey || (editor.tool === "region" && event.button === 0)) {
@@ -45,38 +42,30 @@ export function attachPointer(canvas, editor) {
     if (event.button === 2 || (editor.tool === "draw" && event.button === 0)) {
       return { move: rubberBand, end: (xyxy) => hasArea(xyxy) && editor.add(xyxy) };
     }
-    const from = camera.centre;
-    return { move: (point) => camera.moveTo(from.map((value, axis) => value - (point[axis] - start[axis]) / camera.scale)) };
+    return {};
   }
 
-  canvas.onpointerdown = (event) => {
-    if (!editor.frame) return;
-    canvas.setPointerCapture(event.pointerId);
-    drag = { start: at(event), frame: editor.frame.id, ...gesture(event) };
-  };
-  canvas.onpointermove = (event) => {
-    const point = at(event);
-    if (!drag) {
-      const sides = sidesAt(point);
-      const idle = editor.tool === "pan" ? (boxAt(point) ? "pointer" : "grab") : "crosshair";
-      canvas.style.cursor = sides ? (sides.length === 4 ? "move" : `${CURSORS[sides]}-resize`) : idle;
-    } else if ((drag.moved ||= Math.hypot(point[0] - drag.start[0], point[1] - drag.start[1]) > DRAG_PX)) {
-      editor.draft = drag.move(point);
+  function press(start, event) {
+    if (!editor.frame) return { move() {} };
+    const [frame, { move, end }] = [editor.frame.id, gesture(start, event)];
+    const draft = (xyxy) => {
+      editor.draft = xyxy;
       editor.redraw();
-    }
-  };
-  canvas.onpointerup = canvas.onpointercancel = (event) => {
-    if (event.type === "pointerup" && drag && drag.frame === editor.frame?.id) {
-      if (drag.moved) drag.end?.(editor.draft);
-      else editor.select([boxAt(drag.start)].filter(Boolean));
-    }
-    drag = editor.draft = null;
-    editor.redraw();
-  };
+    };
+    const release = (how) => {
+      if (frame === editor.frame?.id && how === "drag") end?.(editor.draft);
+      if (frame === editor.frame?.id && how === "click") editor.select([boxAt(start)].filter(Boolean));
+      draft(null);
+    };
+    return { move: move && ((point) => draft(move(point))), release };
+  }
+
+  function cursorAt(point) {
+    const sides = sidesAt(point);
+    const idle = editor.tool === "pan" ? (boxAt(point) ? "pointer" : "grab") : "crosshair";
+    return sides ? (sides.length === 4 ? "move" : `${CURSORS[sides]}-resize`) : idle;
+  }
+
+  camera.attach(canvas, { press, cursorAt });
   canvas.oncontextmenu = (event) => event.preventDefault();
-  const zoom = (event) => {
-    event.preventDefault();
-    camera.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.06 : 0.002)), at(event));
-  };
-  canvas.addEventListener("wheel", zoom, { passive: false });
 }

@@ -1,6 +1,6 @@
 // The canvas and the ways of looking at it: zoom, brightness, contrast and hiding the boxes.
 import { button, fill, h } from "../../shared/dom.js";
-import { Camera } from "../../shared/canvas/camera.js";
+import { Viewport, cleared } from "../../shared/canvas/viewport.js";
 import { Minimap } from "./minimap.js";
 import { drawBoxes, drawCell, drawDraft, drawMark } from "./overlay.js";
 import { Picture } from "../../shared/canvas/picture.js";
@@ -10,20 +10,18 @@ const ZOOM_STEP = 1.4;
 export class Stage {
   picture = null;
   #hidden = false;
-  #queued = false;
 
   /** `scene()` gives what to draw over the picture. `onDrawn()` follows each drawing. */
   constructor(signal, scene, onDrawn) {
     Object.assign(this, { scene, onDrawn });
-    this.camera = new Camera(() => this.redraw());
+    this.camera = new Viewport(() => this.#draw());
+    this.redraw = this.camera.redraw;
     this.minimap = new Minimap(this.camera);
     this.below = h("canvas");
     this.canvas = h("canvas", { role: "img", "aria-label": "The frame, with its boxes", "data-testid": "canvas" });
     this.note = h("span.note");
     this.el = h("div.stage", this.below, this.canvas, this.note);
-    const watcher = new ResizeObserver(() => this.measure());
-    watcher.observe(this.el);
-    signal.addEventListener("abort", () => watcher.disconnect());
+    this.camera.follow(this.el, signal);
 
     const slider = (max) => h("input", { type: "range", min: 0.3, max, step: 0.05, value: 1, oninput: () => this.#tone() });
     this.tones = { brightness: slider(4), contrast: slider(3) };
@@ -52,26 +50,13 @@ export class Stage {
     ];
   }
 
-  measure() {
-    if (this.el.clientWidth) this.camera.resize([this.el.clientWidth, this.el.clientHeight]);
-  }
-
   show(frame, steady = false) {
     const same = steady && this.picture && `${this.camera.picture}` === `${[frame.width, frame.height]}`;
     this.picture = frame && new Picture(frame, () => this.redraw(), same ? this.picture : null);
     if (!frame || same) return this.redraw();
     this.camera.picture = [frame.width, frame.height];
-    this.measure();
+    this.camera.measure();
     this.camera.fit();
-  }
-
-  redraw() {
-    if (this.#queued) return;
-    this.#queued = true;
-    requestAnimationFrame(() => {
-      this.#queued = false;
-      if (this.el.isConnected) this.#draw();
-    });
   }
 
   #hide(hidden) {
@@ -85,13 +70,7 @@ export class Stage {
 
   #draw() {
     const { camera, picture } = this;
-    const [below, above] = [this.below, this.canvas].map((canvas) => {
-      const [width, height] = camera.screen.map((side) => Math.round(side * devicePixelRatio));
-      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-      const context = canvas.getContext("2d");
-      context.reset();
-      return context;
-    });
+    const [below, above] = [this.below, this.canvas].map((canvas) => cleared(canvas, camera.screen));
     this.el.dataset.sharp = false;
     if (!picture) return fill(this.note, "Loading…");
     picture.draw(below, camera.scale * devicePixelRatio, camera.view);

@@ -1,5 +1,6 @@
 // People present over the time of day. A click seeks, and the wheel zooms.
 import { h } from "../../shared/dom.js";
+import { cleared, onResize, onWheel } from "../../shared/canvas/viewport.js";
 import { MARK_COLOUR } from "../frame/overlay.js";
 
 const HEIGHT = 54;
@@ -18,28 +19,24 @@ export class Timeline {
     const placeOf = (event) => this.chart.view[0] + (event.offsetX / this.el.clientWidth) * (this.chart.view[1] - this.chart.view[0]);
     const title = "Bars: people present, solid where confirmed. Outlined: the stretch to complete. Line below: complete. Hatched: not analysed. The wheel zooms.";
     this.el = h("canvas.timeline", { role: "img", "aria-label": "Timeline", title, "data-testid": "timeline", onclick: (event) => this.chart && seek(placeOf(event)) });
-    const onWheel = (event) => {
-      event.preventDefault();
+    const zoomBy = (closer, event) => {
       if (!this.chart) return;
       const [at, { view, length_s }] = [placeOf(event), this.chart];
-      const factor = Math.max(Math.exp(event.deltaY * (event.deltaMode ? 0.06 : 0.003)), SHORTEST_VIEW_S / (view[1] - view[0]));
+      const factor = Math.max(1 / closer, SHORTEST_VIEW_S / (view[1] - view[0]));
       const [from, to] = view.map((edge) => at + (edge - at) * factor);
       this.chart.view = [Math.max(from, 0), Math.min(to, length_s)];
       this.draw();
       zoom(from <= 0 && to >= length_s ? null : this.chart.view);
     };
-    this.el.addEventListener("wheel", onWheel, { passive: false });
-    const watcher = new ResizeObserver(() => this.draw());
-    watcher.observe(this.el);
-    signal.addEventListener("abort", () => watcher.disconnect());
+    onWheel(this.el, zoomBy, 0.003);
+    onResize(this.el, signal, () => this.draw());
   }
 
   draw() {
     const { el, chart } = this;
     const width = el.clientWidth;
-    Object.assign(el, { width: width * devicePixelRatio, height: HEIGHT * devicePixelRatio });
+    const context = cleared(el, [width, HEIGHT]);
     if (!chart || !width) return;
-    const context = el.getContext("2d");
     context.scale(devicePixelRatio, devicePixelRatio);
     const style = getComputedStyle(el);
     const [ink, accent, good, bad] = [style.color, ...["accent", "good", "bad"].map((name) => style.getPropertyValue(`--${name}`))];
