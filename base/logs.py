@@ -123,12 +123,6 @@ def logging_to(data_folder: Path, process_name: str) -> Iterator[None]:
         logging.root.removeHandler(handler)
 
 
-def take_over(logger_name: str) -> None:
-    """For a library that would print its errors itself."""
-    logger = logging.getLogger(logger_name)
-    logger.handlers, logger.propagate = [logging.NullHandler()], True
-
-
 def log_crashes(data_folder: Path) -> None:
     """Have a fault in native code leave every thread's stack. That needs a file which stays open, so it is another."""
     file = data_folder / FOLDER / CRASHES

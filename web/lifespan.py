@@ -1,6 +1,5 @@
 """What starts and stops with the server."""
 
-import logging
 import os
 import sys
 from collections.abc import AsyncIterator
@@ -21,7 +20,5 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     except UserError as error:
         print(f"tinyspot: {error}", file=sys.stderr, flush=True)
         os._exit(2)  # An exception from here would bury the message in a traceback.
-    logs.take_over("uvicorn.error")  # It reports what a route raises.
-    logging.getLogger("uvicorn.error").setLevel(logging.WARNING)
     with logs.logging_to(store().folder, "serve"), supervised_worker(store()):
         yield

@@ -60,8 +60,8 @@ def _explain(_: Request, error: Exception) -> Response:
     return JSONResponse({"error": str(error)}, 404 if isinstance(error, NotFound) else 400)
 
 
-def _unforeseen(_: Request, __: Exception) -> Response:
-    """Starlette then raises it again, for the server to log."""
+def _unforeseen(request: Request, error: Exception) -> Response:
+    logs.log.error("%s %r failed.", request.method, request.url.path, exc_info=error)
     return JSONResponse({"error": f"Something went wrong. {logs.details(store().folder)}"}, 500)
 
 

@@ -32,8 +32,8 @@ FILES_AHEAD = 2
 LOOK_AROUND_S = 2.0
 CHORES_EVERY_S = 1.0
 CHORES_AGAIN_S = 10.0
-# A free place waits this long for its next file at most. Meanwhile the other file has the network.
-FILE_POLL_S = 0.05
+# Among several workers none takes work ahead, as another may be idle. Each looks for its next file this often.
+SHARED_POLL_S = 0.05
 FILES = "file"
 
 
@@ -44,12 +44,14 @@ class _Worker:
         self._store, self._workers = store, 1
         self._one_process = {kind.queue: threading.Lock() for kind in KINDS.values() if kind.queue}
         self.queues: dict[tuple[str | None, str | None], WorkQueue] = {}
-        analyser, queue = Analyser(store, networks), partial(WorkQueue, store)
+        analyser, here = Analyser(store, networks), store.db.machine
+        queue = partial(WorkQueue, store, ahead=0 if here else FILES_AHEAD)
         if not local_only:
-            self.queues[FILES, None] = queue(FILES, analyser.process, analyser.refuse, FILES_AT_ONCE, FILE_POLL_S)
-        if here := store.db.machine:
+            file_queue = partial(queue, poll_s=SHARED_POLL_S) if here else queue
+            self.queues[FILES, None] = file_queue(FILES, analyser.process, analyser.refuse, FILES_AT_ONCE)
+        if here:
             copy_in = partial(shared_folder.copy_in, store)
-            self.queues[FILES, here] = queue(f"{FILES} on {here}", copy_in, analyser.refuse, 1, FILE_POLL_S)
+            self.queues[FILES, here] = queue(f"{FILES} on {here}", copy_in, analyser.refuse, ahead=FILES_AHEAD)
         for machine in [machine for _, machine in self.queues]:
             for name in self._one_process:
                 stored_name = f"{name} on {machine}" if machine else name
@@ -57,13 +59,14 @@ class _Worker:
 
     def enqueue(self) -> None:
         waiting: defaultdict[tuple[str | None, str | None], list[int]] = defaultdict(list)
+        most = (FILES_AT_ONCE + FILES_AHEAD) * self._workers
         with self._store.db.read() as db:
             for machine in {None, self._store.db.machine}:
-                waiting[FILES, machine] = jobs.next_files(db, machine, (FILES_AT_ONCE + FILES_AHEAD) * self._workers)
+                waiting[FILES, machine] = jobs.next_files(db, machine, most)
             for task in stored_tasks.waiting(db, KINDS):
                 waiting[KINDS[task.kind].queue, task.machine].append(task.id)
         for key, queue in self.queues.items():
-            queue.enqueue(waiting[key][: (queue.at_once + FILES_AHEAD) * self._workers])
+            queue.enqueue(waiting[key][:most])
 
     def look_around(self) -> None:
         """At the other workers."""

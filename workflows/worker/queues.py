@@ -4,7 +4,9 @@ The job and task tables say what is to be done. DBOS has one worker at a time do
 is in trouble, and takes a row up again after a crash.
 """
 
+import logging
 import sys
+import threading
 from collections.abc import Callable, Sequence
 
 from dbos import DBOS, DBOSClient, SetEnqueueOptions
@@ -21,7 +23,8 @@ RETRY_S = 5.0
 class WorkQueue:
     """Does `perform` for row ids. `give_up` settles a row whose work met an unforeseen fault.
 
-    A place that falls free is filled within `poll_s`. The `name` is stored with unfinished work.
+    A worker does `at_once` rows, and takes `ahead` more, which then begin without delay but are lost to other workers.
+    DBOS looks for more every `poll_s`, at some milliseconds a look. The `name` is stored with unfinished work.
     """
 
     def __init__(
@@ -31,15 +34,19 @@ class WorkQueue:
         perform: Callable[[int], None],
         give_up: Callable[[int, str], None],
         at_once: int = 1,
-        poll_s: float = 1.0,
+        ahead: int = 0,
+        poll_s: float = 2.0,
     ) -> None:
-        self.name, self.at_once, self.poll_s = name, at_once, poll_s
+        self.name, self.at_once, self.ahead, self.poll_s = name, at_once, ahead, poll_s
+        places = threading.Semaphore(at_once)
+        self._waiting: Sequence[int] = []
         self._enqueued: set[int] = set()
 
         @DBOS.step(name=name, retries_allowed=True, interval_seconds=RETRY_S, backoff_rate=1, max_attempts=sys.maxsize)
         def settle(row_id: int) -> None:
             try:
-                perform(row_id)
+                with places:
+                    perform(row_id)
             except DiskTrouble as error:
                 log.info("%s %d has to wait: %s", name, row_id, error)
                 raise  # The row is not to blame.
@@ -62,13 +69,15 @@ class WorkQueue:
                 self._enqueued.add(row_id)
                 with SetEnqueueOptions(deduplication_id=str(row_id), duplication_policy="return-existing"):
                     DBOS.enqueue_workflow(self.name, self._workflow, row_id)
-                DBOS.wake_queue(self.name)
+        if waiting and waiting != self._waiting:
+            DBOS.wake_queue(self.name)
+        self._waiting = waiting
 
 
 def launch(store: Store, queues: Sequence[WorkQueue]) -> None:
     """From here on this process takes work from these queues."""
     engine = store.db.queue_engine()
-    logs.take_over("dbos")
+    logging.getLogger("dbos").addHandler(logging.NullHandler())  # With none, DBOS keeps its errors from our log.
     DBOS(
         config={
             "name": APPLICATION,
@@ -83,7 +92,9 @@ def launch(store: Store, queues: Sequence[WorkQueue]) -> None:
     DBOS.migrate(engine.url.render_as_string(hide_password=False))
     client = DBOSClient(system_database_engine=engine, application_name=APPLICATION)
     for queue in queues:
-        client.register_queue(queue.name, worker_concurrency=queue.at_once, polling_interval_sec=queue.poll_s)
+        client.register_queue(
+            queue.name, worker_concurrency=queue.at_once + queue.ahead, polling_interval_sec=queue.poll_s
+        )
     client.destroy()
     DBOS.listen_queues([queue.name for queue in queues])
     DBOS.launch()
