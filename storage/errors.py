@@ -7,6 +7,7 @@ from sqlalchemy.engine import ExceptionContext
 from base.errors import UserError
 
 RESTORE_ADVICE = "To go back to a backup: tinyspot restore FILE --replace"
+OLDEST_SQLITE = (3, 35)  # For RETURNING.
 _POSTGRESQL_FULL = "53100"
 
 
@@ -28,6 +29,14 @@ class DiskFull(DiskTrouble):
 
 class Unreachable(DiskTrouble):
     """The database's server does not answer."""
+
+
+def require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StorageError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and tinyspot needs {'.'.join(map(str, OLDEST_SQLITE))}"
+            " or later. Upgrade the system's SQLite, or use a Python from python.org, uv or conda-forge."
+        )
 
 
 def _sqlite_code(error: BaseException) -> int:

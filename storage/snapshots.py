@@ -26,8 +26,7 @@ from sqlalchemy.engine import URL
 
 from base.files import flush, move
 from storage import migrating
-from storage.backends.sqlite_engine import require_recent_sqlite
-from storage.errors import RESTORE_ADVICE, DiskTrouble, StorageError, explain_failure
+from storage.errors import RESTORE_ADVICE, DiskTrouble, StorageError, explain_failure, require_recent_sqlite
 from storage.schema import metadata
 
 FOLDER = "backups"

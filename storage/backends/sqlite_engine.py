@@ -7,19 +7,10 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from storage.errors import StorageError
+from storage.errors import require_recent_sqlite
 
-OLDEST_SQLITE = (3, 35)  # For RETURNING.
 BUSY_WAIT_S = 60
 LOG_BYTES = 4 * 2**20  # About SQLite's own threshold for a checkpoint.
-
-
-def require_recent_sqlite() -> None:
-    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
-        raise StorageError(
-            f"This Python has SQLite {sqlite3.sqlite_version}, and tinyspot needs {'.'.join(map(str, OLDEST_SQLITE))}"
-            " or later. Upgrade the system's SQLite, or use a Python from python.org, uv or conda-forge."
-        )
 
 
 def wal_engine(path: Path, *pragmas: str, **options: object) -> Engine:
