@@ -46,7 +46,7 @@ def page(playwright, shared, tmp_path):
 
 
 def test_a_full_round_contacts_nothing_but_the_app(store, shared, watch, url, page):
-    for number in range(20):
+    for number in range(34):
         photo(store, number, BAY, complete=number > 1)
     page.goto(f"{url}/review")
     sign_in(page, REVIEWER)
@@ -89,9 +89,9 @@ def follow(page, *menu):
 
 def complete_two_frames(page):
     open_tab(page, "Frames")
-    for count in (19, 20):
+    for count in (33, 34):
         vouch(page)
-        expect(page.get_by_test_id("complete")).to_have_text(f"{count} of 20 frames complete")
+        expect(page.get_by_test_id("complete")).to_have_text(f"{count} of 34 frames complete")
     saved(page)
 
 
@@ -140,7 +140,7 @@ def train(page, recipe):
     expect(page.get_by_text(f"Training on {BAY}")).to_be_visible()
     page.reload()
     expect(page.get_by_test_id("stVegaLiteChart").first).to_be_visible(timeout=WORK_MS)
-    verdict = "bay-x-y-b-1 is better than yolo11n on the held-out 3 frames with 24 people."
+    verdict = "bay-x-y-b-1 is better than yolo11n on the held-out 5 frames with 40 people."
     expect(page.get_by_text(verdict)).to_be_visible(timeout=WORK_MS)
     expect(page.get_by_label("People gained").locator("img").first).not_to_have_js_property("naturalWidth", 0)
 
@@ -154,7 +154,7 @@ def adopt_and_use(page, store):
     expect(page.get_by_text("This collection's model")).to_be_visible()
     page.get_by_role("tab", name="Run again").click()
     page.get_by_role("button", name="Run again").click()
-    expect(page.get_by_text("20 analysed. Model: bay-x-y-b-1")).to_be_visible(timeout=WORK_MS)
+    expect(page.get_by_text("34 analysed. Model: bay-x-y-b-1")).to_be_visible(timeout=WORK_MS)
 
 
 def roll_back_and_delete(page, store):
