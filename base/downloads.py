@@ -3,7 +3,6 @@
 import hashlib
 import os
 import ssl
-import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from importlib import metadata
@@ -23,15 +22,6 @@ class DownloadError(UserError):
     """The message is the cause alone, and never holds a proxy's password."""
 
 
-def _version() -> str:
-    try:
-        return metadata.version("tinyspot")
-    except metadata.PackageNotFoundError:  # A checkout, with only its requirements installed.
-        return str(
-            tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))["project"]["version"]
-        )
-
-
 def new_client(timeout: httpx.Timeout | float = TIMEOUT) -> httpx.Client:
     """Raises DownloadError."""
     for name in ("ALL_PROXY", "all_proxy"):  # GNOME's spelling, which httpx refuses.
@@ -42,7 +32,8 @@ def new_client(timeout: httpx.Timeout | float = TIMEOUT) -> httpx.Client:
         trust = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         if listed := httpx.create_ssl_context().get_ca_certs(binary_form=True):
             trust.load_verify_locations(cadata=b"".join(listed))
-        return httpx.Client(verify=trust, headers={"User-Agent": f"tinyspot/{_version()}"}, timeout=timeout)
+        named = {"User-Agent": f"tinyspot/{metadata.version('tinyspot')}"}
+        return httpx.Client(verify=trust, headers=named, timeout=timeout)
     except OSError as error:
         raise DownloadError(f"the certificates that SSL_CERT_FILE names cannot be read ({error.strerror})") from error
     except (ValueError, httpx.InvalidURL):

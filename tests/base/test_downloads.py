@@ -11,7 +11,6 @@ from importlib import metadata
 import pytest
 from truststore import _openssl
 
-from base import downloads
 from base.downloads import DownloadError, download
 from tests.support.cameras import Certificate
 
@@ -116,9 +115,3 @@ def test_a_wrong_proxy_is_explained_without_its_password(port, scheme, cause, tm
         with pytest.raises(DownloadError, match=cause) as raised:
             fetched(f"http://127.0.0.1:{port}/a.pt", tmp_path)
     assert "s3cret" not in str(raised.value) and not list(tmp_path.iterdir())
-
-
-def test_a_checkout_that_is_not_installed_names_its_version(port, monkeypatch):
-    installed = metadata.version("tinyspot")
-    monkeypatch.setattr(metadata, "version", lambda _: metadata.distribution("not-installed"))
-    assert downloads.new_client().headers["User-Agent"] == f"tinyspot/{installed}"

@@ -29,8 +29,9 @@ def rows(database):
 
 
 def files(folder):
-    """The content of every file but locks and a database's journals."""
-    found = (path for path in folder.rglob("*") if path.is_file() and not path.name.endswith((".lock", "-wal", "-shm")))
+    """The content of every file but locks, the log and a database's journals."""
+    passed_over = (".lock", ".log", "-wal", "-shm")
+    found = (path for path in folder.rglob("*") if path.is_file() and not path.name.endswith(passed_over))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
