@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from storage.queries.labels import imported
@@ -42,7 +44,11 @@ def test_one_key_takes_a_fix_and_each_can_be_taken_back(store, tmp_path, app, pa
 
     page.keyboard.press("Control+Z")
     expect(page.get_by_test_id("left")).to_have_text("1 open")
+    # A server that fails says where its log is, and the fix is sent again.
+    page.route("**/submit", lambda route: route.fulfill(status=500, json={"error": "See the log."}))
     page.keyboard.press("Shift+Enter")
+    expect(page.get_by_test_id("saving")).to_have_attribute("title", re.compile("^See the log"))
+    page.unroute("**/submit")
     labels_become(PEOPLE)
     page.get_by_role("button", name="See the summary").click()
     expect(page.get_by_text("1 error found")).to_have_count(4)

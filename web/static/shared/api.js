@@ -2,8 +2,10 @@
 
 const RELOAD_MS = 10000;
 
-/** The server understood, and said no. Any other failure means that it could not be reached. */
+/** The server understood, and said no. */
 export class Refusal extends Error {}
+/** The server failed, and said why. Asking again may work. */
+export class Fault extends Error {}
 
 export const url = (path) => new URL(`../../${path}`, import.meta.url).href;
 
@@ -25,7 +27,8 @@ export async function request(path, options) {
   // The sign-in has ended. A reload leads to the sign-in page, and from there back here.
   if (response.status === 401) leave();
   if ([400, 403, 404].includes(response.status)) throw new Refusal((await response.json()).error);
-  throw new Error(`The server answered ${response.status}.`);
+  const { error } = await response.json().catch(() => ({}));
+  throw error ? new Fault(error) : new Error(`The server answered ${response.status}.`);
 }
 
 export async function call(name, asked) {

@@ -1,6 +1,6 @@
 // Actions wait here, in browser storage, until the server says that they are on disk.
 // The server stores each id once, so sending again is always safe.
-import { call, sleep, Refusal } from "./api.js";
+import { call, sleep, Fault, Refusal } from "./api.js";
 import { session } from "./session.js";
 
 const STEPS_A_REQUEST = 5000;
@@ -75,7 +75,7 @@ class Outbox extends EventTarget {
       this.refused.push(...Object.values(refused));
       this.trouble = null;
     } catch (error) {
-      this.trouble = error instanceof Refusal ? error.message : "The server is not answering.";
+      this.trouble = error instanceof Refusal || error instanceof Fault ? error.message : "The server is not answering.";
     }
     this.dispatchEvent(new CustomEvent("change"));
     if (this.trouble) await sleep(500);
