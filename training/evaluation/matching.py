@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.boxes import Floats, iou
+from detector.boxes import Floats, area, intersection, iou
 
 FALSE_ALARM, IGNORED = -1, -2
 # For telling whom a box is on, not for scoring: at 10 px tall, a box that is two pixels off is already under 0.5.
@@ -50,7 +50,8 @@ def match_picture(xyxy: Floats, score: Floats, people: Floats, ignore: Floats, r
     """
     xyxy, people = xyxy.astype(float), people.astype(float)
     overlap, in_region = iou(xyxy, people), share_inside(xyxy, ignore.astype(float)).max(axis=1, initial=0)
-    box_size, person_size, by_score = _size(xyxy), _size(people), np.argsort(-score, kind="stable")
+    box_size, person_size = (np.sqrt(np.abs(area(each))) for each in (xyxy, people))
+    by_score = np.argsort(-score, kind="stable")
 
     def assign(rule: Rule) -> Assignment:
         counts = (rule.low <= person_size) & (person_size < rule.high)
@@ -80,15 +81,9 @@ def _candidates(is_near: NDArray[np.bool_], by_score: NDArray[np.intp]) -> dict[
     return near
 
 
-def _size(xyxy: Floats) -> Floats:
-    return np.sqrt(np.abs((xyxy[:, 2:] - xyxy[:, :2]).prod(axis=1)))
-
-
 def share_inside(xyxy: Floats, regions: Floats) -> Floats:
     """The share of each box's area that lies in each region, as (N, M)."""
-    a, b = xyxy[:, None], regions[None]
-    common = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)
-    return common / np.maximum((a[..., 2:] - a[..., :2]).prod(-1), 1e-9)
+    return intersection(xyxy, regions) / np.maximum(area(xyxy)[:, None], 1e-9)
 
 
 def is_ignored(xyxy: Floats, regions: Floats) -> NDArray[np.bool_]:
