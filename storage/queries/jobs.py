@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, case, delete, exists, fun
 
 from storage.errors import NotFound
 from storage.schema import collections, job_files, jobs, now, sidecars
-from storage.schema.rows import JobFileRow
+from storage.schema.rows import JobFileRow, JobRow
 
 WAITING = job_files.c.state == "waiting"
 
@@ -20,7 +20,7 @@ def create(db: Connection, **values: Any) -> int:
     return db.execute(jobs.insert().values(values).returning(jobs.c.id)).scalar_one()
 
 
-def get(db: Connection, job_id: int) -> Row[Any]:
+def get(db: Connection, job_id: int) -> JobRow:
     query = select(jobs, collections.c.name.label("collection")).join_from(jobs, collections)
     if found := db.execute(query.where(jobs.c.id == job_id)).first():
         return found
@@ -72,7 +72,7 @@ def path_of(file: JobFileRow, data_folder: Path) -> Path:
     return data_folder / os.fsdecode(file.path)
 
 
-def waiting(db: Connection, limit: int | None = None) -> Sequence[Row[Any]]:
+def waiting(db: Connection, limit: int | None = None) -> Sequence[JobFileRow]:
     return db.execute(select(job_files).where(WAITING).order_by(job_files.c.id).limit(limit)).all()
 
 
@@ -82,7 +82,7 @@ def next_files(db: Connection, machine: str | None, limit: int) -> list[int]:
     return list(db.scalars(query.order_by(job_files.c.id).limit(limit)))
 
 
-def waiting_file(db: Connection, file_id: int) -> Row[Any] | None:
+def waiting_file(db: Connection, file_id: int) -> JobFileRow | None:
     return db.execute(select(job_files).where(job_files.c.id == file_id, WAITING)).first()
 
 
@@ -99,7 +99,7 @@ def process_name(process_id: int) -> str:
     return f"{socket.gethostname()} {process_id}"
 
 
-def begin_file(db: Connection, file_id: int) -> Row[Any] | None:
+def begin_file(db: Connection, file_id: int) -> JobFileRow | None:
     return change_file(db, file_id, attempts=job_files.c.attempts + 1, begun_by=process_name(os.getpid()))
 
 
@@ -129,22 +129,22 @@ def is_waiting(db: Connection, file_id: int) -> bool:
     return db.execute(select(exists().where(job_files.c.id == file_id, WAITING))).scalar_one()
 
 
-def change_file(db: Connection, file_id: int, **values: Any) -> Row[Any] | None:
+def change_file(db: Connection, file_id: int, **values: Any) -> JobFileRow | None:
     """The file as changed, or None if it is no longer waiting."""
     query = update(job_files).where(job_files.c.id == file_id, WAITING)
     return db.execute(query.values(values).returning(job_files)).first()
 
 
-def finish_file(db: Connection, file_id: int, state: str, **values: Any) -> Row[Any] | None:
+def finish_file(db: Connection, file_id: int, state: str, **values: Any) -> JobFileRow | None:
     return change_file(db, file_id, state=state, finished_at=now(), **values)
 
 
-def under_way(db: Connection, job_id: int) -> Sequence[Row[Any]]:
+def under_way(db: Connection, job_id: int) -> Sequence[JobFileRow]:
     """The videos that are partly done."""
     return db.execute(select(job_files).where(job_files.c.job_id == job_id, WAITING, job_files.c.share > 0)).all()
 
 
-def cancel(db: Connection, job_id: int) -> Sequence[Row[Any]]:
+def cancel(db: Connection, job_id: int) -> Sequence[JobFileRow]:
     """Returns the files that were still waiting."""
     change(db, job_id, cancelled=True)
     query = update(job_files).where(job_files.c.job_id == job_id, WAITING).values(state="cancelled")

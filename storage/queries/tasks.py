@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, delete, select, text, update
 from storage.errors import NotFound
 from storage.queries.jobs import after_crash, process_name
 from storage.schema import tasks
+from storage.schema.rows import TaskRow
 
 WAITING = tasks.c.state == "waiting"
 # The worker does the first kind. The second is left to the command that began it.
@@ -24,13 +25,13 @@ def create(db: Connection, **values: Any) -> int:
     return db.execute(tasks.insert().values(values).returning(tasks.c.id)).scalar_one()
 
 
-def get(db: Connection, task_id: int) -> Row[Any]:
+def get(db: Connection, task_id: int) -> TaskRow:
     if found := db.execute(select(tasks).filter_by(id=task_id)).first():
         return found
     raise NotFound("That has been removed.")
 
 
-def of_kind(db: Connection, kind: str) -> Sequence[Row[Any]]:
+def of_kind(db: Connection, kind: str) -> Sequence[TaskRow]:
     """Newest first."""
     return db.execute(select(tasks).filter_by(kind=kind).order_by(tasks.c.id.desc())).all()
 
@@ -64,22 +65,22 @@ def is_waiting(db: Connection, task_id: int) -> bool:
     return db.scalar(select(tasks.c.id).where(tasks.c.id == task_id, WAITING)) is not None
 
 
-def trainings(db: Connection) -> Sequence[Row[Any]]:
+def trainings(db: Connection) -> Sequence[TaskRow]:
     """Newest first."""
     return db.execute(select(tasks).where(_TRAINS).order_by(tasks.c.id.desc())).all()
 
 
-def studies(db: Connection) -> Sequence[Row[Any]]:
+def studies(db: Connection) -> Sequence[TaskRow]:
     """Newest first."""
     return db.execute(select(tasks).where(_STUDIES).order_by(tasks.c.id.desc())).all()
 
 
-def change_waiting(db: Connection, task_id: int, **values: Any) -> Row[Any] | None:
+def change_waiting(db: Connection, task_id: int, **values: Any) -> TaskRow | None:
     """The task as changed, or None if it is no longer waiting."""
     return db.execute(update(tasks).where(tasks.c.id == task_id, WAITING).values(values).returning(tasks)).first()
 
 
-def begin(db: Connection, task_id: int) -> Row[Any] | None:
+def begin(db: Connection, task_id: int) -> TaskRow | None:
     return change_waiting(db, task_id, attempts=tasks.c.attempts + 1, begun_by=process_name(os.getpid()))
 
 

@@ -6,15 +6,13 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
-
-from sqlalchemy import Row
 
 from base.errors import BadRequest
 from base.files import flush
 from base.logs import log
 from detector.detail import DEFAULT_RATE, DETAILS
 from storage.queries import jobs, sources
+from storage.schema.rows import JobFileRow
 from storage.store import Store
 from workflows.accounts.typed_paths import typed_path
 from workflows.footage import shared_folder
@@ -199,16 +197,16 @@ def progress(store: Store, job_id: int) -> JobProgress:
     )
 
 
-def _seconds_left(waiting: int, finish_times: Sequence[datetime], videos: Sequence[Row[Any]]) -> float | None:
+def _seconds_left(waiting: int, finish_times: Sequence[datetime], videos: Sequence[JobFileRow]) -> float | None:
     """Files that have not begun are taken to be like the last few or, failing those, like the videos under way."""
-    timed = [video for video in videos if video.seconds_left and video.share < 1]
+    timed = [(video.seconds_left, video.share) for video in videos if video.seconds_left and video.share < 1]
     if len(finish_times) > 1:
         each_s = (finish_times[0] - finish_times[-1]).total_seconds() / (len(finish_times) - 1)
     elif timed:
-        each_s = max(video.seconds_left / (1 - video.share) for video in timed) / len(timed)
+        each_s = max(left_s / (1 - share) for left_s, share in timed) / len(timed)
     else:
         return None
-    return max((video.seconds_left for video in timed), default=0) + each_s * (waiting - len(timed))
+    return max((left_s for left_s, _ in timed), default=0) + each_s * (waiting - len(timed))
 
 
 def recent(store: Store, count: int) -> list[JobProgress]:

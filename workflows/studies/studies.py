@@ -3,16 +3,15 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from filelock import Timeout
 from pydantic import TypeAdapter
-from sqlalchemy import Row
 
 from base.errors import BadRequest
 from models.weights import check_usable
 from storage.errors import NotFound
 from storage.queries import tasks as stored_tasks
+from storage.schema.rows import TaskRow
 from storage.store import Store
 from training.studies.design import Design, Study, read_study
 from training.studies.runs import StudyRun
@@ -94,7 +93,7 @@ def listed(store: Store) -> list[Started]:
         return [_started(row) for row in stored_tasks.studies(db)]
 
 
-def _started(row: Row[Any]) -> Started:
+def _started(row: TaskRow) -> Started:
     design = DESIGN.validate_python(row.asked["design"])
     return Started(row.id, design, row.kind != stored_tasks.STUDY, row.state, row.share, row.note, row.error)
 
