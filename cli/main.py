@@ -50,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         try:
             return _run(options)
         except (UserError, OSError) as error:
-            log.info("Refused: %s", error)
+            log.info("Refused: %s", str(error))  # A record must not keep the database open.
             print(f"tinyspot: {error}", file=sys.stderr)
             return FAILED
         except KeyboardInterrupt:
