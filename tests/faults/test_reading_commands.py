@@ -21,6 +21,7 @@ def test_a_command_that_only_reads_leaves_an_old_folder_as_it_is(tmp_path, run, 
         ["user", "list"],
     ):
         assert (run(folder, *command)[0], files(folder) == before) == (0, True), command
+    assert not (folder / "logs").exists()
     gc.collect()
     assert not list(scratch.iterdir())
     assert run(tmp_path / "new", "restore", tmp_path / "backup.zip")[0] == 0
