@@ -85,7 +85,9 @@ def show_labels(
         return not verifies and any(is_same_place(box, corners_of(new)) for new in own)
 
     kept = before.theirs | {box.id for box in before.imported if before.is_verified(box) and stays(box)}
-    fresh = [box for box in own if box.id not in kept]
+    # An ignore region is unsure from the start, so it would pass for judged and never meet its earlier copy.
+    touched = {entry.box_id for entry in before.history}
+    fresh = [box for box in own if box.id not in kept & touched]
     judged = [box for box in before.boxes if box.run_id != run_id and box.shown and box.id in kept]
     replaced = {box.id for box in before.imported if box.run_id != run_id and box.id not in kept}
     withdrawn = [entry for entry in before.history if entry.box_id in replaced and entry.kind == "confirm"]

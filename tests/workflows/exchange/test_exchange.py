@@ -163,6 +163,20 @@ def test_an_import_elsewhere_keeps_what_was_verified_and_says_so(run, exported, 
     assert [box.state for box in shown(store)].count("confirmed") == 2
 
 
+@pytest.mark.parametrize("by_hand", [False, True])
+@pytest.mark.parametrize("options", [[], ["--verified"], ["--verified", "--replace-confirmed"]])
+def test_an_ignore_region_that_two_sets_share_is_there_once(run, exported, make, by_hand, options, store):
+    run("import", make(MIXED), "--verified")
+    if by_hand:
+        act(store, "complete", 1)
+    whole = exported("--collection", "set")
+    second = make(coco((7, ANN), (7, CROWD, {"iscrowd": 1}), (7, BOB)), "second")
+    for _ in range(2):
+        run("import", second, *options)
+        assert sorted(box.state for box in shown(store)) == ["confirmed", "confirmed", "unsure"]
+        assert sorted(exported("--collection", "set")["a.jpg"]) == sorted(whole["a.jpg"])
+
+
 def test_a_label_that_a_reviewer_moved_does_not_come_back_where_it_was(run, make, store):
     run("import", make(coco((7, ANN), (7, BOB))), "--verified")
     act(store, "move", 1, shown(store)[0].id, xyxy=(22, 10, 32, 30))
