@@ -78,13 +78,20 @@ def test_zones_from_two_tabs_and_a_start_that_is_edited(store, app, page, browse
 
 
 def test_add_footage_keeps_its_tab_and_takes_what_is_typed_without_enter(store, app, page, tmp_path):
-    seed(store, [], collection="Again")
     photo = write_photos(tmp_path / "photos", 1) / "000.png"
     page.goto(app.url)
     page.get_by_role("tab", name="Run again").click()
     page.get_by_role("button", name="Run again").click()
     expect(page.get_by_text("That collection has no photos or videos yet.")).to_be_visible()
+    seed(store, [], collection="Again")
+    seed(store, [], collection="Newer")
+    page.get_by_role("tab", name="Upload").click()
     choose(page, "Detail", "640")
+
+    def run_again():
+        page.get_by_role("tab", name="Run again").click()
+        expect(page.get_by_role("combobox", name="Collection", exact=True)).to_have_value("Again")
+        page.get_by_role("button", name="Run again").click()
 
     def lands_in(name, start):
         done = count(store, schema.jobs)
@@ -96,8 +103,9 @@ def test_add_footage_keeps_its_tab_and_takes_what_is_typed_without_enter(store, 
         assert job.collection == name
         return job
 
-    lands_in("Again", page.get_by_role("button", name="Run again").click)
+    lands_in("Again", run_again)
     page.get_by_role("tab", name="Folder on").click()
+    expect(page.get_by_role("textbox", name="Collection")).to_have_value("Again")
     page.get_by_label("Folder or file").fill(str(photo))
     lands_in("Folder", page.get_by_role("button", name="Find people").click)
     page.get_by_role("textbox", name="From", exact=True).fill("soon")

@@ -18,7 +18,7 @@ def test_people_who_were_confirmed_and_undone_are_there_once_after_another_run(a
     saved(page)
     first_run = on_show(store)[0].run_id
 
-    page.goto(f"{app.url}/?target=Sample")
+    page.goto(app.url)
     choose(page, "Detail", "finest")
     page.get_by_role("tab", name="Run again").click()
     page.get_by_role("button", name="Run again").click()

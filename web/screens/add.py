@@ -9,6 +9,7 @@ from detector.detail import DEFAULT_DETAIL, DEFAULT_RATE, DETAILS
 from training.datasets.folder import CLUTTER
 from web.components import mount
 from web.context import store
+from web.screens.filters import in_hand
 from web.who import admins_only
 from web.widgets import machine, problems_shown
 from workflows import library
@@ -21,10 +22,21 @@ DETAIL_HELP = """
 - **finest** takes longer, and finds more.
 - **standard**, **640** and **1280** are one quick pass over the scaled picture.
 """
+TAB, AGAIN = "way in", "Run again"
 RATES = {rate: f"{rate:g} a second" for rate in sorted({1, 2, DEFAULT_RATE, 5, 10})} | {0: "Every frame"}
 
 
+def _stored_collection(collections: dict[int, str]) -> str:
+    """It starts as the one that was typed, or else the one in hand, or else the newest."""
+    names, typed = list(collections.values()), st.session_state.get("target", "").strip()
+    likely = typed != jobs.DEFAULT_COLLECTION and typed, in_hand(collections), typed, collections[max(collections)]
+    start = next(names.index(name) for name in likely if name in names)
+    return st.selectbox("Collection", names, start, key="stored target", width=420)
+
+
 def collection() -> str:
+    if st.session_state.get(TAB) == AGAIN and (collections := library.collections(store())):
+        return _stored_collection(collections)
     typed = st.text_input(
         "Collection",
         jobs.DEFAULT_COLLECTION,
@@ -106,7 +118,7 @@ def inputs(top: DeltaGenerator, request: jobs.Request) -> None:
             st.header("Add footage", anchor=False)
         else:
             _welcome(request)
-    upload, folder, again = st.tabs(["Upload", f"Folder on {machine()}", "Run again"])
+    upload, folder, again = st.tabs(["Upload", f"Folder on {machine()}", AGAIN], key=TAB, on_change="rerun")
     with upload:
         rules = {"suffixes": MEDIA_SUFFIXES, "clutter": CLUTTER, "maxBytes": MAX_FILE_BYTES, "tooLarge": TOO_LARGE}
         names = {"collection": request.collection, "unnamed": jobs.DEFAULT_COLLECTION}

@@ -40,7 +40,7 @@ def collections_or_stop(when_empty: Callable[[], None] = nothing_yet) -> dict[in
     return collections
 
 
-def _in_hand(collections: Mapping[int, str]) -> str | None:
+def in_hand(collections: Mapping[int, str]) -> str | None:
     """The collection that the last page showed, or the newest if one has been added since."""
     held, newest = st.session_state.get(IN_HAND, (None, None))
     return collections.get(held if not held or newest == max(collections) else max(collections))
@@ -63,7 +63,7 @@ def _collection(key: str, collections: Mapping[int, str], default: str | None) -
 
     ids = {name: collection_id for collection_id, name in collections.items()}
     asked = st.query_params.get(key)
-    name = asked if asked in ids else _in_hand(collections) or default
+    name = asked if asked in ids else in_hand(collections) or default
     _address(key, name)
     chosen = ids[name] if name else None
     st.session_state.update({IN_HAND: (chosen, max(collections)), shown: name, picked: name})
