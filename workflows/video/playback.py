@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from detector.crops import Pixels
+from detector.video.frame_table import SLACK_S
 from storage import clock
 from storage.queries.video import presence, recordings
 from storage.schema.rows import RecordingRow
@@ -30,16 +31,16 @@ class Shown(NamedTuple):
 def play(
     store: Store, recording: RecordingRow, from_s: float, to_s: float, min_score: float, apart_s: float = 0
 ) -> Iterator[Shown]:
-    """`apart_s` thins the pictures out."""
+    """`apart_s` thins the pictures out, but never the analysed ones: what was played may be completed as seen."""
     window, due_s = None, -math.inf
     for time_s, rgb in pixels.play(store, recording, max(from_s, 0)):
         if time_s > to_s:
             return
-        if time_s < due_s:
-            continue
-        due_s = time_s + apart_s
         if not window or time_s > window.until_s:
             window = _Window(store, recording.id, time_s, min_score)
+        if time_s < due_s and not window.is_analysed(time_s):
+            continue
+        due_s = time_s + apart_s
         yield Shown(time_s, clock.local(recording.started_at, recording.time_zone, time_s), rgb, window.at(time_s))
 
 
@@ -55,6 +56,9 @@ class _Window:
             for box in presence.people(db, source_id, *span, min_score):
                 self._boxes[box.time_s].append(box_of(box))
         self._times = [-math.inf, *times, math.inf]
+
+    def is_analysed(self, time_s: float) -> bool:
+        return self._times[bisect_right(self._times, time_s - SLACK_S)] <= time_s + SLACK_S
 
     def at(self, time_s: float) -> list[JsonObject]:
         after = bisect_right(self._times, time_s)

@@ -170,3 +170,8 @@ def test_a_clip_spans_files_and_skips_the_gap(store):
         assert [round(frame.time, 1) for frame in clip.decode(video=0)] == [0, 0.5, 1, 1.5, 2.5, 3, 3.5]
     with pytest.raises(BadRequest, match="Nothing was recorded"):
         clips.start(store, span(video, from_s=20, to_s=30))
+
+
+def test_fast_play_skips_only_frames_that_were_not_analysed(store):
+    video = record(store, {1: walker}, analysed=(0, 1, 2, 3))
+    assert [shown["place_s"] for shown in player.stream(store, span(video), 8)] == [0, 0.5, 1, 1.5, 2.5, 3.5, 4.5]
