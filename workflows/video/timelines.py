@@ -1,9 +1,11 @@
 """A camera's recordings laid along the time of day. A place on a timeline is in seconds from its start."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,8 @@ from workflows.video import zones
 # Anything shorter shows as a gap: a camera that was dead all night must not look like two tidy timelines.
 NEW_TIMELINE_AFTER = timedelta(hours=24)
 BINS = 500
+# A live position is stored about every two seconds, unless a frame is.
+STAYED_S = 5
 TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 604800)
 MOST_TICKS = 9
 
@@ -120,14 +124,32 @@ def unpictured(db: Connection, part: Part, min_score: float) -> list[presence.Un
 
 
 def _counts(db: Connection, part: Part, min_score: float) -> list[Sequence[Any]]:
-    """As `presence.counts`, with the frames that were trimmed."""
-    trimmed = [each for each in unpictured(db, part, min_score) if each.trimmed]
-    people = Counter(each.time_s for each in trimmed)
-    confirmed = Counter(each.time_s for each in trimmed if each.state == "confirmed")
-    return [
-        *presence.counts(db, part[0].id, part[1], part[2], min_score),
-        *((time_s, False, count, confirmed[time_s]) for time_s, count in people.items()),
-    ]
+    """As `presence.counts`, with the frames that were trimmed and the stays between stored frames."""
+    recording, from_s, to_s = part
+    seen = unpictured(db, part, min_score)
+    frames = [*presence.counts(db, recording.id, from_s, to_s, min_score)]
+    trimmed = _tally([(each.time_s, each.state) for each in seen if each.trimmed], lambda _: False)
+    step_s, times = max((to_s - from_s) / BINS, 0.5), [time_s for time_s, *_ in frames]
+    framed = {time_s // step_s for time_s, *_ in [*frames, *trimmed]}
+    stays = [(step * step_s, state) for step, state in _stays(seen, step_s) if step not in framed]
+    # With no picture there is nothing to complete, so the frame before speaks for them.
+    is_complete = [False, *(complete for _, complete, *_ in frames)]
+    return [*frames, *trimmed, *_tally(stays, lambda time_s: is_complete[bisect_right(times, time_s)])]
+
+
+def _stays(seen: Sequence[presence.Unpictured], step_s: float) -> Iterator[tuple[int, str]]:
+    """Each step of time that lies between two close sightings of one person, with their state."""
+    last_s: dict[int, float] = {}
+    for each in (each for each in seen if not each.trimmed):
+        if each.time_s - (since_s := last_s.get(each.track, each.time_s)) <= STAYED_S:
+            yield from ((step, each.state) for step in range(ceil(since_s / step_s), ceil(each.time_s / step_s)))
+        last_s[each.track] = each.time_s
+
+
+def _tally(seen: Sequence[tuple[float, str]], is_complete: Callable[[float], bool]) -> list[Sequence[Any]]:
+    people = Counter(time_s for time_s, _ in seen)
+    confirmed = Counter(time_s for time_s, state in seen if state == "confirmed")
+    return [(time_s, is_complete(time_s), count, confirmed[time_s]) for time_s, count in people.items()]
 
 
 def gaps(db: Connection, timeline: Timeline) -> list[tuple[float, float]]:

@@ -122,6 +122,14 @@ def test_a_stay_lasts_until_its_last_sighting(store, act_out, length_s, ending):
     assert stays(store) == [("Whole view", 0, length_s)]
 
 
+def test_someone_who_stands_still_is_on_the_timeline_between_stored_frames(store, act_out):
+    act_out([[at(100)]] * 19 + [[]] * 20, step_s=0.5)
+    bins = timelines.chart(store, None, stored(store)[0].id, None, 0.25)["bins"]
+    present = [place_s for place_s, people, *_ in bins if people]
+    assert present[-1] == pytest.approx(9, abs=0.5) and max(np.diff(present)) <= 2
+    assert max(people for _, people, *_ in bins) == 1
+
+
 def test_a_stay_ends_at_the_zones_edge(store, act_out):
     with store.db.write() as db:
         camera = recordings.camera_named(db, "Gate")
