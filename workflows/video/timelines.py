@@ -127,7 +127,7 @@ def _counts(db: Connection, part: Part, min_score: float) -> list[Sequence[Any]]
     """As `presence.counts`, with the frames that were trimmed and the stays between stored frames."""
     recording, from_s, to_s = part
     seen = unpictured(db, part, min_score)
-    frames = [*presence.counts(db, recording.id, from_s, to_s, min_score)]
+    frames: Sequence[Sequence[Any]] = presence.counts(db, recording.id, from_s, to_s, min_score)
     trimmed = _tally([(each.time_s, each.state) for each in seen if each.trimmed], lambda _: False)
     step_s, times = max((to_s - from_s) / BINS, 0.5), [time_s for time_s, *_ in frames]
     framed = {time_s // step_s for time_s, *_ in [*frames, *trimmed]}
