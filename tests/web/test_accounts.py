@@ -144,17 +144,13 @@ def test_no_page_gives_a_reviewer_an_admins_widget(app, store, reviewer, admin):
 
 def test_a_forged_press_does_nothing_for_a_reviewer(app, store, reviewer, admin):
     with open_socket(app, admin) as admins, open_socket(app, reviewer) as reviewers:
-        choice = {run_page(admins, "add")["Model"]: "yolo11n"}
-        model_choice.choose(store, "beach-1")
-        press = {run_page(admins, "models")["Roll back"]: True}
-        for page, forged in (("add", choice), ("models", press)):
-            run_page(reviewers, page)
-            run_page(reviewers, page, forged)
-            assert model_choice.choices(store)[None].name == "beach-1"
-        for page, real in (("models", press), ("add", choice)):
+        for page, label, value in (("models", "Roll back", True), ("add", "Model", "yolo11n")):
             model_choice.choose(store, "beach-1")
-            run_page(admins, page)
-            run_page(admins, page, real)
+            press = {run_page(admins, page)[label]: value}
+            run_page(reviewers, page)
+            run_page(reviewers, page, press)
+            assert model_choice.choices(store)[None].name == "beach-1"
+            run_page(admins, page, press)
             assert model_choice.chosen(store) == "yolo11n"
 
 

@@ -86,7 +86,8 @@ def test_the_cache_is_shared_and_capped(store, monkeypatch):
 SLEEPER = """
 import os, signal, sys
 from contextlib import suppress
-from storage import roster, sources
+from storage.backends import roster
+from storage.queries import sources
 from storage.errors import Unreachable
 from storage.store import Store
 
