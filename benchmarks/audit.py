@@ -25,7 +25,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from benchmarks.analysed import Photo, analysed
+from benchmarks.support.analysed import Photo, analysed
 from detector.boxes import Floats, iou
 from review_stats.audit.pairing import AuditedPicture
 from review_stats.audit.suspects import KINDS, Suspect, SuspectKind, audit

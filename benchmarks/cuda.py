@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from benchmarks import peers
+from benchmarks.support import peers
 from detector.detail import Detail
 from detector.search.passes import find_in_frames, find_people
 from models.engines.torch_engine import TorchEngine

@@ -22,8 +22,8 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from benchmarks import peers
-from benchmarks.stages import stage_times
+from benchmarks.support import peers
+from benchmarks.support.stages import stage_times
 from detector.detail import Detail
 from models.catalogue import DEFAULT_MODEL
 from models.weights import fetch

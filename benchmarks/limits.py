@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from benchmarks.watched import watch_detect
+from benchmarks.support.watched import watch_detect
 from detector.boxes import iou
 
 PHOTO_WH, FRAME_WH = (16_384, 12_288), (640, 480)

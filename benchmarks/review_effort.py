@@ -26,7 +26,7 @@ from typing import Any, Literal, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from benchmarks.analysed import Photo, analysed
+from benchmarks.support.analysed import Photo, analysed
 from detector.boxes import iou
 from detector.detail import FLOOR
 from storage.queries.filters import Filter

@@ -13,7 +13,7 @@ from pathlib import Path
 from PIL import Image
 
 from benchmarks.detection import ours
-from benchmarks.watched import Cost, watch_detect
+from benchmarks.support.watched import Cost, watch_detect
 from detector.detail import DEFAULT_DETAIL
 from models.catalogue import DEFAULT_MODEL
 from models.weights import fetch

@@ -15,7 +15,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from benchmarks.analysed import Photo, analysed
+from benchmarks.support.analysed import Photo, analysed
 from detector.boxes import Floats
 from detector.detail import FLOOR
 from review_stats import missed

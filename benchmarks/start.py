@@ -14,7 +14,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.live_app import SCREEN, LiveApp, launch_chromium
+from benchmarks.support.live_app import SCREEN, LiveApp, launch_chromium
 
 
 def command(*arguments: str) -> float:

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from trackers.eval import compute_identity_metrics
 
-from benchmarks.watched import watch_detect
+from benchmarks.support.watched import watch_detect
 from detector.boxes import iou
 from detector.video import probe, read_frames
 from models.opencv import cv2

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.watched import watch_detect
+from benchmarks.support.watched import watch_detect
 from models.catalogue import DEFAULT_MODEL
 from training.datasets.reading import read_dataset
 from training.evaluation.matching import match_picture

@@ -17,7 +17,7 @@ import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
-from benchmarks.live_app import SCREEN, LiveApp, launch_chromium
+from benchmarks.support.live_app import SCREEN, LiveApp, launch_chromium
 from detector import crops
 from storage.store import Store
 from workflows.detection import jobs

@@ -23,8 +23,8 @@ import numpy as np
 from numpy.typing import NDArray
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.live_app import SCREEN, LiveApp, launch_chromium
 from benchmarks.scaling import mosaic
+from benchmarks.support.live_app import SCREEN, LiveApp, launch_chromium
 from storage.media import Staged
 from storage.queries import sources
 from storage.queries.boxes import proposals

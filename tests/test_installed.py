@@ -16,7 +16,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from benchmarks.live_app import LiveApp
+from benchmarks.support.live_app import LiveApp
 
 CHECKOUT = Path(__file__).parents[1]
 

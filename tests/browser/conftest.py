@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.live_app import LiveApp, chromium_path, launch_chromium
+from benchmarks.support.live_app import LiveApp, chromium_path, launch_chromium
 from tests.browser.driving import WAIT_MS, checked_page
 from tests.browser.network import NAMES, Watch
 from tests.conftest import need

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.live_app import SCREEN
+from benchmarks.support.live_app import SCREEN
 from tests.browser.network import strays
 
 WAIT_MS = 60_000

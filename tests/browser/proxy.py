@@ -6,7 +6,7 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
-from benchmarks.live_app import free_port
+from benchmarks.support.live_app import free_port
 from tests.conftest import need
 from tests.support.fixtures import eventually
 from tests.support.team import CHECKOUT, HOST

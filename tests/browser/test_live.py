@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.live_app import launch_chromium
+from benchmarks.support.live_app import launch_chromium
 from storage.queries.video import recordings
 from tests.browser.camera import camera_flags, press
 from tests.browser.driving import checked_page, saved

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.live_app import LiveApp
+from benchmarks.support.live_app import LiveApp
 from tests.browser.driving import cards_on_screen, choose, open_tab, review_link, saved, slide
 from workflows.detection import jobs
 

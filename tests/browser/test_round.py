@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.live_app import LiveApp, launch_chromium
+from benchmarks.support.live_app import LiveApp, launch_chromium
 from tests.browser.camera import camera_flags, press
 from tests.browser.driving import checked_page, choose, open_tab, review_link, saved, vouch
 from tests.browser.network import NAMES

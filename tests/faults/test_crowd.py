@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from benchmarks.live_app import LiveApp
+from benchmarks.support.live_app import LiveApp
 from models.weights import fetch
 from storage import schema
 from storage.store import Store

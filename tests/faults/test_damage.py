@@ -8,7 +8,7 @@ from contextlib import closing
 import httpx
 import pytest
 
-from benchmarks.live_app import LiveApp, free_port
+from benchmarks.support.live_app import LiveApp, free_port
 from models.engines import openvino_cache
 from models.weights import fetch
 from storage import schema

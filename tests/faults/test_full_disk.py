@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from benchmarks.live_app import LiveApp
+from benchmarks.support.live_app import LiveApp
 from storage import media, schema
 from storage.store import Store
 from tests.faults.running import PATIENCE_S, Reviewer, count, stored_actions, upload, write_photos

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import torch
 
-from benchmarks.live_app import LiveApp
+from benchmarks.support.live_app import LiveApp
 from models.networks.checkpoint import load_checkpoint
 from models.weights import fetch
 from storage.store import Store

@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from benchmarks.live_app import LiveApp
+from benchmarks.support.live_app import LiveApp
 from models.weights import fetch
 from storage import schema
 from storage.queries import tasks as stored_tasks

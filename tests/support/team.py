@@ -6,7 +6,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.live_app import LiveApp
+from benchmarks.support.live_app import LiveApp
 from workflows import accounts
 from workflows.worker.supervisor import worker_lock
 

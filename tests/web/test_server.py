@@ -7,7 +7,7 @@ import psutil
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from benchmarks.live_app import free_port
+from benchmarks.support.live_app import free_port
 from cli.main import main
 from storage.store import Store
 from tests.support.fixtures import seed

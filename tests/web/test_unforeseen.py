@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from base import logs
-from benchmarks.live_app import chromium_path, launch_chromium
+from benchmarks.support.live_app import chromium_path, launch_chromium
 from tests.conftest import need
 from tests.support.fixtures import eventually, seed
 from tests.support.team import visitor, without_worker
