@@ -49,6 +49,10 @@ const listeners = {
     if (!pointing) ignoring = Boolean(place) && pressAt(event, place.x + place.width / 2, place.y + place.height / 2);
     pointing = false;
   },
+  beforeinput(event) {
+    // Pasted or dictated text comes with no key, and shows as well that the next press is meant.
+    if (event.inputType !== "insertLineBreak") [lastKey, lastPress, ignoring] = [null, null, false];
+  },
   keydown(event) {
     if (lastKey?.code === event.code && event.timeStamp - lastKey.timeStamp < DOUBLE_KEY_MS) doubled.add(event);
     [lastKey, pointing] = [event, false];
