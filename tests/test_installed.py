@@ -42,7 +42,7 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
+@pytest.mark.parametrize("way", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_serve_and_detect_work_when_installed(way, repository, weights_folder, tmp_path):
     package = f"git+{repository.as_uri()}"
     if way == "wheel":

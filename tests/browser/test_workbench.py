@@ -124,7 +124,7 @@ def test_labels_never_cover_a_box(app, page):
     assert not any(covered)
 
 
-@pytest.mark.parametrize("upset", ["nothing", "a reload", "a server restart"])
+@pytest.mark.parametrize("upset", [pytest.param("nothing", marks=pytest.mark.slow), "a reload", "a server restart"])
 def test_two_hundred_quick_presses_store_two_hundred_verdicts(store, app, page, upset):
     photo = seed(store, crowd(220), size_wh=SIZE)
     page.goto(f"{app.url}/review")

@@ -1,6 +1,8 @@
 import shutil
 import signal
 
+import pytest
+
 from storage.queries import models
 from tests.support.fixtures import eventually
 from tests.support.learning import brief_recipe, data_set, served
@@ -10,6 +12,7 @@ from workflows.train import registry, trainings
 NO_BUILD = {"TINYSPOT_ENGINE": "pytorch"}
 
 
+@pytest.mark.slow
 def test_a_starter_is_downloaded_resumed_adopted_and_never_held_out_from_its_heir(store, tinyspot, tmp_path):
     folder = data_set(tmp_path / "set", range(56))
     (tmp_path / "mirror").mkdir()
