@@ -126,25 +126,32 @@ def delete(store: Store, collection_id: int, source_id: int | None) -> None:
 
 def purge(store: Store) -> None:
     """Free the disk of what has been deleted."""
+    if backlog.has_rows(store, tables.deletions):
+        while _purge_some(store):
+            backlog.give_way()
+        store.db.shrink()
+    if store.media.has_postponed():
+        with store.db.write() as db:
+            store.media.discard_postponed(lambda sha256: sources.source_by_hash(db, sha256))
+    store.media.empty_bin()
 
-    def step(db: Connection) -> bool:
+
+def _purge_some(store: Store) -> bool:
+    """False once nothing is left."""
+    with store.db.read() as db:
         if not (going := deletions.next_sources(db)):
             return False
         source_ids = [source.source_id for source in going]
-        if frame_ids := deletions.remove_some_frames(db, source_ids):
-            store.cache.forget(frame_ids)
+        frame_ids = deletions.next_frames(db, source_ids)
+    # Before the rows, so that a kill leaves no crop behind, and outside the lock, as it waits for the disk.
+    store.cache.forget(frame_ids)
+    with store.db.write() as db:
+        if frame_ids:
+            deletions.remove_frames(db, frame_ids)
         elif not deletions.remove_some_of_the_rest(db, source_ids):
             # Under the lock, in case the same content is being added again.
             for source in going:
                 if not sources.source_by_hash(db, source.sha256):
                     store.media.discard(source.sha256)
             deletions.remove_sources(db, source_ids)
-        return True
-
-    if backlog.has_rows(store, tables.deletions):
-        backlog.in_steps(store, step)
-        store.db.shrink()
-    if store.media.has_postponed():
-        with store.db.write() as db:
-            store.media.discard_postponed(lambda sha256: sources.source_by_hash(db, sha256))
-    store.media.empty_bin()
+    return True

@@ -23,7 +23,7 @@ LINE_WAIT_S = 2
 LINE_POLL_S = 0.001
 # Between the transactions of a long write, so that whoever waits gets in line first.
 GIVE_WAY_S = 0.004
-VACUUM_PAGES = 500
+VACUUM_PAGES = 125
 
 
 class Database:

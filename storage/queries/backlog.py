@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # The most that one transaction takes on. Raising them holds up a verdict for longer.
 STEP_FRAMES = 250
-STEP_BOXES = 750
+STEP_BOXES = 500
 
 Aspect = Literal["times", "zones"]
 
@@ -30,7 +30,12 @@ def in_steps(store: "Store", step: Callable[[Connection], bool]) -> None:
         with store.db.write() as db:
             if not step(db):
                 return
-        time.sleep(GIVE_WAY_S)
+        give_way()
+
+
+def give_way() -> None:
+    """Between the transactions of a long write, so that whoever waits gets in line first."""
+    time.sleep(GIVE_WAY_S)
 
 
 def has_rows(store: "Store", table: Table, **values: Any) -> bool:

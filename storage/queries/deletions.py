@@ -90,10 +90,12 @@ def next_sources(db: Connection) -> Sequence[Row[Any]]:
     return db.execute(select(deletions).order_by(deletions.c.source_id).limit(STEP_SOURCES)).all()
 
 
-def remove_some_frames(db: Connection, source_ids: Sequence[int]) -> list[int]:
-    ids = [frame.id for frame in backlog.next_frames(db, one_of(frames.c.source_id, source_ids))]
-    db.execute(delete(frames).where(one_of(frames.c.id, ids)))
-    return ids
+def next_frames(db: Connection, source_ids: Sequence[int]) -> list[int]:
+    return [frame.id for frame in backlog.next_frames(db, one_of(frames.c.source_id, source_ids))]
+
+
+def remove_frames(db: Connection, frame_ids: Sequence[int]) -> None:
+    db.execute(delete(frames).where(one_of(frames.c.id, frame_ids)))
 
 
 def remove_some_of_the_rest(db: Connection, source_ids: Sequence[int]) -> bool:
