@@ -143,12 +143,14 @@ def _purge_some(store: Store) -> bool:
             return False
         source_ids = [source.source_id for source in going]
         frame_ids = deletions.next_frames(db, source_ids)
-    # Before the rows, so that a kill leaves no crop behind, and outside the lock, as it waits for the disk.
-    store.cache.forget(frame_ids)
-    with store.db.write() as db:
-        if frame_ids:
+    if frame_ids:
+        # Before the rows, so that a kill leaves no crop behind, and outside the lock, as it waits for the disk.
+        store.cache.forget(frame_ids)
+        with store.db.write() as db:
             deletions.remove_frames(db, frame_ids)
-        elif not deletions.remove_some_of_the_rest(db, source_ids):
+        return True
+    with store.db.write() as db:
+        if not deletions.remove_some_of_the_rest(db, source_ids):
             # Under the lock, in case the same content is being added again.
             for source in going:
                 if not sources.source_by_hash(db, source.sha256):

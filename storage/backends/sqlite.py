@@ -112,11 +112,10 @@ class Database:
             connection = cast(sqlite3.Connection, pooled.driver_connection)
             connection.execute("PRAGMA journal_size_limit=0")
             pooled.detach()
+            vacuums = [f"incremental_vacuum({VACUUM_PAGES})"] * math.ceil(free / VACUUM_PAGES)
             # The last write only starts the log again, which empties its file. A TRUNCATE checkpoint is in the race.
             with suppress(sqlite3.OperationalError):
-                for step in [f"incremental_vacuum({VACUUM_PAGES})"] * math.ceil(free / VACUUM_PAGES) + [
-                    "user_version=0"
-                ]:
+                for step in [*vacuums, "user_version=0"]:
                     checkpoint(connection, self._path)
                     with self._next_in_line():
                         connection.executescript(f"PRAGMA {step}")
