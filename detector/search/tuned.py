@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 from detector.boxes import area, intersection
 from detector.detail import FLOOR, NATIVE, VIDEO_FLOOR, Detail, is_small, whole_scale
 from detector.people import People
-from detector.search.merging import PIECE_DISCOUNT, group, merge, place
+from detector.search.fusion import fuse
+from detector.search.merging import PIECE_DISCOUNT, merge, place
 from detector.search.tiling import cut, plan_tiles
 from models.engines.engine import Engine
 from models.tuning import Tuning
@@ -26,7 +27,6 @@ from models.tuning import Tuning
 SECOND_SCALE = 1.25  # Within the zoom of training.
 CLEARLY = 0.5
 FAR_LARGER = 1.5
-HEAD_START = 1.5
 WITHIN = 0.8  # Of a box's area.
 
 
@@ -48,7 +48,7 @@ class TunedNetwork:
             scales = [max(1, whole) if detail == NATIVE else whole]
         learned = run_passes(self.engine, rgb, scales)
         learned = learned[learned.size * scales[0] <= self.tuning.largest_px * self.tuning.scale(size_wh)]
-        people = _join(self._near_ones_lifted(ordinary), self._pieces_discounted(learned, ordinary))
+        people = fuse(self._near_ones_lifted(ordinary), self._pieces_discounted(learned, ordinary))
         return people[people.score >= (VIDEO_FLOOR if in_video else FLOOR)]
 
     def _near_ones_lifted(self, ordinary: People) -> People:
@@ -78,20 +78,3 @@ def run_passes(engine: Engine, rgb: NDArray[np.uint8], scales: list[float]) -> P
         found = engine.run((cut(rgb, tile) for tile in tiles), FLOOR)
         passes[scale] = People.join([place(boxes, tile, size_wh) for boxes, tile in zip(found, tiles, strict=True)])
     return merge(passes)
-
-
-def _join(ordinary: People, learned: People) -> People:
-    """Someone whom both see has the higher score, and the tuned network's box unless the base one's is far higher."""
-    width = max(ordinary.features.shape[1], learned.features.shape[1])  # The two may be of different kinds.
-    both = People.join([_widened(ordinary, width), _widened(learned, width)])
-    is_tuned = np.arange(len(both)) >= len(ordinary)
-    score = both.score
-    leaders, person_of = np.unique(group(both.xyxy, np.where(is_tuned, score * HEAD_START, score)), return_inverse=True)
-    best = np.zeros(len(leaders), np.float32)
-    np.maximum.at(best, person_of, score)
-    people = People(both.xyxy[leaders], best, np.column_stack([both.features, is_tuned])[leaders])
-    return people[np.argsort(-best, kind="stable")]
-
-
-def _widened(people: People, width: int) -> People:
-    return replace(people, features=np.pad(people.features, ((0, 0), (width - people.features.shape[1], 0))))
