@@ -12,7 +12,7 @@ from detector.search.passes import find_in_frames, find_people
 from detector.search.tuned import TunedNetwork
 from detector.video import VideoFrame
 from models.engines.choice import open_engine
-from models.engines.engine import Engine, Notify
+from models.engines.engine import Engine, Notify, keeping_uploads
 from models.tuning import base_of, read_tuning
 from models.weights import Weights
 
@@ -37,6 +37,7 @@ class Finder:
         self._tuned = TunedNetwork(engine, self.tuning) if self.tuning else None
         self._engine = opener(base_of(weights), notify) if self.tuning else engine
 
+    @keeping_uploads()
     def find(self, rgb: NDArray[np.uint8], detail: Detail) -> People:
         """The people in one picture, by sliced inference at several scales.
 
@@ -62,6 +63,7 @@ class Finder:
             count = min(BATCH_FRAMES, BATCH_BYTES // first.rgb.nbytes) if gains else 1
             yield [first, *islice(frames, max(count - 1, 0))]
 
+    @keeping_uploads()
     def find_in_video(self, frames: Sequence[NDArray[np.uint8]], detail: Detail) -> list[People]:
         """As `find`, for consecutive frames of one size, down to `VIDEO_FLOOR`. "native" is a detail for live cameras.
 

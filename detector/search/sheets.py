@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.search.tiling import PADDING_GREY, Tile, cut, scaled_pixels
-from models.engines.engine import SHEET_WH, Engine, TileBoxes
+from detector.search.tiling import Tile, scaled_pixels
+from models.engines.engine import PADDING_GREY, SHEET_WH, Engine, Patch, Sheet, SheetEngine, TileBoxes
 
 ALIGNMENT = 8  # The finest stride of stock YOLO.
 
@@ -25,12 +25,12 @@ class View(NamedTuple):
 
 
 # Each view's index, and its left and top on the sheet.
-Sheet = list[tuple[int, int, int]]
+Places = list[tuple[int, int, int]]
 
 
-def pack(sizes_wh: dict[int, tuple[int, int]]) -> list[Sheet]:
+def pack(sizes_wh: dict[int, tuple[int, int]]) -> list[Places]:
     """Tallest first, each into the smallest free rectangle that holds it."""
-    sheets: list[Sheet] = []
+    sheets: list[Places] = []
     free: list[tuple[int, int, int, int, int]] = []  # Sheet, left, top, width and height.
     aligned = {index: [-(-side // ALIGNMENT) * ALIGNMENT for side in size] for index, size in sizes_wh.items()}
     least_w, least_h = (min((size[axis] for size in aligned.values()), default=0) for axis in (0, 1))
@@ -58,11 +58,17 @@ def run_tiles(engine: Engine, views: Sequence[View], floor: float) -> Iterator[t
         for index, view in enumerate(views)
         if not view.alone and view.tile.size_wh[0] <= SHEET_WH[0] and view.tile.size_wh[1] <= SHEET_WH[1]
     }
-    sheets = [[(index, 0, 0)] for index in range(len(views)) if index not in shared] + pack(shared)
-    pixels = (_paint(views, sheet, sheet[0][0] in shared) for sheet in sheets)
-    for sheet, boxes in zip(sheets, engine.run(pixels, floor), strict=True):
+    # Those of one size are neighbours, and so can share a batch.
+    alone = sorted(set(range(len(views))) - set(shared), key=lambda index: (views[index].tile.padded_wh, index))
+    packed = [[(index, 0, 0)] for index in alone] + pack(shared)
+    sheets = (_sheet(views, places, places[0][0] in shared) for places in packed)
+    if isinstance(engine, SheetEngine):
+        found = engine.run_sheets(sheets, floor)
+    else:
+        found = engine.run(map(paint, sheets), floor)
+    for places, boxes in zip(packed, found, strict=True):
         x, y = ((boxes.xyxy[:, :2] + boxes.xyxy[:, 2:]) / 2).T
-        for index, left, top in sheet:
+        for index, left, top in places:
             width, height = views[index].tile.size_wh
             rows = np.flatnonzero((x >= left) & (x < left + width) & (y >= top) & (y < top + height))
             xyxy = boxes.xyxy[rows] - np.array([left, top, left, top], np.float32)
@@ -71,12 +77,15 @@ def run_tiles(engine: Engine, views: Sequence[View], floor: float) -> Iterator[t
             yield index, TileBoxes(xyxy, boxes.score[rows], boxes.features[rows])
 
 
-def _paint(views: Sequence[View], sheet: Sheet, is_shared: bool) -> NDArray[np.uint8]:
-    if not is_shared:
-        view = views[sheet[0][0]]
-        return cut(view.rgb, view.tile, view.mirrored)
-    pixels = np.full((SHEET_WH[1], SHEET_WH[0], 3), PADDING_GREY[0], np.uint8)
-    for index, left, top in sheet:
-        rgb, tile, mirrored, _ = views[index]
-        pixels[top : top + tile.size_wh[1], left : left + tile.size_wh[0]] = scaled_pixels(rgb, tile, mirrored)
+def paint(sheet: Sheet) -> NDArray[np.uint8]:
+    """The sheet's pixels. `models.engines.painting` does the same on a graphics card."""
+    pixels = np.full((sheet.size_wh[1], sheet.size_wh[0], 3), PADDING_GREY[0], np.uint8)
+    for rgb, xyxy, (width, height), (left, top), mirrored in sheet.patches:
+        pixels[top : top + height, left : left + width] = scaled_pixels(rgb, Tile(xyxy, (width, height)), mirrored)
     return pixels
+
+
+def _sheet(views: Sequence[View], places: Places, is_shared: bool) -> Sheet:
+    placed = [(views[index], (left, top)) for index, left, top in places]
+    patches = [Patch(view.rgb, view.tile.xyxy, view.tile.size_wh, corner, view.mirrored) for view, corner in placed]
+    return Sheet(SHEET_WH if is_shared else placed[0][0].tile.padded_wh, patches)

@@ -7,11 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.detail import OVERLAP
-from models.engines.engine import SHEET_WH, TILE_MULTIPLE
+from models.engines.engine import LEAST_STEP, PADDING_GREY, SHEET_WH, TILE_MULTIPLE
 from models.opencv import cv2
-
-PADDING_GREY = (114, 114, 114)
-LEAST_STEP = 0.4  # Interpolating to a smaller scale would pass over too many pixels.
 
 
 @dataclass(frozen=True)
@@ -20,6 +17,10 @@ class Tile:
 
     xyxy: tuple[int, int, int, int]
     size_wh: tuple[int, int]
+
+    @property
+    def padded_wh(self) -> tuple[int, int]:
+        return _padded(self.size_wh[0]), _padded(self.size_wh[1])
 
 
 def plan_whole(size_wh: tuple[int, int], scale: float) -> Tile:
@@ -92,5 +93,5 @@ def cut(rgb: NDArray[np.uint8], tile: Tile, mirrored: bool = False) -> NDArray[n
     """The tile's pixels as an engine takes them: scaled, and padded at the right and the bottom."""
     width, height = tile.size_wh
     padding = (0, _padded(height) - height, 0, _padded(width) - width)
-    pixels = cv2.copyMakeBorder(scaled_pixels(rgb, tile, mirrored), *padding, cv2.BORDER_CONSTANT, value=PADDING_GREY)
-    return np.asarray(pixels, np.uint8)
+    pixels = scaled_pixels(rgb, tile, mirrored)
+    return np.asarray(cv2.copyMakeBorder(pixels, *padding, cv2.BORDER_CONSTANT, value=PADDING_GREY), np.uint8)

@@ -20,7 +20,8 @@ from detector.detail import FLOOR, NATIVE, VIDEO_FLOOR, Detail, is_small, whole_
 from detector.people import People
 from detector.search.fusion import fuse
 from detector.search.merging import PIECE_DISCOUNT, merge, place
-from detector.search.tiling import cut, plan_tiles
+from detector.search.sheets import View, run_tiles
+from detector.search.tiling import plan_tiles
 from models.engines.engine import Engine
 from models.tuning import Tuning
 
@@ -75,6 +76,6 @@ def run_passes(engine: Engine, rgb: NDArray[np.uint8], scales: list[float]) -> P
     passes = {}
     for scale in scales:
         tiles = plan_tiles(size_wh, scale, engine.tile_side)
-        found = engine.run((cut(rgb, tile) for tile in tiles), FLOOR)
-        passes[scale] = People.join([place(boxes, tile, size_wh) for boxes, tile in zip(found, tiles, strict=True)])
+        found = run_tiles(engine, [View(rgb, tile, alone=True) for tile in tiles], FLOOR)
+        passes[scale] = People.join([place(boxes, tiles[index], size_wh) for index, boxes in found])
     return merge(passes)

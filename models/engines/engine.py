@@ -1,7 +1,9 @@
 """What an engine is."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, Protocol
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,8 @@ from numpy.typing import NDArray
 Notify = Callable[[str], None]
 TILE_MULTIPLE = 32
 SHEET_WH = (640, 384)  # Most of the work comes in this one shape, which an engine can compile for.
+PADDING_GREY = (114, 114, 114)
+LEAST_STEP = 0.4  # Interpolating to a smaller scale would pass over too many pixels, so they are halved first.
 
 
 class TileBoxes(NamedTuple):
@@ -17,6 +21,23 @@ class TileBoxes(NamedTuple):
     xyxy: NDArray[np.float32]
     score: NDArray[np.float32]
     features: NDArray[np.float32]
+
+
+class Patch(NamedTuple):
+    """The part `xyxy` of a picture, scaled to `size_wh`, with its top left corner at `corner_xy` of a sheet."""
+
+    rgb: NDArray[np.uint8]
+    xyxy: tuple[int, int, int, int]
+    size_wh: tuple[int, int]
+    corner_xy: tuple[int, int] = (0, 0)
+    mirrored: bool = False
+
+
+class Sheet(NamedTuple):
+    """A tile that is planned, but not yet painted. What no patch covers is PADDING_GREY."""
+
+    size_wh: tuple[int, int]
+    patches: list[Patch]
 
 
 class Engine(Protocol):
@@ -29,3 +50,24 @@ class Engine(Protocol):
 
         Tiles are contiguous RGB, HxWx3, with sides that are multiples of TILE_MULTIPLE. Threads may share an engine.
         """
+
+
+@runtime_checkable
+class SheetEngine(Protocol):
+    """An engine on a graphics card, which is sent each picture once, and enlarges, cuts and packs there."""
+
+    def run_sheets(self, sheets: Iterable[Sheet], floor: float) -> Iterator[TileBoxes]:
+        """As `Engine.run` on the painted sheets."""
+
+
+uploads: ContextVar[dict[Any, Any] | None] = ContextVar("uploads", default=None)
+
+
+@contextmanager
+def keeping_uploads() -> Iterator[None]:
+    """Pictures stay on the card for all the passes and networks of this block, and must not change during it."""
+    token = uploads.set({} if (outer := uploads.get()) is None else outer)
+    try:
+        yield
+    finally:
+        uploads.reset(token)

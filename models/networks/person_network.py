@@ -18,9 +18,18 @@ class PersonNetwork(nn.Module):
     tile_side = YOLO_TILE_SIDE
     gives_hints = False
     traceable = False  # Whether one trace holds for every tile size, as OpenVINO needs.
+    is_dense = False  # Whether it takes a floor of None, and then gives a row for every cell: a fixed shape.
 
     def pixels(self, tiles: Tensor) -> Tensor:
         return tiles.permute(0, 3, 1, 2).to(next(self.parameters()).dtype) / 255
+
+
+def cells_above(scores: Tensor, floor: Tensor | None) -> tuple[Tensor, ...]:
+    """The index along each axis of the scores that reach `floor`, or with None of them all."""
+    if floor is None:
+        axes = [torch.arange(length, device=scores.device) for length in scores.shape]
+        return tuple(axis.flatten() for axis in torch.meshgrid(axes, indexing="ij"))
+    return torch.nonzero(scores >= floor).unbind(1)
 
 
 def query_outputs(tiles: Tensor, cxcywh: Tensor, score: Tensor, features: Tensor, floor: Tensor) -> Outputs:

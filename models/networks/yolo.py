@@ -9,7 +9,7 @@ from ultralytics.nn.modules import head as heads
 
 from models.classes import person_classes
 from models.networks.checkpoint import load_checkpoint
-from models.networks.person_network import Outputs, PersonNetwork, query_outputs
+from models.networks.person_network import Outputs, PersonNetwork, cells_above, query_outputs
 from models.weights import ModelError, Weights
 
 
@@ -68,10 +68,10 @@ class HeadLevel(nn.Module):
         self.bins = self.to_edges.out_channels // 4
         self.stride = stride
 
-    def forward(self, level: Tensor, floor: Tensor) -> Outputs:
+    def forward(self, level: Tensor, floor: Tensor | None) -> Outputs:
         class_map = self.class_features(level)
         scores = self.to_logits(class_map).amax(dim=1).float().sigmoid()
-        tile, row, column = torch.nonzero(scores >= floor).unbind(1)
+        tile, row, column = cells_above(scores, floor)
         cell = (tile * scores.shape[1] + row) * scores.shape[2] + column
 
         def at_cells(features: Tensor) -> Tensor:
@@ -100,7 +100,7 @@ class HeadLevel(nn.Module):
 
 
 class Yolo(PersonNetwork):
-    traceable = gives_hints = True
+    traceable = gives_hints = is_dense = True
 
     def __init__(self, neck: Neck, head: Any, classes: list[int]) -> None:
         super().__init__()
@@ -113,7 +113,7 @@ class Yolo(PersonNetwork):
         )
         self.coarsest = int(max(head.stride))
 
-    def forward(self, tiles: Tensor, floor: Tensor) -> Outputs:
+    def forward(self, tiles: Tensor, floor: Tensor | None) -> Outputs:
         pixels = self.pixels(tiles)
         if self.coarsest > 32:  # A P6 model.
             right, bottom = (-tiles.shape[2]) % self.coarsest, (-tiles.shape[1]) % self.coarsest

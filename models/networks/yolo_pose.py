@@ -5,20 +5,20 @@ from torch import Tensor, nn
 from ultralytics.nn.modules.head import Pose
 
 from models.networks.checkpoint import load_checkpoint
-from models.networks.person_network import Outputs, PersonNetwork
+from models.networks.person_network import Outputs, PersonNetwork, cells_above
 from models.weights import ModelError, Weights
 
 
 class YoloPose(PersonNetwork):
-    traceable = True
+    traceable = is_dense = True
 
     def __init__(self, model: nn.Module) -> None:
         super().__init__()
         self.model = model
 
-    def forward(self, tiles: Tensor, floor: Tensor) -> Outputs:
+    def forward(self, tiles: Tensor, floor: Tensor | None) -> Outputs:
         cells = self.model(self.pixels(tiles)).float().transpose(1, 2)
-        tile, cell = torch.nonzero(cells[..., 4] >= floor).unbind(1)
+        tile, cell = cells_above(cells[..., 4], floor)
         rows = cells.flatten(0, 1).index_select(0, tile * cells.shape[1] + cell)
         centre, half = rows[:, :2], rows[:, 2:4] / 2
         return tile, torch.cat([centre - half, centre + half], dim=1), rows[:, 4], rows[:, 5:]

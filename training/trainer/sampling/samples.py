@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.crops import Pixels
-from detector.search.tiling import PADDING_GREY
+from models.engines.engine import PADDING_GREY
 from models.opencv import cv2
 from training.evaluation.matching import share_inside
 from training.examples import Example, Xyxy
