@@ -1,8 +1,82 @@
 """The tables for learning from verdicts, for joined tracks, and for positions that overlapping photos checked."""
 
+import sqlalchemy as sa
+from alembic import op
+
 revision = "0005"
 down_revision = "0004"
 
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
 
 def upgrade() -> None:
-    pass
+    _add_ground()
+
+
+def _owner(table: str, column: str, other: str) -> sa.Column[int]:
+    key = sa.ForeignKey(f"{other}.id", name=f"fk_{table}_{column}", ondelete="CASCADE")
+    return sa.Column(column, ID, key, nullable=False)
+
+
+def _add_ground() -> None:
+    op.create_table(
+        "terrains",
+        sa.Column("id", ID, nullable=False),
+        _owner("terrains", "collection_id", "collections"),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("take_off_m", sa.Float()),
+        sa.Column("grid", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_terrains"),
+        sa.UniqueConstraint("collection_id", name="uq_terrains_collection_id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "ties",
+        _owner("ties", "first_id", "sources"),
+        _owner("ties", "second_id", "sources"),
+        sa.Column("points", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("first_id", "second_id", name="pk_ties"),
+    )
+    op.create_index("ix_ties_second_id", "ties", ["second_id"])
+    op.create_table(
+        "placements",
+        sa.Column("collection_id", ID, nullable=False),
+        sa.Column("source_id", ID, nullable=False),
+        sa.Column("stage", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("latitude", sa.Float()),
+        sa.Column("longitude", sa.Float()),
+        sa.Column("run_id", ID),
+        sa.Column("drawn", sa.JSON()),
+        sa.Column("recorded", sa.JSON()),
+        sa.Column("adjusted", sa.JSON()),
+        sa.Column("positions", sa.LargeBinary()),
+        sa.ForeignKeyConstraint(
+            ["collection_id", "source_id"],
+            ["memberships.collection_id", "memberships.source_id"],
+            name="fk_placements_collection_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("collection_id", "source_id", name="pk_placements"),
+    )
+    op.create_index("ix_placements_source_id", "placements", ["source_id"])
+    op.create_index("ix_placements_stage", "placements", ["stage", "collection_id", "source_id", "run_id"])
+    op.create_index("ix_placements_place", "placements", ["collection_id", "latitude", "longitude", "source_id"])
+    op.create_table(
+        "search_gaps",
+        _owner("search_gaps", "collection_id", "collections"),
+        sa.Column("outlines", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("collection_id", name="pk_search_gaps"),
+    )
+    op.create_table(
+        "person_notes",
+        sa.Column("id", ID, nullable=False),
+        _owner("person_notes", "box_id", "boxes"),
+        sa.Column("reviewer", sa.String(), nullable=False),
+        sa.Column("note", sa.String(), nullable=False),
+        sa.Column("priority", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_person_notes"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_person_notes_box_id", "person_notes", ["box_id"])
