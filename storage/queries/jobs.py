@@ -1,4 +1,7 @@
-"""Jobs and their files. A file is `waiting`, then `done`, `known`, `refused`, `failed` or `cancelled`."""
+"""Jobs and their files. A file is `waiting`, then `done`, `known`, `refused`, `failed` or `cancelled`.
+
+A background job's files are `deferred` in place of `waiting`. No queue takes them, and nobody waits for them.
+"""
 
 import os
 import socket
@@ -14,6 +17,8 @@ from storage.schema import collections, job_files, jobs, now, sidecars
 from storage.schema.rows import JobFileRow, JobRow
 
 WAITING = job_files.c.state == "waiting"
+DEFERRED = job_files.c.state == "deferred"
+_UNFINISHED = job_files.c.state.in_(["waiting", "deferred"])
 
 
 def create(db: Connection, **values: Any) -> int:
@@ -34,6 +39,7 @@ def change(db: Connection, job_id: int, **values: Any) -> None:
 def recent(db: Connection, count: int) -> list[int]:
     """The latest jobs that have files, and every unfinished one. Newest first."""
     latest = select(jobs.c.id).where(exists().where(job_files.c.job_id == jobs.c.id)).order_by(jobs.c.id.desc())
+    latest = latest.filter_by(background=False)
     ids = {*db.scalars(latest.limit(count)), *db.scalars(select(job_files.c.job_id).where(WAITING).distinct())}
     return sorted(ids, reverse=True)
 
@@ -83,7 +89,7 @@ def next_files(db: Connection, machine: str | None, limit: int) -> list[int]:
 
 
 def waiting_file(db: Connection, file_id: int) -> JobFileRow | None:
-    return db.execute(select(job_files).where(job_files.c.id == file_id, WAITING)).first()
+    return db.execute(select(job_files).where(job_files.c.id == file_id, _UNFINISHED)).first()
 
 
 def count_waiting(db: Connection, collection_id: int | None) -> int:
@@ -110,7 +116,7 @@ def after_crash(attempts: ColumnElement[int], cost: int, most: int) -> ColumnEle
 
 def blame(db: Connection, process: str, cost: int, most: int) -> bool:
     """For a crash of the process that was reading them. False if it had no file."""
-    query = update(job_files).where(WAITING, job_files.c.begun_by == process)
+    query = update(job_files).where(_UNFINISHED, job_files.c.begun_by == process)
     return bool(
         db.execute(query.values(attempts=after_crash(job_files.c.attempts, cost, most), begun_by=None)).rowcount
     )
@@ -118,7 +124,7 @@ def blame(db: Connection, process: str, cost: int, most: int) -> bool:
 
 def reset_attempts(db: Connection) -> None:
     """The worker was stopped on purpose, so no file is to blame."""
-    db.execute(update(job_files).where(WAITING, job_files.c.attempts > 0).values(attempts=0))
+    db.execute(update(job_files).where(_UNFINISHED, job_files.c.attempts > 0).values(attempts=0))
 
 
 def note_unfinished(db: Connection, note: str) -> None:
@@ -126,12 +132,14 @@ def note_unfinished(db: Connection, note: str) -> None:
 
 
 def is_waiting(db: Connection, file_id: int) -> bool:
-    return db.execute(select(exists().where(job_files.c.id == file_id, WAITING))).scalar_one()
+    """Whether to go on with it. A deferred file gives way to any that is waiting."""
+    state = db.scalar(select(job_files.c.state).filter_by(id=file_id))
+    return state == "waiting" or (state == "deferred" and not waiting(db, 1))
 
 
 def change_file(db: Connection, file_id: int, **values: Any) -> JobFileRow | None:
     """The file as changed, or None if it is no longer waiting."""
-    query = update(job_files).where(job_files.c.id == file_id, WAITING)
+    query = update(job_files).where(job_files.c.id == file_id, _UNFINISHED)
     return db.execute(query.values(values).returning(job_files)).first()
 
 
@@ -147,7 +155,7 @@ def under_way(db: Connection, job_id: int) -> Sequence[JobFileRow]:
 def cancel(db: Connection, job_id: int) -> Sequence[JobFileRow]:
     """Returns the files that were still waiting."""
     change(db, job_id, cancelled=True)
-    query = update(job_files).where(job_files.c.job_id == job_id, WAITING).values(state="cancelled")
+    query = update(job_files).where(job_files.c.job_id == job_id, _UNFINISHED).values(state="cancelled")
     return db.execute(query.returning(job_files)).all()
 
 
@@ -156,7 +164,7 @@ def cancel_of_collection(
 ) -> Sequence[Row[Any]]:
     """Returns the paths of the files that were waiting. `only` is one source's id, and its path in the store."""
     query = update(job_files).where(
-        WAITING, job_files.c.job_id.in_(select(jobs.c.id).filter_by(collection_id=collection_id))
+        _UNFINISHED, job_files.c.job_id.in_(select(jobs.c.id).filter_by(collection_id=collection_id))
     )
     if only:
         query = query.where((job_files.c.source_id == only[0]) | (job_files.c.path == os.fsencode(only[1])))

@@ -18,6 +18,8 @@ _TRAINS = tasks.c.kind.in_([TRAINING, COMMAND_TRAINING])
 STUDY, COMMAND_STUDY = "study", "study command"
 _STUDIES = tasks.c.kind.in_([STUDY, COMMAND_STUDY])
 COMPARISON = "compare"
+# A round of learning from verdicts, and the search with the model that it gave.
+LEARNING, SEARCH = "learn", "search again"
 FOOTAGE_DELETED = "Stopped, because some of its footage was deleted."
 
 

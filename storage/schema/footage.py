@@ -15,6 +15,7 @@ from sqlalchemy import (
     Table,
     UniqueConstraint,
     false,
+    true,
 )
 
 from storage.schema.base import Id, constant, created, metadata, numbered, owner, partial_index
@@ -23,7 +24,13 @@ settings = Table(
     "settings", metadata, Column("name", String, primary_key=True), Column("value", String, nullable=False)
 )
 
-collections = numbered("collections", Column("name", String, nullable=False, unique=True), created())
+collections = numbered(
+    "collections",
+    Column("name", String, nullable=False, unique=True),
+    # Whether its verdicts train its model, in the background.
+    Column("learns", Boolean, nullable=False, server_default=true()),
+    created(),
+)
 
 captures = numbered("captures", Column("name", String, nullable=False, unique=True))
 

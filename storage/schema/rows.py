@@ -146,6 +146,7 @@ class JobRow(Protocol):
     note: str | None
     error: str | None
     cancelled: bool
+    background: bool
     created_at: datetime
 
 

@@ -1,6 +1,6 @@
 """What the worker has to do."""
 
-from sqlalchemy import JSON, Boolean, Column, DateTime, Float, ForeignKey, Integer, LargeBinary, String, Table
+from sqlalchemy import JSON, Boolean, Column, DateTime, Float, ForeignKey, Integer, LargeBinary, String, Table, false
 
 from storage.schema.base import Id, created, metadata, numbered, owner
 
@@ -19,6 +19,8 @@ jobs = numbered(
     Column("note", String),
     Column("error", String),
     Column("cancelled", Boolean, nullable=False, default=False),
+    # Nobody asked for it: it searches footage again with a model that was learned from verdicts.
+    Column("background", Boolean, nullable=False, server_default=false()),
     created(),
 )
 
