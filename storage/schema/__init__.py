@@ -1,6 +1,6 @@
 """The tables. Boxes are xyxy in pixels of the upright, full-size picture; `*_at` is UTC, except `taken_at`."""
 
-from storage.schema import accounts, audit, backlog, ground, labels, live, models  # noqa: F401  (They complete `metadata`.)
+from storage.schema import accounts, audit, backlog, ground, labels, live, models, summaries  # noqa: F401  (They complete `metadata`.)
 from storage.schema.base import CORNERS, metadata, now, one_of
 from storage.schema.findings import (
     analyses,

@@ -44,6 +44,8 @@ zones = numbered(
     Column("watched", Boolean, nullable=False),
     # [x, y] pairs, as shares of the picture's width and height.
     Column("points", JSON, nullable=False),
+    # How long someone must stay to raise an alert.
+    Column("stay_s", Float, nullable=False, server_default="0"),
 )
 
 sources = numbered(

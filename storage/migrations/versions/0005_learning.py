@@ -13,6 +13,7 @@ def upgrade() -> None:
     op.add_column("collections", sa.Column("learns", sa.Boolean(), nullable=False, server_default=sa.true()))
     op.add_column("jobs", sa.Column("background", sa.Boolean(), nullable=False, server_default=sa.false()))
     _add_ground()
+    _add_summaries()
 
 
 def _owner(table: str, column: str, other: str) -> sa.Column[int]:
@@ -82,3 +83,28 @@ def _add_ground() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_person_notes_box_id", "person_notes", ["box_id"])
+
+
+def _add_summaries() -> None:
+    op.add_column("zones", sa.Column("stay_s", sa.Float(), nullable=False, server_default="0"))
+    op.create_table(
+        "presence_summaries",
+        sa.Column("id", ID, nullable=False),
+        _owner("presence_summaries", "source_id", "sources"),
+        sa.Column("period", sa.Integer(), nullable=False),
+        sa.Column("content", sa.LargeBinary()),
+        sa.PrimaryKeyConstraint("id", name="pk_presence_summaries"),
+        sa.UniqueConstraint("source_id", "period", name="uq_presence_summaries_source_id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "clothing",
+        _owner("clothing", "box_id", "boxes"),
+        sa.Column("track", ID),
+        sa.Column("upper_colour", sa.String()),
+        sa.Column("lower_colour", sa.String()),
+        sa.Column("description", sa.LargeBinary()),
+        sa.PrimaryKeyConstraint("box_id", name="pk_clothing"),
+    )
+    op.create_index("ix_clothing_track", "clothing", ["track"])
+    op.create_index("ix_clothing_colours", "clothing", ["upper_colour", "lower_colour", "box_id"])

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, Row, Select, exists, func, select, true, update
 
+from storage.queries import summaries
 from storage.queries.boxes import tracks
 from storage.queries.sources import select_frames
 from storage.schema import CORNERS, analyses, boxes, frames, one_of, proposals, runs, verdicts
@@ -118,6 +119,7 @@ def flip_shown(db: Connection, changed: Sequence[BoxRow]) -> None:
 
 def set_run(db: Connection, frame_id: int, run_id: int) -> None:
     db.execute(update(frames).where(frames.c.id == frame_id).values(run_id=run_id))
+    summaries.outdate_frame(db, frame_id)
 
 
 def analysed_frames(db: Connection, source_id: int, run_id: int) -> Sequence[VideoFrameRow]:

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, Select, exists, false, func, select, true, update
 
+from storage.queries import summaries
 from storage.schema import CORNERS, boxes, frames, one_of, proposals, sources, tracks
 from storage.schema.rows import BoxPlaceRow, BoxRow, HasCorners
 
@@ -39,6 +40,13 @@ def ids_for(db: Connection, stretch_id: int, numbers: Sequence[int]) -> list[int
 
 
 def elect_leads(db: Connection, track_ids: Collection[int]) -> None:
+    """After any change to these tracks' boxes."""
+    if track_ids:
+        summaries.outdate_tracks(db, track_ids)
+        _elect(db, track_ids)
+
+
+def _elect(db: Connection, track_ids: Collection[int]) -> None:
     """The highest-scoring box of each state leads."""
     if not track_ids:
         return
@@ -59,7 +67,8 @@ def update_leads(db: Connection, frame_id: int) -> None:
     outranked = exists().where(*same, other.c.lead == true(), other.c.score >= boxes.c.score)
     stale = (_MAY_LEAD & ~outranked) | (~_MAY_LEAD & (boxes.c.lead == true()))
     query = select(boxes.c.track).where(boxes.c.frame_id == frame_id, (boxes.c.track + 0).is_not(None), stale)
-    elect_leads(db, set(db.scalars(query)))
+    _elect(db, set(db.scalars(query)))
+    summaries.outdate_frame(db, frame_id)
 
 
 def select_boxes() -> Select[Any]:

@@ -8,6 +8,7 @@ from itertools import count
 from sqlalchemy import Column, Connection, bindparam, case, exists, func, select, update
 
 from storage.errors import NotFound
+from storage.queries import summaries
 from storage.queries.boxes import replay
 from storage.queries.boxes.proposals import first_state, longer_side
 from storage.queries.boxes.tracks import FIRST_TRACK, elect_leads
@@ -150,6 +151,7 @@ def _refresh_frames(db: Connection, frame_ids: Collection[int]) -> None:
     judged = exists().where(boxes.c.frame_id == frames.c.id, *Filter(verdict="judged").on_boxes())
     state = case((one_of(frames.c.id, complete), "complete"), (judged, "partial"), else_="untouched")
     db.execute(update(frames).where(one_of(frames.c.id, frame_ids)).values(state=state))
+    summaries.outdate_frames(db, frame_ids)
 
 
 def extend_to(db: Connection, frame_id: int, new_boxes: Mapping[int, int]) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, Select, case, delete, exists, select, true, update
 
+from storage.queries import summaries
 from storage.queries.boxes.tracks import elect_leads
 from storage.queries.filters import SIZE_SLACK, reaches
 from storage.queries.sources import DELETED
@@ -35,6 +36,7 @@ def add_sightings(db: Connection, source_id: int, seen: Sequence[Mapping[str, fl
     """Each has `time_s`, `track`, corners and `score`."""
     if seen:
         db.execute(live_sightings.insert().values(source_id=source_id, trimmed=False), list(seen))
+        summaries.outdate_times(db, source_id, [each["time_s"] for each in seen])
 
 
 def _add_bytes(db: Connection, source_id: int, size: int) -> None:
@@ -83,6 +85,7 @@ def remove_frames(db: Connection, chosen: Sequence[LiveFrameRow]) -> list[LiveFr
     seen = select(*columns).join_from(frames, boxes).where(one_of(frames.c.id, ids), boxes.c.track.is_not(None))
     db.execute(live_sightings.insert().from_select([column.name for column in columns], seen))
     touched = set(db.scalars(select(boxes.c.track).where(one_of(boxes.c.frame_id, ids), *_IS_LEAD)))
+    summaries.outdate_frames(db, ids)
     db.execute(delete(frames).where(one_of(frames.c.id, ids)))
     elect_leads(db, touched)
     for source_id in {frame.source_id for frame in doomed}:
