@@ -11,6 +11,7 @@ from sqlalchemy import (
     String,
     Table,
     UniqueConstraint,
+    false,
     true,
 )
 
@@ -48,6 +49,8 @@ stretches = numbered(
     Column("tracker", LargeBinary),
     Column("finished", Boolean, nullable=False, default=False),
     Column("broke_off_s", Float),
+    # How far the pieces of its tracks have been joined.
+    Column("joined_s", Float),
 )
 
 # Hands out track ids. `number` is the tracker's own, within a stretch.
@@ -93,13 +96,15 @@ boxes = Table(
     Column("disputed", Boolean, nullable=False, default=False),
     Column("shown", Boolean, nullable=False, default=True),
     Column("track", Id),
-    # Stands in for the proposal's track, where another run had the same person.
+    # Stands in for the proposal's track, where that is a piece of another, or another run had the same person.
     Column("carried_track", Id),
     # The one box that stands for those of its track in the same state. A box with no track stands for itself.
     Column("lead", Boolean, nullable=False, default=True),
     # In a zone that is left out.
     Column("left_out", Boolean, nullable=False, default=False),
     Column("interpolated", Boolean, nullable=False, default=False),
+    # Unjudged, and its track has a better box on this frame. It gets no card, and counts as nobody.
+    Column("part", Boolean, nullable=False, server_default=false()),
     # It fixes every column that the others do, and one more, so SQLite prefers it whenever the frame is known.
     Index("ix_boxes_frame", "frame_id", "shown", "lead", "state", "score", "size"),
     Index("ix_boxes_size", "shown", "lead", "state", "size", "score", "frame_id"),
@@ -117,6 +122,15 @@ partial_index("ix_boxes_lead", _tracked & (boxes.c.lead == true()), *boxes.c["tr
 MARKED = (boxes.c.posture != constant("unknown")) | (boxes.c.facing != constant("unknown"))
 partial_index("ix_boxes_marked", MARKED, *boxes.c["posture", "facing", "track"])
 
+# The end of one track and the start of another, which are or may be one person. A lower `cost` is likelier.
+track_links = Table(
+    "track_links",
+    metadata,
+    owner("earlier_id", "boxes", primary_key=True),
+    owner("later_id", "boxes", primary_key=True, index=True),
+    Column("cost", Float, nullable=False),
+)
+
 verdicts = numbered(
     "verdicts",
     Column("action_id", String, nullable=False),
@@ -126,7 +140,7 @@ verdicts = numbered(
     owner("frame_id", "frames", index=True),
     owner("box_id", "boxes", nullable=True, index=True),
     *corners(nullable=True),
-    # A posture, a facing, "interpolated", or the id of the action that an undo takes back.
+    # A posture, a facing, "interpolated", the box that this one is "apart" from, or the action that an undo takes back.
     Column("value", String),
     # The track that a box is drawn in or moved to, or that an opinion was given on as a whole.
     Column("track", Id),

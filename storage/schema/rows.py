@@ -43,6 +43,7 @@ class RecordingRow(SourceRow, Protocol):
     stated_at: datetime
     stated_by: str
     wall_clock: bool
+    revision: int
     path: bytes | None
     modified_ns: int | None
 
@@ -98,6 +99,7 @@ class BoxRow(BoxPlaceRow, Protocol):
     lead: bool
     left_out: bool
     interpolated: bool
+    part: bool
 
 
 class FootageBoxRow(BoxRow, InFootage, Protocol):
@@ -129,6 +131,7 @@ class StretchRow(Protocol):
     tracker: bytes | None
     finished: bool
     broke_off_s: float | None
+    joined_s: float | None
 
 
 class JobRow(Protocol):

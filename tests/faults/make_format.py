@@ -21,6 +21,7 @@ from storage.queries.boxes import proposals, tracks
 from storage.queries.filters import Filter
 from storage.queries.sources import select_frames
 from storage.queries.video import live, recordings
+from storage.schema.findings import track_links
 from storage.store import Store
 from tests.support import audited, learning
 from tests.support.fixtures import act, painted, record, seed, undo
@@ -73,6 +74,8 @@ def add_recordings(store):
     act(store, "interpolate", video.frames[2], video.tracks[1][2], other=video.tracks[2][0])
     act(store, "split", video.frames[4], video.tracks[3][4])
     act(store, "join", video.frames[6], video.tracks[3][6], other=video.tracks[3][0])
+    with store.db.write() as db:
+        db.execute(track_links.insert().values(earlier_id=video.tracks[1][2], later_id=video.tracks[2][0], cost=1))
     saved_frames.save_judged(store)
 
     # One that is on a drive which is away, and has only its judged frame here.

@@ -13,6 +13,7 @@ def upgrade() -> None:
     op.add_column("collections", sa.Column("learns", sa.Boolean(), nullable=False, server_default=sa.true()))
     op.add_column("jobs", sa.Column("background", sa.Boolean(), nullable=False, server_default=sa.false()))
     _add_ground()
+    _add_joins()
     _add_summaries()
 
 
@@ -108,3 +109,17 @@ def _add_summaries() -> None:
     )
     op.create_index("ix_clothing_track", "clothing", ["track"])
     op.create_index("ix_clothing_colours", "clothing", ["upper_colour", "lower_colour", "box_id"])
+
+
+def _add_joins() -> None:
+    op.add_column("boxes", sa.Column("part", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("recordings", sa.Column("revision", sa.Integer(), nullable=False, server_default="0"))
+    op.add_column("stretches", sa.Column("joined_s", sa.Float()))
+    op.create_table(
+        "track_links",
+        _owner("track_links", "earlier_id", "boxes"),
+        _owner("track_links", "later_id", "boxes"),
+        sa.Column("cost", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("earlier_id", "later_id", name="pk_track_links"),
+    )
+    op.create_index("ix_track_links_later_id", "track_links", ["later_id"])

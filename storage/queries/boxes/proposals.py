@@ -113,7 +113,9 @@ def flip_shown(db: Connection, changed: Sequence[BoxRow]) -> None:
     if changed:
         flipped = boxes.c.shown != true()
         db.execute(update(boxes).where(one_of(boxes.c.id, [box.id for box in changed])).values(shown=flipped))
-    for frame_id in {box.frame_id for box in changed if box.track}:
+    frame_ids = {box.frame_id for box in changed if box.track}
+    tracks.mark_parts(db, frame_ids)
+    for frame_id in frame_ids:
         tracks.update_leads(db, frame_id)
 
 

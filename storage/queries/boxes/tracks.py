@@ -3,14 +3,15 @@
 from collections.abc import Collection, Sequence
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Select, exists, false, func, select, true, update
+from sqlalchemy import Connection, Select, exists, func, select, true, update
 
 from storage.queries import summaries
 from storage.schema import CORNERS, boxes, frames, one_of, proposals, sources, tracks
 from storage.schema.rows import BoxPlaceRow, BoxRow, HasCorners
 
-# An unjudged box in a zone that is left out gets no card.
-_MAY_LEAD = (boxes.c.shown == true()) & ((boxes.c.state != "waiting") | (boxes.c.left_out == false()))
+# An unjudged box gets no card if it is in a zone that is left out, or is a second box on its person.
+_UNASKED = (boxes.c.left_out == true()) | (boxes.c.part == true())
+_MAY_LEAD = (boxes.c.shown == true()) & ((boxes.c.state != "waiting") | ~_UNASKED)
 # As the partial index words it.
 _LEADS = boxes.c.track.is_not(None) & (boxes.c.lead == true())
 # A proposal's track before any split or join.
@@ -69,6 +70,22 @@ def update_leads(db: Connection, frame_id: int) -> None:
     query = select(boxes.c.track).where(boxes.c.frame_id == frame_id, (boxes.c.track + 0).is_not(None), stale)
     _elect(db, set(db.scalars(query)))
     summaries.outdate_frame(db, frame_id)
+
+
+def mark_parts(db: Connection, frame_ids: Collection[int]) -> set[int]:
+    """After boxes of these frames have changed track or state. Returns the tracks whose leads may now be wrong."""
+    if not frame_ids:
+        return set()
+    other = boxes.alias()
+    # `+ 0` keeps SQLite on the frame's own boxes.
+    same = other.c.frame_id == boxes.c.frame_id, other.c.track + 0 == boxes.c.track, other.c.shown == true()
+    higher = (other.c.score > boxes.c.score) | ((other.c.score == boxes.c.score) & (other.c.id < boxes.c.id))
+    better = (other.c.state != "rejected") & ((other.c.state != "waiting") | higher)
+    is_part = (boxes.c.state == "waiting") & boxes.c.track.is_not(None) & exists().where(*same, better)
+    stale = select(*boxes.c["id", "track"]).where(one_of(boxes.c.frame_id, frame_ids), boxes.c.part != is_part)
+    if changed := dict(db.execute(stale).all()):
+        db.execute(update(boxes).where(one_of(boxes.c.id, changed)).values(part=boxes.c.part != true()))
+    return set(changed.values()) - {None}
 
 
 def select_boxes() -> Select[Any]:

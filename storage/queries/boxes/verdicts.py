@@ -11,7 +11,7 @@ from storage.errors import NotFound
 from storage.queries import summaries
 from storage.queries.boxes import replay
 from storage.queries.boxes.proposals import first_state, longer_side
-from storage.queries.boxes.tracks import FIRST_TRACK, elect_leads
+from storage.queries.boxes.tracks import FIRST_TRACK, elect_leads, mark_parts
 from storage.queries.filters import Condition, Filter
 from storage.schema import CORNERS, Corners, boxes, corners_of, frames, one_of, proposals, tracks, verdicts
 from storage.schema.rows import BoxRow, VerdictRow
@@ -120,12 +120,12 @@ def _grouped(
 def refresh_boxes(db: Connection, box_ids: Collection[int]) -> None:
     past = histories(db, box_ids)
     starts = select(
-        *boxes.c["id", "read_posture", "read_facing"],
+        *boxes.c["id", "frame_id", "read_posture", "read_facing"],
         *proposals.c[*CORNERS, "ignore"],
         FIRST_TRACK.label("track"),
         boxes.c.track.label("track_now"),
     ).outerjoin_from(boxes, proposals, boxes.c.id == proposals.c.id)
-    changes, touched_tracks = [], set()
+    changes, touched_tracks, tracked_frames = [], set(), set()
     for row in db.execute(starts.where(one_of(boxes.c.id, box_ids))).all():
         history, drawn = past[row.id], row.id < 0
         first = history[0] if drawn else row
@@ -137,9 +137,11 @@ def refresh_boxes(db: Connection, box_ids: Collection[int]) -> None:
         box["shown"] = not (drawn and box["state"] == "waiting")
         changes.append(box | {"box_id": row.id, "lead": box["track"] is None})
         touched_tracks |= {row.track_now, box["track"]} - {None}
+        if box["track"]:
+            tracked_frames.add(row.frame_id)
     if changes:
         db.execute(update(boxes).where(boxes.c.id == bindparam("box_id")), changes)
-    elect_leads(db, touched_tracks)
+    elect_leads(db, touched_tracks | mark_parts(db, tracked_frames))
 
 
 def _refresh_frames(db: Connection, frame_ids: Collection[int]) -> None:

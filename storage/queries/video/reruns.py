@@ -6,7 +6,7 @@ from typing import Protocol
 from sqlalchemy import Connection, bindparam, exists, func, select, true, update
 
 from storage.queries.boxes.proposals import OriginBoxRow, select_with_origin
-from storage.queries.boxes.tracks import FIRST_TRACK, elect_leads
+from storage.queries.boxes.tracks import FIRST_TRACK, elect_leads, mark_parts
 from storage.schema import analyses, boxes, frames, one_of, proposals, stretches, tracks, verdicts
 from storage.schema.rows import MaybeNone, StretchRow
 
@@ -57,6 +57,7 @@ def carry(db: Connection, moves: Sequence[tuple[RerunBoxRow, int]]) -> None:
     if moves:
         rows = [{"box_id": box.id, "track": track, "carried_track": track, "lead": False} for box, track in moves]
         db.execute(update(boxes).where(boxes.c.id == bindparam("box_id")), rows)
+        mark_parts(db, {box.frame_id for box, _ in moves})
         elect_leads(db, {each for box, track in moves for each in (box.track, track)})
 
 
