@@ -15,12 +15,22 @@ from detector.photos.exif import summarise
 
 MAX_XMP_BYTES = 10**6
 # An attribute or an element, closed. An XML parser would give up the whole packet over one bad byte.
-_PROPERTY = re.compile(r"""[\s<](?:drone-dji|crs|GPano):(\w+)(?:\s*=\s*["']([^"'<>]*)["']|>([^<>]*)</)""")
+_PROPERTY = re.compile(
+    r"""[\s<](?:(?:drone(?:-dji|-parrot|-skydio)?|crs|GPano):|(?=Camera:))((?:Camera:)?\w+)"""
+    r"""(?:\s*=\s*["']([^"'<>]*)["']|>([^<>]*)</)"""
+)
+# Skydio gives several structures the same fields.
+_STRUCTURE = re.compile(
+    r"<drone-skydio:(CameraOrientationNED|Calibrated\w{1,20})(\s.{0,900}?|>.{0,900}?)(?:/>|</drone-skydio:\1>)", re.S
+)
 
 
 @dataclass(frozen=True)
 class Tags:
-    """`size_wh` is as stored, before `orientation` turns it upright. `xmp` is by name, without the prefix."""
+    """`size_wh` is as stored, before `orientation` turns it upright. `xmp` is by name, without the prefix.
+
+    Pix4D's names, which several makers use, keep their "Camera:". A structure's field follows its name.
+    """
 
     size_wh: tuple[int, int]
     orientation: int
@@ -58,11 +68,15 @@ def _from_other(image: Image.Image) -> Tags:
 
 def _tags(exif: Image.Exif, packet: object, size_wh: tuple[int, int], orientation: int) -> Tags:
     text = packet.decode("latin-1") if isinstance(packet, bytes) else str(packet)
-    xmp = {
-        name: (attribute or element).strip() for name, attribute, element in _PROPERTY.findall(text, 0, MAX_XMP_BYTES)
-    }
-    model, taken_at = str(exif.get(Base.Model)), summarise(exif).taken_at
+    xmp = _properties(text)
+    for structure, fields in _STRUCTURE.findall(text, 0, MAX_XMP_BYTES)[:8]:
+        xmp |= {structure + name: value for name, value in _properties(fields).items()}
+    model, taken_at = str(exif.get(Base.Model)).strip("\0 "), summarise(exif).taken_at
     return Tags(size_wh, orientation, model, taken_at, _group(exif, IFD.Exif), _group(exif, IFD.GPSInfo), xmp)
+
+
+def _properties(text: str) -> dict[str, str]:
+    return {name: (quoted or element).strip() for name, quoted, element in _PROPERTY.findall(text, 0, MAX_XMP_BYTES)}
 
 
 def _group(exif: Image.Exif, group: IFD) -> dict[int, Any]:

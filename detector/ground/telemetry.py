@@ -1,4 +1,4 @@
-"""The camera of each moment of a video, from the subtitles that DJI aircraft save beside it."""
+"""The camera of each moment of a video, from the subtitles that DJI aircraft save beside it, or in it."""
 
 import math
 import re
@@ -55,6 +55,10 @@ class Telemetry:
             if abs(other_s - start_s) <= _LONGEST_CUE_S and (other := _camera(other_text, aspect)):
                 return _widened(camera, other)
         return camera
+
+
+def has_fix(cue: str) -> bool:
+    return _camera(cue, 1) is not None
 
 
 def _blocks(text: str) -> Iterator[str]:

@@ -90,7 +90,7 @@ def test_a_doubtful_fix_is_no_fix(camera_of, options):
     [
         ({"RelativeAltitude": None, "AbsoluteAltitude": "+300"}, "no height"),
         ({"RelativeAltitude": "nan"}, "no height"),
-        ({"GimbalYawDegree": "north"}, "no gimbal angles"),
+        ({"GimbalYawDegree": "north"}, "no heading"),
         ({"GimbalPitchDegree": "+0.00"}, "no gimbal angles"),
         ({"details": {Base.FocalLengthIn35mmFilm: 0}}, "no focal length"),
         ({"details": {Base.ExifImageWidth: 4000, Base.ExifImageHeight: 2250}}, "cropped"),

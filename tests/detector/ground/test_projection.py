@@ -70,8 +70,8 @@ def test_someone_standing_is_placed_at_their_feet(pitch_deg, east, north):
 
 def test_radius():
     assert at(1000, 500).radius_m == pytest.approx(math.hypot(5, 100 * math.tan(math.radians(2))))
-    # 100 m out: GPS, 5° of heading, 2° of tilt, then 3 m + 3% of height + 5% of distance in ground height.
-    assert at(1000, 500, pitch_deg=-45).radius_m == pytest.approx(math.hypot(5, 8.727, 7.237, 11), abs=0.01)
+    # 100 m out: GPS, 5° of heading, 2° of tilt, then 3 m + 3% of height + 15% of distance in ground height.
+    assert at(1000, 500, pitch_deg=-45).radius_m == pytest.approx(math.hypot(5, 8.727, 7.237, 21), abs=0.01)
 
 
 @pytest.mark.parametrize(
