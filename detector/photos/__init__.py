@@ -22,6 +22,7 @@ from PIL.WebPImagePlugin import WebPImageFile
 from pillow_heif import HeifImageFile
 
 from base.errors import UserError
+from detector.photos.cut_jpeg import mended
 from detector.photos.exif import DAMAGED_EXIF, Exif, summarise
 from detector.photos.limits import MAX_PIXELS, OverLimit, check_bytes, check_scans, check_size, check_tiff, header_of
 from detector.photos.tones import to_rgb8
@@ -87,12 +88,22 @@ class RefusedFile(UserError):
 
 @dataclass(frozen=True)
 class Photo:
-    """`rgb` is (H, W, 3), upright and full size. `taken_at` is the camera's own clock, with no time zone."""
+    """`rgb` is (H, W, 3), upright and full size. `taken_at` is the camera's own clock, with no time zone.
+
+    `missing` is the share of the picture that the file stops short of.
+    """
 
     rgb: NDArray[np.uint8]
     format: str
     taken_at: datetime | None
     camera: str | None
+    missing: float = 0
+
+    @property
+    def note(self) -> str | None:
+        if not self.missing:
+            return None
+        return f"the file stops just short, so the last {max(self.missing, 0.001):.1%} of the picture is missing"
 
 
 def read_photo(path: Path) -> Photo:
@@ -101,8 +112,8 @@ def read_photo(path: Path) -> Photo:
     Raises `RefusedFile`, with the cause, for one that is unreadable, damaged, not supported or over a limit.
     """
     with opened(path) as (file, format_name):
-        rgb, exif = _read_tiff(file) if format_name == "TIFF" else _read_other(file, format_name)
-    return Photo(rgb, format_name, exif.taken_at, exif.camera)
+        rgb, exif, missing = (*_read_tiff(file), 0) if format_name == "TIFF" else _read_other(file, format_name)
+    return Photo(rgb, format_name, exif.taken_at, exif.camera, missing)
 
 
 @contextmanager
@@ -165,12 +176,20 @@ def open_tiff(file: BinaryIO) -> Iterator[tuple[tifffile.TiffPage, Exif]]:
         yield page, exif
 
 
-def _read_other(file: BinaryIO, format_name: str) -> tuple[NDArray[np.uint8], Exif]:
+def _read_other(file: BinaryIO, format_name: str) -> tuple[NDArray[np.uint8], Exif, float]:
     image = open_image(file, format_name)
     if format_name == "JPEG":
         check_scans(file)
     is_deep = format_name == "PNG" and ";16" in str(image.tile[0].args)
-    image.load()
+    missing = 0.0
+    try:
+        image.load()
+    except OSError:
+        if format_name != "JPEG":
+            raise
+        file.seek(0)
+        image, missing = mended(file.read())
+        image.load()
     exif = Exif()
     with suppress(*DAMAGED_EXIF):
         exif = summarise(image.getexif())
@@ -178,8 +197,8 @@ def _read_other(file: BinaryIO, format_name: str) -> tuple[NDArray[np.uint8], Ex
         # Pillow keeps only the high byte of 16-bit colour, and a narrow range lives in the low one.
         file.seek(0)
         rgb = to_rgb8(_without_alpha(imagecodecs.png_decode(file.read())))
-        return _upright_rgb(Image.fromarray(rgb), exif.orientation), exif
-    return _upright_rgb(image, exif.orientation), exif
+        return _upright_rgb(Image.fromarray(rgb), exif.orientation), exif, missing
+    return _upright_rgb(image, exif.orientation), exif, missing
 
 
 def _read_tiff(file: BinaryIO) -> tuple[NDArray[np.uint8], Exif]:

@@ -21,7 +21,7 @@ MAX_SCANS = 100  # Encoders write about 10, and each is a pass over the whole pi
 _LEAST_READ = 64
 _USUAL_TILES_PIXELS = 4096**2
 _LARGE_HEADER = f"its header is damaged, or over the limit of {MAX_HEADER_BYTES // 10**6} MB"
-_SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xd9-\xfe])(..)", re.DOTALL)
+SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xd9-\xfe])(..)", re.DOTALL)
 _SCAN, _END = b"\xda", b"\xd9"
 
 
@@ -102,7 +102,7 @@ def check_scans(file: BinaryIO) -> None:
     """For a JPEG that has been read as far as its first scan. Segments are stepped over, as the decoder does."""
     scans, segments = 1, 0
     while len(chunk := file.read(2**16)) >= 4:
-        if not (found := _SEGMENT.search(chunk)):
+        if not (found := SEGMENT.search(chunk)):
             file.seek(-3, os.SEEK_CUR)
             continue
         marker, length = found.groups()

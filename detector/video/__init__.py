@@ -1,7 +1,7 @@
 """Video files to upright RGB frames. Frames count from 0 in display order, and seconds from the first frame."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +14,7 @@ from detector.photos import RefusedFile
 from detector.video.containers import FORMATS, VIDEO_SUFFIXES, demuxer, is_video
 from detector.video.decoder import Decoder
 from detector.video.frame_table import SLACK_S
-from detector.video.tags import camera, started_at
+from detector.video.tags import camera, dahua_clock, started_at
 
 __all__ = ["VIDEO_SUFFIXES", "BrokeOff", "FrameReader", "VideoFrame", "VideoInfo", "is_video", "probe", "read_frames"]
 
@@ -23,7 +23,8 @@ __all__ = ["VIDEO_SUFFIXES", "BrokeOff", "FrameReader", "VideoFrame", "VideoInfo
 class VideoInfo:
     """`duration_s` and the mean `rate` are those of the frames that the file really holds.
 
-    `started_at` has a zone where the file gives one, and none where it is the reading of a wall clock.
+    `started_at` has a zone where the file gives one, and none where it is the reading of a wall clock. It is
+    a guess where it comes from a name whose day and month could be either way round.
     """
 
     format: str
@@ -32,6 +33,7 @@ class VideoInfo:
     rate: float
     started_at: datetime | None
     camera: str | None
+    start_is_guess: bool = False
 
 
 class VideoFrame(NamedTuple):
@@ -62,18 +64,31 @@ def probe(path: Path, name: str = "") -> VideoInfo:
         tags = {key.lower(): value for key, value in (decoder.stream.metadata | decoder.container.metadata).items()}
         format_name = "MOV" if tags.get("major_brand", "").startswith("qt") and kind == "mov" else FORMATS[kind]
         rate = len(table.time_s) / table.duration_s
-        return VideoInfo(
-            format_name, decoder.size_wh, table.duration_s, rate, started_at(tags, kind, name), camera(tags)
-        )
+        start = dahua_clock(int(table.keys[0, 3])) if kind == "dhav" else None
+        start = start or started_at(tags, kind, name, _written(path))
+        moment, is_guess = start or (None, False)
+        return VideoInfo(format_name, decoder.size_wh, table.duration_s, rate, moment, camera(tags), is_guess)
+
+
+def _written(path: Path) -> datetime | None:
+    with suppress(OSError, ValueError, OverflowError):
+        return datetime.fromtimestamp(path.stat().st_mtime)
+    return None
 
 
 def read_frames(
-    path: Path, rate: float | None, start_s: float = 0.0, end_s: float | None = None, after_index: int = -1
+    path: Path,
+    rate: float | None,
+    start_s: float = 0.0,
+    end_s: float | None = None,
+    after_index: int = -1,
+    lost: list[tuple[float, float]] | None = None,
 ) -> Iterator[VideoFrame]:
     """Up to `rate` frames a second, or all of them, from `start_s` to `end_s` inclusive.
 
     The range and `after_index` only leave frames out: they never change which are sampled. Frames lost to damage
-    are passed over. Raises `RefusedFile`, or `BrokeOff` after the last frame if the range runs into a missing end.
+    are passed over, and `lost` is given each span of time that has none: missing from the file, or unreadable.
+    Raises `RefusedFile`, or `BrokeOff` after the last frame if the range runs into a missing end.
     """
     if rate is not None and not rate > 0:
         raise ValueError(f"The rate is {rate}, but must be above 0.")
@@ -82,15 +97,21 @@ def read_frames(
         last = len(table.time_s) - 1 if end_s is None else table.index_at(end_s)
         chosen = table.sample(rate)
         chosen = chosen[(chosen > after_index) & (chosen <= last) & (table.time_s[chosen] >= start_s - SLACK_S)]
+        lost = [] if lost is None else lost
+        lost += table.jumps()
         lost_from = None
         for index in map(int, chosen):
             if (rgb := decoder.rgb(index)) is not None:
+                if lost_from is not None:
+                    lost.append((float(table.time_s[lost_from]), float(table.time_s[index])))
                 lost_from = None
                 yield VideoFrame(index, float(table.time_s[index]), rgb)
             elif lost_from is None:
                 lost_from = index
         if last == len(table.time_s) - 1 and (table.cut_short or lost_from is not None):
             raise BrokeOff(table.duration_s if lost_from is None else float(table.time_s[lost_from]))
+        if lost_from is not None:
+            lost.append((float(table.time_s[lost_from]), float(table.time_s[last + 1])))
 
 
 class FrameReader:

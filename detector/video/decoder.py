@@ -92,7 +92,7 @@ class Decoder:
 
     def _seek(self, position: int, stamp: int) -> bool:
         try:
-            if demuxer(self.container) in STREAMED:
+            if (kind := demuxer(self.container)) in STREAMED and kind != "dhav":  # That one seeks by time alone.
                 self.container.seek(position, unsupported_byte_offset=True)
             else:
                 self.container.seek(stamp, stream=self.stream)

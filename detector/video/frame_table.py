@@ -14,6 +14,7 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from base.files import atomic_write
@@ -23,7 +24,7 @@ from detector.video.mp4_index import stated_frames
 from models.environment import cache_folder
 
 # These have no index of their own, and their clock may start again in the middle.
-STREAMED = ("mpegts", "mpeg", "dhav", "h264", "hevc")
+STREAMED = ("mpegts", "mpeg", "dhav", "hxvs", "h264", "hevc")
 LEAST_STEP_US = 1000  # Frames with one timestamp are set this far apart, so that a time names one frame.
 SLACK_S = LEAST_STEP_US / 2e6
 KEPT_FROM_BYTES = 100_000_000  # The table of a smaller file is made again in no time.
@@ -31,6 +32,8 @@ TABLE_VERSION = 2
 MAX_FRAMES = 20_000_000  # Nine days at 25 a second.
 MAX_DAYS = 366
 _USUAL_RATE = 25
+_LEAST_JUMP_S = 1.0  # Some recorders stamp their frames to the second.
+_HX_INDEX, _HX_INDEX_BYTES, _HX_HEADERS_BYTES = b"HXFI", 200_016, 256
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,16 @@ class FrameTable:
         if rate is None:
             return np.arange(len(self.time_s))
         return np.flatnonzero(np.diff(np.floor((self.time_s + SLACK_S) * rate), prepend=-1))
+
+    def jumps(self) -> list[tuple[float, float]]:
+        """The spans for which the file has no frames, going by the pace of the frames around each."""
+        steps = np.diff(self.time_s)
+        if not len(long := np.flatnonzero(steps > _LEAST_JUMP_S + SLACK_S)):
+            return []
+        usual = np.median(sliding_window_view(np.pad(steps, 4, "reflect"), 9)[long], axis=1)
+        is_jump = steps[long] > 3 * usual
+        starts, ends = (self.time_s[long] + usual)[is_jump], self.time_s[long + 1][is_jump]
+        return list(zip(starts.round(6).tolist(), ends.tolist(), strict=True))
 
 
 def frame_table(path: Path) -> FrameTable:
@@ -93,7 +106,9 @@ def _scan(path: Path, size: int) -> FrameTable:
         step = max(1, round(1 / float(stream.guessed_rate or _USUAL_RATE) / tick_s))
         stamps, hidden, keys = array("q"), array("b"), array("q")
         shift, clock, latest, reached_s, last_is_cut = 0, None, 0, 0.0, False
+        read_to = 0
         for packet in packets(container):
+            read_to = max(read_to, (packet.pos or 0) + packet.size)
             if packet.pts is not None and packet.time_base:
                 reached_s = max(reached_s, float((packet.pts + (packet.duration or 0)) * packet.time_base))
             if packet.stream_index != stream.index:
@@ -116,6 +131,7 @@ def _scan(path: Path, size: int) -> FrameTable:
         if not stamps:
             raise RefusedFile("the video holds no frames")
         cut_short = last_is_cut or _promises_more(container, stream, size, reached_s)
+        cut_short |= kind == "hxvs" and _hx_end(path, size) - read_to > _HX_HEADERS_BYTES
         may_reorder = bool(stream.codec_context.has_b_frames)
 
     seconds = (np.array(stamps) - float(stamps[0])) * tick_s
@@ -135,6 +151,14 @@ def _scan(path: Path, size: int) -> FrameTable:
     last_s = np.median(np.diff(time_s[-10:])) if len(order) > 1 else step * tick_s
     order_unknown = may_reorder and bool((np.diff(order) > 0).all())
     return FrameTable(time_s, frame_of, starts, round(float(time_s[-1] + last_s), 6), order_unknown, cut_short)
+
+
+def _hx_end(path: Path, size: int) -> int:
+    """Where an HX file's records end. FFmpeg stops at a damaged one as if that were the last."""
+    with path.open("rb") as file:
+        file.seek(max(size - _HX_INDEX_BYTES, 0))
+        tail = file.read()
+    return size - len(tail) + tail.rindex(_HX_INDEX) if _HX_INDEX in tail else size
 
 
 def _check_length(frames: int, seconds: float) -> None:

@@ -15,9 +15,10 @@ class PixelReader:
         self._video: tuple[Path, FrameReader] | None = None
 
     def __call__(self, picture: DatasetPicture) -> Pixels:
-        if picture.time_s is None or not is_video(picture.path):
+        is_open = self._video and self._video[0] == picture.path
+        if picture.time_s is None or not (is_open or is_video(picture.path)):
             return read_photo(picture.path).rgb
-        if not self._video or self._video[0] != picture.path:
+        if not self._video or not is_open:
             self.close()
             self._video = picture.path, FrameReader(picture.path)
         return self._video[1].at(picture.time_s)

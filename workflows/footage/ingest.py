@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from detector.photos import Photo, read_photo
 from detector.photos.gps_stripping import named_original, same_picture
 from detector.video import VideoInfo, probe
+from detector.video.named_times import without_times
 from storage import clock
 from storage.media import Staged, hashed
 from storage.queries import sources
@@ -22,6 +23,7 @@ from workflows.footage.inputs import MAX_TELEMETRY_BYTES, base_name
 
 # Dates, times and counters, which differ between one camera's files. The 2 of "cam2" and "ch02" is none of these.
 _VARYING = re.compile(r"\d{4}(?:[-_.: T]?\d\d){2,5}|\d{3,}|(?:part|seg(?:ment)?|clip)[-_ ]?\d+|\(\d+\)", re.IGNORECASE)
+_DAHUA_NAME = re.compile(r"\d\d\.\d\d\.\d\d-\d\d\.\d\d\.\d\d\[\w\]\[\w+@\w+\]\[\d+\]")
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,8 @@ def keep_video(store: Store, db: Connection, video: Video, to: Destination) -> i
     if not (source_id := sources.source_by_hash(db, file.sha256)):
         source = {"kind": "video", "sha256": file.sha256, "name": name, "format": info.format, "bytes": file.bytes}
         start = _start(video)
-        stated = {"stated_by": "file" if info.started_at else "guess", "duration_s": info.duration_s}
+        is_stated = info.started_at and not info.start_is_guess
+        stated = {"stated_by": "file" if is_stated else "guess", "duration_s": info.duration_s}
         stated["wall_clock"] = bool(info.started_at and not info.started_at.tzinfo)
         camera = camera_name(to, info.camera, info.size_wh)
         source_id = recordings.add(db, source, info.size_wh, camera, clock.as_stored(start), _zone(start), **stated)
@@ -119,7 +122,7 @@ def adopt_video(store: Store, source_id: int, file: Path) -> None:
 def camera_name(to: Destination, model: str | None, size_wh: tuple[int, int]) -> str:
     """One camera's files share a folder, a size, and their name once dates and counters are taken out."""
     path = PurePath(to.name)
-    stem = re.sub(r"[-_. ]+", " ", _VARYING.sub(" ", path.stem)).strip()
+    stem = re.sub(r"[-_. ]+", " ", _VARYING.sub(" ", without_times(_DAHUA_NAME.sub(" ", path.stem)))).strip()
     folder = _VARYING.sub("", path.parent.name).strip("-_. ")
     return ", ".join(dict.fromkeys(filter(None, [stem, model, folder, to.collection, "{} x {}".format(*size_wh)])))
 

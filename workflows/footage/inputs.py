@@ -1,6 +1,7 @@
 """From the paths that a user names to the files worth reading."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -10,11 +11,12 @@ from detector.photos import PHOTO_SUFFIXES
 from detector.photos.limits import MAX_PHOTO_BYTES
 from detector.video import VIDEO_SUFFIXES
 from training.datasets.folder import MAX_FILES, MAX_FOLDER_DEPTH, is_clutter
-from workflows.names import printable
+from workflows.names import counted, printable
 
 MEDIA_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | {".gif"}
 MAX_FILE_BYTES = 200 * 10**9
 MAX_TELEMETRY_BYTES = 100 * 10**6
+SUFFIXES_NAMED = 20
 TOO_LARGE = f"the file is over the limit of {MAX_FILE_BYTES // 10**9} GB"
 
 
@@ -22,12 +24,25 @@ TOO_LARGE = f"the file is over the limit of {MAX_FILE_BYTES // 10**9} GB"
 class Inputs:
     """`files` are (name, absolute path), and `refused` are (name, cause). A name is the path as the user knows it.
 
-    `bytes` is what will be copied into the store, which videos are not.
+    `bytes` is what will be copied into the store, which videos are not. `skipped` counts the other files in the
+    folders, by suffix.
     """
 
     files: list[tuple[str, Path]] = field(default_factory=list)
     refused: list[tuple[str, str]] = field(default_factory=list)
     bytes: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    def skipped_note(self) -> str | None:
+        """Any of them could be a video under a suffix that is not known."""
+        if not self.skipped:
+            return None
+        kinds = [f"{count:,} {suffix or 'with no suffix'}" for suffix, count in self.skipped.most_common()]
+        listed = printable(", ".join(kinds[:SUFFIXES_NAMED] + ["and others"] * (len(kinds) > SUFFIXES_NAMED)))
+        return f"Skipped {counted(self.skipped.total(), 'file')} by suffix: {listed}. Add one by itself to try it."
+
+    def none_found(self, where: str) -> BadRequest:
+        return BadRequest(f"There are no photos or videos {where}. {self.skipped_note() or ''}".strip())
 
 
 def base_name(name: str) -> str:
@@ -43,6 +58,7 @@ def gather(paths: Iterable[Path], data_folder: Path) -> Inputs:
     """A named file is always tried. In a folder, at any depth, only files that claim to be media are."""
     inputs = Inputs()
     seen: set[Path] = set()
+    others: dict[Path, str] = {}
 
     def refuse(error: OSError) -> None:
         inputs.refused.append((printable(str(error.filename)), f"it cannot be read: {error.strerror}"))
@@ -81,10 +97,16 @@ def gather(paths: Iterable[Path], data_folder: Path) -> Inputs:
                 continue
             folders[:] = sorted(folder for folder in folders if not is_clutter(folder))
             for name in sorted(names):
-                if not is_clutter(name) and PurePath(name).suffix.lower() in MEDIA_SUFFIXES:
+                suffix = PurePath(name).suffix.lower()
+                if is_clutter(name) or suffix == ".srt":  # Telemetry is read with its video.
+                    continue
+                if suffix in MEDIA_SUFFIXES:
                     take(Path(parent, name))
+                else:
+                    others[Path(parent, name).absolute()] = suffix
                 if len(seen) > MAX_FILES:
                     raise BadRequest(
                         f"{printable(str(path))} is over the limit of {MAX_FILES:,} files. Add it in parts."
                     )
+    inputs.skipped.update(suffix for path, suffix in others.items() if path not in seen)
     return inputs
