@@ -24,12 +24,14 @@ def run(options: Namespace) -> int:
         report_refusals(inputs.refused)
         if inputs.refused:
             return FAILED
-        raise BadRequest("There are no photos or videos there.")
+        raise inputs.none_found("there")
     with supervised_worker(store) as worker_broken:
         collection = options.collection or jobs.DEFAULT_COLLECTION
         models = prepare_models(model_choice.wanted(store, options.model, collection))
         request = jobs.Request(collection, models, options.detail, sampling)
         result = follow(store, jobs.start(store, request, inputs), worker_broken)
+    for note in result.notes:
+        print(note)
     backlog.finish(store)  # A new video can move its camera's other files.
     if result.error:
         raise ModelError(result.error)

@@ -1,6 +1,6 @@
 """Video files to upright RGB frames. Frames count from 0 in display order, and seconds from the first frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,7 +16,17 @@ from detector.video.decoder import Decoder
 from detector.video.frame_table import SLACK_S
 from detector.video.tags import camera, dahua_clock, started_at
 
-__all__ = ["VIDEO_SUFFIXES", "BrokeOff", "FrameReader", "VideoFrame", "VideoInfo", "is_video", "probe", "read_frames"]
+__all__ = [
+    "VIDEO_SUFFIXES",
+    "BrokeOff",
+    "FrameReader",
+    "VideoFrame",
+    "VideoInfo",
+    "is_video",
+    "lost_note",
+    "probe",
+    "read_frames",
+]
 
 
 @dataclass(frozen=True)
@@ -50,8 +60,20 @@ class BrokeOff(Exception):
         self.time_s = time_s
 
     def __str__(self) -> str:
-        minutes, seconds = divmod(round(self.time_s, 1), 60)
-        return f"the recording breaks off at {minutes:.0f}:{seconds:04.1f}"
+        return f"the recording breaks off at {_clock(self.time_s)}"
+
+
+def lost_note(spans: Sequence[Sequence[float]]) -> str | None:
+    """What to say of the spans that `read_frames` found lost."""
+    if not spans:
+        return None
+    more = f", nor in {len(spans) - 1:,} later gap{'s' * (len(spans) > 2)}" if len(spans) > 1 else ""
+    return f"it has no readable frames from {_clock(spans[0][0])} to {_clock(spans[0][1])}{more}"
+
+
+def _clock(time_s: float) -> str:
+    minutes, seconds = divmod(round(time_s, 1), 60)
+    return f"{minutes:.0f}:{seconds:04.1f}"
 
 
 def probe(path: Path, name: str = "") -> VideoInfo:

@@ -25,9 +25,7 @@ _TIMES = (
     rf"(?<!\d)(?P<hour>\d\d?)[-_.:]?(?P<minute>\d\d)(?:[-_.:]?(?P<second>\d\d))?{_HALF}",
 )
 _PATTERNS = [
-    *(
-        rf"(?i)(?<!\d){date}(?:[-_ T.,]{{0,3}}|[ _]at[ _]){time}" for date in _DATES for time in _TIMES
-    ),
+    *(rf"(?i)(?<!\d){date}(?:[-_ T.,]{{0,3}}|[ _]at[ _]){time}" for date in _DATES for time in _TIMES),
     # HX cameras: an alarm or a planned recording, its day, and when it began and ended.
     r"^[AP](?P<year>\d\d)(?P<month>\d\d)(?P<day>\d\d)_(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)_\d{6}(?!\d)",
 ]
@@ -59,7 +57,9 @@ def without_times(text: str) -> str:
 
 def _matches(text: str) -> list[re.Match[str]]:
     """From the left, since a name may give the end as well."""
-    return sorted((match for pattern in _PATTERNS for match in re.finditer(pattern, text)), key=lambda match: match.start())
+    return sorted(
+        (match for pattern in _PATTERNS for match in re.finditer(pattern, text)), key=lambda match: match.start()
+    )
 
 
 def _readings(match: re.Match[str]) -> list[datetime]:

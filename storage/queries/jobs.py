@@ -187,6 +187,12 @@ def problems(db: Connection, job_id: int) -> list[tuple[str, str]]:
     return [(name, cause) for name, cause in db.execute(query.order_by(job_files.c.finished_at, job_files.c.id))]
 
 
+def notes(db: Connection, job_id: int) -> list[tuple[str, str]]:
+    """(name, note) of files that lack something, in the order that they were finished."""
+    query = select(job_files.c.name, job_files.c.note).filter_by(job_id=job_id).where(job_files.c.note.is_not(None))
+    return [(name, note) for name, note in db.execute(query.order_by(job_files.c.finished_at, job_files.c.id))]
+
+
 def finish_times(db: Connection, job_id: int, count: int) -> Sequence[datetime]:
     """When the last few files were analysed, latest first."""
     query = select(job_files.c.finished_at).filter_by(job_id=job_id, state="done")

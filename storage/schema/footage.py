@@ -76,6 +76,8 @@ recordings = Table(
     Column("stated_by", String, nullable=False),
     # The start was read off a clock that names no time zone, so it is the time of day that is known, not the moment.
     Column("wall_clock", Boolean, nullable=False, server_default=false()),
+    # [from_s, to_s] pairs, in order: the spans in its middle that have no frames.
+    Column("lost", JSON),
     # The user's own file, for as long as the store has no copy.
     Column("path", LargeBinary),
     Column("modified_ns", BigInteger),

@@ -43,6 +43,7 @@ class RecordingRow(SourceRow, Protocol):
     stated_at: datetime
     stated_by: str
     wall_clock: bool
+    lost: list[list[float]] | None
     revision: int
     path: bytes | None
     modified_ns: int | None
@@ -148,6 +149,7 @@ class JobRow(Protocol):
     engine: str | None
     note: str | None
     error: str | None
+    skipped: str | None
     cancelled: bool
     background: bool
     created_at: datetime

@@ -18,6 +18,8 @@ jobs = numbered(
     Column("engine", String),
     Column("note", String),
     Column("error", String),
+    # What to say of the files in its folders that are not photos or videos by their suffix.
+    Column("skipped", String),
     Column("cancelled", Boolean, nullable=False, default=False),
     # Nobody asked for it: it searches footage again with a model that was learned from verdicts.
     Column("background", Boolean, nullable=False, server_default=false()),
@@ -38,6 +40,8 @@ job_files = numbered(
     Column("begun_by", String),
     # Why it was refused, or where an analysed video broke off.
     Column("cause", String),
+    # What the file itself lacks, though all that it has was read.
+    Column("note", String),
     # For a video under way: how much of it is done, and how long the rest may take.
     Column("share", Float, nullable=False, default=0),
     Column("seconds_left", Float),

@@ -54,7 +54,7 @@ def _start_field(place: DeltaGenerator, recording: RecordingRow, zone: str, form
         typed = st.session_state.get(last_key, last_shown) if last_form == form else last_shown
         st.session_state[key] = shown if typed == last_shown else typed
     st.session_state[START_FIELD] = form, key, shown
-    label = ", ".join(filter(None, ["Started", recording_details.STATED_BY[recording.stated_by]]))
+    label = ", ".join(filter(None, ["Started", recording_details.start_source(recording)]))
     return place.text_input(label, key=key)
 
 

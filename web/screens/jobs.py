@@ -10,6 +10,7 @@ from workflows.names import counted
 
 SHOWN = 5
 REFUSALS_SHOWN = 200
+NOTES_SHOWN = 10
 
 
 def _time_left(seconds: float | None) -> str:
@@ -33,11 +34,15 @@ def _job(job: jobs.JobProgress) -> None:
                 st.text(job.note)
         if job.error:
             problem(f"{job.error}\nChoose another model, then add the footage again or use “Run again”.")
+        if job.notes:
+            st.text(_first(job.notes, NOTES_SHOWN))
         if job.problems:
-            lines = [f"{name}: {cause}" for name, cause in job.problems[:REFUSALS_SHOWN]]
-            if more := len(job.problems) - len(lines):
-                lines.append(f"and {counted(more, 'other file')}")
-            problem("\n".join(lines))
+            problem(_first([f"{name}: {cause}" for name, cause in job.problems], REFUSALS_SHOWN))
+
+
+def _first(lines: list[str], count: int) -> str:
+    more = [f"and {counted(len(lines) - count, 'other file')}"] if len(lines) > count else []
+    return "\n".join(lines[:count] + more)
 
 
 @st.fragment(run_every=1)

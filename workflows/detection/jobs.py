@@ -71,6 +71,7 @@ class JobProgress:
     cancelled: int
     refused: int
     problems: list[tuple[str, str]]
+    notes: list[str]
     share: float
     seconds_left: float | None
 
@@ -106,6 +107,7 @@ def start(store: Store, request: Request, inputs: Inputs) -> int:
     files = [(name, store.relative(path)) for name, path in inputs.files]
     with store.db.write() as db:
         jobs.add_refusals(db, job_id, inputs.refused)
+        jobs.change(db, job_id, skipped=inputs.skipped_note())
     for first in range(0, len(files), FILES_A_WRITE):
         with store.db.write() as db:
             if not jobs.get(db, job_id).cancelled:
@@ -117,9 +119,7 @@ def start_folder(store: Store, request: Request, typed: str) -> int:
     path = typed_path(typed)
     inputs = gather([path], store.folder)
     if not inputs.files:
-        raise BadRequest(
-            ": ".join(inputs.refused[0]) if inputs.refused else f"There are no photos or videos in {path}."
-        )
+        raise BadRequest(": ".join(inputs.refused[0])) if inputs.refused else inputs.none_found(f"in {path}")
     return start(store, request, inputs)
 
 
@@ -173,6 +173,7 @@ def progress(store: Store, job_id: int) -> JobProgress:
     with store.db.read() as db:
         job, tally = jobs.get(db, job_id), jobs.tally(db, job_id)
         problems, videos = jobs.problems(db, job_id), jobs.under_way(db, job_id)
+        notes = [f"{name}: {note}" for name, note in jobs.notes(db, job_id)]
         times = jobs.finish_times(db, job_id, 12)
         queued = jobs.waiting_ahead(db, job_id)
     waiting = tally.get("waiting", 0)
@@ -192,6 +193,7 @@ def progress(store: Store, job_id: int) -> JobProgress:
         cancelled=tally.get("cancelled", 0),
         refused=tally.get("refused", 0),
         problems=problems,
+        notes=[job.skipped, *notes] if job.skipped else notes,
         share=1 - (waiting - sum(video.share for video in videos)) / max(sum(tally.values()), 1),
         seconds_left=_seconds_left(waiting, times, videos),
     )

@@ -2,6 +2,7 @@
 
 from detector.detail import FLOOR
 from detector.photos import RefusedFile, read_photo
+from detector.photos.header import pages_left_out
 from detector.posture.reader import allowing_for_pitch
 from storage.queries import jobs, sources
 from storage.queries.boxes import proposals
@@ -21,13 +22,14 @@ def analyse(work: Work) -> None:
         with store.db.read() as db:
             known = sources.source_by_hash(db, staged.sha256)
         photo = None if known else read_photo(staged.path)
+        unread = {"cause": pages_left_out(staged.path), "note": photo and photo.note}
         with store.db.write() as db:
             if not jobs.is_waiting(db, file.id):
                 return
             frame = ingest.keep_photo(store, db, staged, photo, work.destination)
 
     run = work.run(floor=FLOOR)
-    result = {"source_id": frame.source_id, "run_id": run.id}
+    result = {"source_id": frame.source_id, "run_id": run.id, **unread}
     with store.db.write() as db:
         if proposals.analysis(db, frame.id, run.id):
             already_judged.show_run(db, frame.id, run.id)

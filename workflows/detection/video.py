@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from detector.detail import VIDEO_FLOOR
 from detector.photos import RefusedFile
-from detector.video import BrokeOff, VideoFrame, read_frames
+from detector.video import BrokeOff, VideoFrame, lost_note, read_frames
 from storage.queries import jobs
 from storage.queries.video import recordings, stretches
 from storage.schema.rows import RecordingRow
@@ -45,7 +45,8 @@ def analyse(work: Work) -> None:
     with store.db.write() as db:
         broke_off_s = stretches.ensure(db, source_id, run.id, job.start_s, job.end_s).broke_off_s
         cause = None if broke_off_s is None else f"{BrokeOff(broke_off_s)}; what came before is kept"
-        jobs.finish_file(db, file.id, "known" if stretch.finished else "done", run_id=run.id, cause=cause)
+        note = lost_note(recordings.get(db, source_id).lost or [])
+        jobs.finish_file(db, file.id, "known" if stretch.finished else "done", run_id=run.id, cause=cause, note=note)
 
 
 def _keep(work: Work) -> int | None:
@@ -71,9 +72,8 @@ def _go_through(work: Work, run: ModelRun, recording: RecordingRow, rerun: Rerun
     tracker = Tracker.resume(stretch.tracker) if stretch.tracker else Tracker()
     finder = work.networks.finder(run.detector, work.note)
     ledger = _Ledger(work, rerun, finder.engine_name, min(recording.duration_s, job.end_s or recording.duration_s))
-    sampled = read_frames(
-        pixels.video_path(work.store, recording), job.rate, job.start_s, job.end_s, stretch.last_number
-    )
+    path = pixels.video_path(work.store, recording)
+    sampled = read_frames(path, job.rate, job.start_s, job.end_s, stretch.last_number, ledger.lost)
     frames = ledger.until_broken(sampled)
     # Commits fall between batches, so a resumed job searches the same frames together.
     searches = (
@@ -109,6 +109,7 @@ class _Ledger:
         self._began = self._committed = time.monotonic()
         self._broke_off_s: float | None = None
         self.unsaved: list[AnalysedFrame] = []
+        self.lost: list[tuple[float, float]] = []  # The reader's thread adds to it.
 
     def until_broken(self, frames: Iterator[VideoFrame]) -> Generator[VideoFrame, None, None]:
         try:
@@ -127,6 +128,7 @@ class _Ledger:
             if not jobs.is_waiting(db, work.file.id):
                 return False
             self._rerun.store_frames(db, self._engine, self.unsaved, last=tracker is None)
+            recordings.add_lost(db, stretch.source_id, self.lost[:])
             jobs.change(db, work.job.id, engine=self._engine, note=None)
             if tracker is None:
                 ending = {"reached_s": self._broke_off_s or self._end_s, "broke_off_s": self._broke_off_s}

@@ -13,7 +13,13 @@ from storage.store import Store
 from workflows.names import checked_name
 from workflows.video import timelines, zones
 
-STATED_BY = {"file": "from the file", "guess": "guessed from the file's date", "user": ""}
+_STATED_BY = {"file": "from the file", "guess": "guessed from the file's date", "user": ""}
+
+
+def start_source(recording: RecordingRow) -> str:
+    if recording.stated_by == "guess" and recording.wall_clock:
+        return "guessed: day and month may be swapped"
+    return _STATED_BY[recording.stated_by]
 
 
 def start_of(recording: RecordingRow) -> datetime:

@@ -153,7 +153,7 @@ def _tally(seen: Sequence[tuple[float, str]], is_complete: Callable[[float], boo
 
 
 def gaps(db: Connection, timeline: Timeline) -> list[tuple[float, float]]:
-    """The spans that were not recorded, or not analysed."""
+    """The spans that were not recorded, were lost, or were not analysed."""
     offsets = {recording.id: timeline.offset_s(recording) for recording in timeline.recordings}
     analysed = [
         (offsets[stretch.source_id] + stretch.start_s, offsets[stretch.source_id] + stretch.reached_s)
@@ -165,7 +165,12 @@ def gaps(db: Connection, timeline: Timeline) -> list[tuple[float, float]]:
         if start_s - reached_s > 1:
             found.append((reached_s, start_s))
         reached_s = max(reached_s, end_s)
-    return found
+    lost = [
+        (offsets[each.id] + from_s, offsets[each.id] + to_s)
+        for each in timeline.recordings
+        for from_s, to_s in each.lost or ()
+    ]
+    return [(from_s, to_s) for from_s, to_s in recordings.joined([*found, *lost])]
 
 
 def _binned(counted: Sequence[tuple[Any, ...]], from_s: float, to_s: float) -> list[tuple[float, int, int, bool]]:

@@ -13,6 +13,7 @@ def upgrade() -> None:
     op.add_column("collections", sa.Column("learns", sa.Boolean(), nullable=False, server_default=sa.true()))
     op.add_column("jobs", sa.Column("background", sa.Boolean(), nullable=False, server_default=sa.false()))
     _add_ground()
+    _add_reading_notes()
     _add_joins()
     _add_summaries()
 
@@ -123,3 +124,9 @@ def _add_joins() -> None:
         sa.PrimaryKeyConstraint("earlier_id", "later_id", name="pk_track_links"),
     )
     op.create_index("ix_track_links_later_id", "track_links", ["later_id"])
+
+
+def _add_reading_notes() -> None:
+    op.add_column("jobs", sa.Column("skipped", sa.String()))
+    op.add_column("job_files", sa.Column("note", sa.String()))
+    op.add_column("recordings", sa.Column("lost", sa.JSON()))

@@ -65,6 +65,23 @@ def change(db: Connection, source_id: int, **values: Any) -> None:
     db.execute(update(recordings).filter_by(source_id=source_id).values(values))
 
 
+def add_lost(db: Connection, source_id: int, spans: Sequence[Sequence[float]]) -> None:
+    """Spans with no frames."""
+    if spans:
+        change(db, source_id, lost=joined([*(get(db, source_id).lost or ()), *spans]))
+
+
+def joined(spans: Sequence[Sequence[float]]) -> list[list[float]]:
+    """In order, and those that touch as one."""
+    merged: list[list[float]] = []
+    for from_s, to_s in sorted(map(list, spans)):
+        if merged and from_s <= merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], to_s)
+        else:
+            merged.append([from_s, to_s])
+    return merged
+
+
 def telemetry(db: Connection, source_id: int) -> bytes | None:
     return db.scalar(select(recordings.c.telemetry).filter_by(source_id=source_id))
 
@@ -80,7 +97,7 @@ def lay_end_to_end(db: Connection, camera_id: int) -> None:
     for row in sorted(listed(db, None, camera_id), key=lambda row: (len(row.name), row.name)):
         if row.stated_by == "user":
             continue
-        take = row.stated_at if row.stated_by == "file" else None
+        take = row.stated_at if row.stated_by == "file" or row.wall_clock else None
         start = max(row.stated_at, takes.get(take, row.stated_at))
         takes[take] = start + timedelta(seconds=row.duration_s)
         if start != row.started_at:

@@ -5,6 +5,7 @@ import { dropzone } from "../shared/dropzone.js";
 
 const isTelemetry = (name) => /\.srt$/i.test(name);
 const stemOf = (name) => name.replace(/\.[^.]*$/, "").toLowerCase();
+const suffixOf = (name) => name.toLowerCase().match(/\.[^./]+$/)?.[0] ?? "";
 // Streamlit hears of a field's text only after Enter or a click elsewhere, and a drop is neither.
 const typed = (key) => document.querySelector(`.st-key-${key} input`)?.value;
 
@@ -14,10 +15,19 @@ export function start(root, signal) {
   let turn = Promise.resolve();
   const progress = h("div.bar", { role: "status" });
   const problems = h("div.problem", { role: "alert" });
+  const skipped = h("div.quiet", { role: "status" });
 
-  function claimsToBeMedia(name) {
-    const cluttered = name.split("/").some((part) => part.startsWith(".") || props.clutter.includes(part));
-    return !cluttered && props.suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));
+  const isClutter = (name) => name.split("/").some((part) => part.startsWith(".") || props.clutter.includes(part));
+  const claimsToBeMedia = (name) => !isClutter(name) && props.suffixes.includes(suffixOf(name));
+
+  // Any of them could be a video under a suffix that is not known.
+  function saySkipped(offered) {
+    const names = offered.filter(({ inFolder }) => inFolder).map(({ name }) => name);
+    const others = names.filter((name) => !isClutter(name) && !isTelemetry(name) && !claimsToBeMedia(name));
+    const counts = new Map();
+    for (const suffix of others.map(suffixOf)) counts.set(suffix, (counts.get(suffix) ?? 0) + 1);
+    const kinds = [...counts].sort((a, b) => b[1] - a[1]).map(([suffix, count]) => `${count.toLocaleString()} ${suffix || "with no suffix"}`);
+    fill(skipped, others.length ? `Skipped ${counted(others.length, "file")} by suffix: ${kinds.join(", ")}. Add one by itself to try it.` : "");
   }
 
   async function send(files, { collection, detail, sampling, range, maxBytes, tooLarge }) {
@@ -49,6 +59,7 @@ export function start(root, signal) {
     // A drone's .SRT file must be there before its video is.
     files.sort((a, b) => isTelemetry(b.name) - isTelemetry(a.name) || a.name.localeCompare(b.name));
     if (!unsent) fill(problems);
+    saySkipped(offered);
     if (!files.length) return fill(problems, `There are no photos or videos among those ${counted(offered.length, "file")}.`);
     const range = [typed("range-From") ?? props.range[0], typed("range-To") ?? props.range[1]];
     const settings = { ...props, collection: typed("target")?.trim() ?? props.collection, range };
@@ -76,7 +87,7 @@ export function start(root, signal) {
   });
 
   return (next) => {
-    if (!props) fill(root, zone, problems);
+    if (!props) fill(root, zone, skipped, problems);
     props = next;
   };
 }
