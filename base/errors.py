@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class BadRequest(UserError):
     """What was asked for makes no sense."""
+
+
+class GpuLost(UserError):
+    """The graphics card has stopped, and only a new process can use it again. The work in hand is not to blame."""

@@ -27,7 +27,6 @@ from training.evaluation.matching import match_picture
 from training.evaluation.metrics import scores_of
 
 MOST_GAP = 0.01
-CPU_BATCH_PIXELS = 1_000_000
 PAN_PX = 7  # The camera moves, so no tile is spared for being unchanged.
 
 
@@ -79,7 +78,6 @@ def main() -> None:
     options = parser.parse_args()
     weights, pictures = fetch(str(options.weights)), sorted((options.dataset / "images").iterdir())
     engine = TorchEngine(load_yolo(weights), options.device)
-    engine.batch_pixels = engine.batch_pixels or CPU_BATCH_PIXELS
     own, reference = (ap50(each, options.dataset) for each in (engine, TorchEngine(load_yolo(weights), "cpu")))
     print(f"AP50 {own:.3f} in batches on {engine.name}, and {reference:.3f} tile by tile on the CPU", flush=True)
     if options.batches:

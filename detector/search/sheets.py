@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.search.tiling import Tile, scaled_pixels
-from models.engines.engine import PADDING_GREY, SHEET_WH, Engine, Patch, Sheet, SheetEngine, TileBoxes
+from detector.search.tiling import Tile
+from models.engines.engine import SHEET_WH, Engine, Patch, Sheet, SheetEngine, TileBoxes
+from models.engines.painting import paint
 
 ALIGNMENT = 8  # The finest stride of stock YOLO.
 
@@ -75,14 +76,6 @@ def run_tiles(engine: Engine, views: Sequence[View], floor: float) -> Iterator[t
             if views[index].mirrored:
                 xyxy[:, [2, 0]] = width - xyxy[:, [0, 2]]
             yield index, TileBoxes(xyxy, boxes.score[rows], boxes.features[rows])
-
-
-def paint(sheet: Sheet) -> NDArray[np.uint8]:
-    """The sheet's pixels. `models.engines.painting` does the same on a graphics card."""
-    pixels = np.full((sheet.size_wh[1], sheet.size_wh[0], 3), PADDING_GREY[0], np.uint8)
-    for rgb, xyxy, (width, height), (left, top), mirrored in sheet.patches:
-        pixels[top : top + height, left : left + width] = scaled_pixels(rgb, Tile(xyxy, (width, height)), mirrored)
-    return pixels
 
 
 def _sheet(views: Sequence[View], places: Places, is_shared: bool) -> Sheet:

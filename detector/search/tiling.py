@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.detail import OVERLAP
-from models.engines.engine import LEAST_STEP, PADDING_GREY, SHEET_WH, TILE_MULTIPLE
-from models.opencv import cv2
+from models.engines.engine import SHEET_WH, TILE_MULTIPLE, Patch, Sheet
+from models.engines.painting import paint
 
 
 @dataclass(frozen=True)
@@ -72,26 +72,6 @@ def _padded(length: float) -> int:
     return math.ceil(length / TILE_MULTIPLE) * TILE_MULTIPLE
 
 
-def _halved(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The mean of each four pixels. OpenCV averages several times faster at this scale than at any other."""
-    height, width = (side // 2 for side in rgb.shape[:2])
-    return np.asarray(cv2.resize(rgb[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA))
-
-
-def scaled_pixels(rgb: NDArray[np.uint8], tile: Tile, mirrored: bool = False) -> NDArray[np.uint8]:
-    left, top, right, bottom = tile.xyxy
-    width, height = tile.size_wh
-    scale = min(width / (right - left), height / (bottom - top))
-    pixels = rgb[top:bottom, left:right]
-    while scale < LEAST_STEP and min(pixels.shape[:2]) > 1:
-        pixels, scale = _halved(pixels), scale * 2
-    scaled = cv2.resize(pixels, tile.size_wh, interpolation=cv2.INTER_CUBIC if scale >= 1 else cv2.INTER_LINEAR)
-    return np.asarray(cv2.flip(scaled, 1) if mirrored else scaled, np.uint8)
-
-
 def cut(rgb: NDArray[np.uint8], tile: Tile, mirrored: bool = False) -> NDArray[np.uint8]:
     """The tile's pixels as an engine takes them: scaled, and padded at the right and the bottom."""
-    width, height = tile.size_wh
-    padding = (0, _padded(height) - height, 0, _padded(width) - width)
-    pixels = scaled_pixels(rgb, tile, mirrored)
-    return np.asarray(cv2.copyMakeBorder(pixels, *padding, cv2.BORDER_CONSTANT, value=PADDING_GREY), np.uint8)
+    return paint(Sheet(tile.padded_wh, [Patch(rgb, tile.xyxy, tile.size_wh, mirrored=mirrored)]))

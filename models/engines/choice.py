@@ -1,51 +1,69 @@
 """Which engine a machine gets."""
 
-import ctypes
-import os
-import platform
-import sys
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
+from models.engines import devices
 from models.engines.engine import Engine, Notify
-from models.weights import ModelError, Weights
+from models.weights import Weights
 
-ENGINES = ("cuda", "mps", "openvino-int8", "openvino-fp32", "pytorch")
+if TYPE_CHECKING:
+    from models.networks.person_network import PersonNetwork
+
+# Whoever opens the same weights shares an engine, and so its batches.
+_shared: WeakValueDictionary[object, Engine] = WeakValueDictionary()
+_opening = threading.Lock()
 
 
 def open_engine(weights: Weights, notify: Notify) -> Engine:
-    """The fastest engine here, or the one that TINYSPOT_ENGINE names. Raises ModelError."""
-    forced = os.environ.get("TINYSPOT_ENGINE", "").strip().lower()
-    if forced and forced not in ENGINES:
-        raise ModelError(f"TINYSPOT_ENGINE is {forced!r}, but must be one of {', '.join(ENGINES)}.")
-    choice = forced or accelerator() or "openvino"
+    """The fastest engine here that works, or the one that TINYSPOT_ENGINE names. Raises ModelError."""
+    if engine := on_gpu(weights, _load, notify):
+        return engine
     # Imported late: a cached OpenVINO engine starts without torch.
-    if choice.startswith("openvino"):
+    if (forced := devices.forced_engine()) in ("", "openvino-int8", "openvino-fp32"):
         from models.engines.openvino_cache import open_openvino
         from models.engines.openvino_engine import NotConvertible
 
         try:
-            return open_openvino(weights, notify, precision=choice.partition("-")[2])
+            return open_openvino(weights, notify, precision=forced.partition("-")[2])
         except NotConvertible as error:
             if forced:
                 raise
             notify(f"{error} Using PyTorch.")
     from models.engines.torch_engine import TorchEngine
+
+    return TorchEngine(_load(weights), "cpu")
+
+
+def on_gpu(weights: Weights, load: Callable[[Weights], "PersonNetwork"], notify: Notify | None) -> Engine | None:
+    """None where the CPU is to be used. With `notify`, a fall back is told, and posted for the pages."""
+    if not (device := devices.wanted_gpu()):
+        return None
+    from models.engines.gpu.faults import responds
+    from models.engines.gpu.opening import Unusable, open_gpu
+
+    with _opening:
+        if (engine := _shared.get((weights, load))) and responds(device):
+            return engine
+        if not list((network := load(weights)).parameters()):
+            return None
+        try:
+            engine, notice = open_gpu(network, device, notify or (lambda line: None))
+            _shared[weights, load] = engine
+        except Unusable as error:
+            if devices.forced_engine():
+                raise
+            engine, notice = None, str(error)
+    if notify and notice:
+        notify(notice := f"{engine.name if engine else 'The CPU'} is used. {notice}")
+    if notify and (notice or not weights.is_base):  # A tuned model's base must not withdraw the notice about it.
+        devices.post_notice(notice)
+    return engine
+
+
+def _load(weights: Weights) -> "PersonNetwork":
     from models.networks.loading import load_network
 
-    return TorchEngine(load_network(weights), choice if choice in ("cuda", "mps") else "cpu")
-
-
-def accelerator() -> str | None:
-    on_apple_silicon = sys.platform == "darwin" and platform.machine() == "arm64"
-    if not (on_apple_silicon or _has_nvidia_driver()):
-        return None
-    import torch
-
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
-
-
-def _has_nvidia_driver() -> bool:
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    return True
+    return load_network(weights)

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from models.weights import ModelError
+
 Notify = Callable[[str], None]
 TILE_MULTIPLE = 32
 SHEET_WH = (640, 384)  # Most of the work comes in this one shape, which an engine can compile for.
 PADDING_GREY = (114, 114, 114)
-LEAST_STEP = 0.4  # Interpolating to a smaller scale would pass over too many pixels, so they are halved first.
 
 
 class TileBoxes(NamedTuple):
@@ -21,6 +22,17 @@ class TileBoxes(NamedTuple):
     xyxy: NDArray[np.float32]
     score: NDArray[np.float32]
     features: NDArray[np.float32]
+
+
+def is_finite(boxes: TileBoxes) -> bool:
+    return bool(np.isfinite(boxes.score).all() and np.isfinite(boxes.xyxy).all())
+
+
+def require_finite(boxes: TileBoxes) -> TileBoxes:
+    """Left alone, such scores would be stored as a picture with nobody in it."""
+    if not is_finite(boxes):
+        raise ModelError("The model gives scores or boxes that are not numbers.")
+    return boxes
 
 
 class Patch(NamedTuple):

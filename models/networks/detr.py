@@ -28,12 +28,13 @@ class Detr(PersonNetwork):
     """Its features are the decoder's last state for the box's query."""
 
     tile_side = 800  # It has 100 queries a tile, so a larger one would cut crowds short sooner.
+    is_dense = True
 
     def __init__(self, model: DetrForObjectDetection, classes: list[int]) -> None:
         super().__init__()
         self.model, self.classes = model, classes
 
-    def forward(self, tiles: Tensor, floor: Tensor) -> Outputs:
+    def forward(self, tiles: Tensor, floor: Tensor | None) -> Outputs:
         output = self.model(pixel_values=imagenet_scaled(self.pixels(tiles)))
         score = output.logits.float().softmax(dim=2)[..., self.classes].sum(dim=2)
         return query_outputs(tiles, output.pred_boxes, score, output.last_hidden_state, floor)

@@ -34,6 +34,9 @@ class FasterRcnn(Anchored):
     def forward(self, tiles: Tensor, floor: Tensor) -> Outputs:
         maps = self.pyramid(tiles)
         anchors, logits, deltas = self.first_stage(tiles, maps)
+        if not logits.isfinite().all():  # No region would be likely, so the engine must be shown this.
+            spoilt = logits.new_full((1, 4), torch.nan)
+            return torch.zeros_like(spoilt[:, 0]).long(), spoilt, spoilt[:, 0], spoilt
         most = tiles.shape[1] * tiles.shape[2] // PIXELS_A_REGION
         found = []
         for index in range(len(tiles)):
@@ -41,7 +44,7 @@ class FasterRcnn(Anchored):
             for regions in best_regions(tiles, anchors, logits[index], deltas[index], count).split(REGIONS_AT_ONCE):
                 person, shifts, features = self.second_stage(tiles, [one[index, None] for one in maps], [regions])
                 xyxy = _shifted(regions, shifts / shifts.new_tensor(self.detector.roi_heads.box_coder.weights))
-                kept = (score := person.sigmoid()) >= floor
+                kept = ~((score := person.sigmoid()) < floor)
                 pooled = features[kept].float().unflatten(1, (-1, POOLED)).mean(dim=2)
                 found.append((kept.new_full((len(pooled),), index, dtype=torch.long), xyxy[kept], score[kept], pooled))
         tile, xyxy, score, features = (torch.cat(parts) for parts in zip(*found, strict=True))

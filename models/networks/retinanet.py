@@ -6,7 +6,7 @@ from torchvision.models.detection import retinanet_resnet50_fpn
 
 from models.catalogue import RETINANET
 from models.networks.anchored import COCO_CLASSES, PERSON, Anchored, cell_centres, moved
-from models.networks.person_network import Outputs
+from models.networks.person_network import Outputs, cells_above
 from models.networks.trainable import State
 
 LEAST_SCORE = 0.05  # torchvision's. Focal loss leaves much of the background just below it.
@@ -17,6 +17,7 @@ class RetinaNet(Anchored):
 
     kind = RETINANET
     published = "torchvision's retinanet_resnet50_fpn for COCO"
+    is_dense = True
 
     def __init__(self) -> None:
         detector = retinanet_resnet50_fpn(weights=None, weights_backbone=None, num_classes=1)
@@ -26,17 +27,18 @@ class RetinaNet(Anchored):
         person = {name: tensor[PERSON::COCO_CLASSES] for name, tensor in state.items() if ".cls_logits." in name}
         super().take_coco(state | person)
 
-    def forward(self, tiles: Tensor, floor: Tensor) -> Outputs:
+    def forward(self, tiles: Tensor, floor: Tensor | None) -> Outputs:
         levels = zip(self.pyramid(tiles), self.detector.anchors.float(), strict=True)
-        found = [self._level(tiles, level, sizes, floor.clamp(min=LEAST_SCORE)) for level, sizes in levels]
+        found = [self._level(tiles, level, sizes, floor) for level, sizes in levels]
         tile, xyxy, score, features = (torch.cat(parts) for parts in zip(*found, strict=True))
         return tile, xyxy, score, features
 
-    def _level(self, tiles: Tensor, level: Tensor, sizes: Tensor, floor: Tensor) -> Outputs:
+    def _level(self, tiles: Tensor, level: Tensor, sizes: Tensor, floor: Tensor | None) -> Outputs:
         classes, boxes = self.detector.head.classification_head, self.detector.head.regression_head
         features = classes.conv(level)
         scores, best = classes.cls_logits(features).float().sigmoid().max(dim=1)
-        tile, row, column = torch.nonzero(scores >= floor, as_tuple=True)
+        scores = scores.masked_fill(scores < LEAST_SCORE, -1)
+        tile, row, column = cells_above(scores, floor)
         anchor = best[tile, row, column]
         deltas = torch.zeros(0, 4, device=tiles.device)
         if len(tile):  # The box branch is a third of the work.

@@ -100,7 +100,7 @@ class HeadLevel(nn.Module):
 
 
 class Yolo(PersonNetwork):
-    traceable = gives_hints = is_dense = True
+    traceable = gives_hints = is_dense = is_recordable = True
 
     def __init__(self, neck: Neck, head: Any, classes: list[int]) -> None:
         super().__init__()
@@ -127,12 +127,13 @@ class RealTimeDetr(PersonNetwork):
     """RT-DETR. Its features are the scores of every class."""
 
     tile_side = 640  # What it is trained on.
+    is_dense = True
 
     def __init__(self, neck: Neck, head: Any, classes: list[int]) -> None:
         super().__init__()
         self.neck, self.head, self.classes = neck, head, classes
 
-    def forward(self, tiles: Tensor, floor: Tensor) -> Outputs:
+    def forward(self, tiles: Tensor, floor: Tensor | None) -> Outputs:
         _, (cxcywh, logits, *_) = self.head(self.neck(self.pixels(tiles)))
         score = logits[-1][..., self.classes].amax(dim=2).float().sigmoid()
         return query_outputs(tiles, cxcywh[-1], score, logits[-1], floor)

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from detector.crops import Pixels
 from detector.search.tuned import run_passes
-from models.engines.choice import accelerator
-from models.engines.torch_engine import TorchEngine
+from models.engines.gpu.faults import free_memory
+from models.engines.gpu.opening import plain_engine, training_device
 from models.networks.loading import load_network
 from models.networks.person_network import PersonNetwork
 from models.tuning import read_tuning
@@ -26,7 +26,7 @@ from training.examples import Example, TrainingError
 from training.studies.design import LEAST_WINDOW, LONGEST_SCORED, Study, Trial
 from training.studies.runs import RunScores, StudyRun
 from training.trainer.network import detecting_copy
-from training.trainer.plan import BYTES_A_PIXEL, TrainingPlan, free_memory, make_plan
+from training.trainer.plan import BYTES_A_PIXEL, TrainingPlan, make_plan
 from training.trainer.run import train
 from training.trainer.sampling.pictures import Pictures, fitted, resized
 from training.trainer.sampling.sampler import Sampler
@@ -46,7 +46,7 @@ class Runner:
     ) -> None:
         self._study, self._trial, self._note = study, trial, note
         self._val, self._pictures = [shrunk(one, trial.treatment.shrink) for one in val], Pictures()
-        self._device, self._share = accelerator() or "cpu", 0.0
+        self._device, self._share = training_device(), 0.0
 
     def run(self, so_far: StudyRun, examples: Sequence[Example], start: Weights, folder: Path) -> StudyRun:
         """Raises TrainingError and ModelError."""
@@ -109,7 +109,7 @@ class Runner:
 
     def _scores(self, network: PersonNetwork, samples: Iterable[tuple[Sample, float]], *spent: float) -> RunScores:
         """The trained network alone, in one pass at each sample's scale. The base network would blur the comparison."""
-        engine, matches = TorchEngine(network, self._device), []
+        engine, matches = plain_engine(network, self._device), []
         for sample, scale in samples:
             self._tell(self._share)
             with low_precision(self._device) if self._device == "cpu" else nullcontext():

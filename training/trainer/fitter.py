@@ -1,16 +1,19 @@
 """One step of the optimiser, and the running average of the weights that becomes the model."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import nn
 
 from models.catalogue import FASTER_RCNN, RETINANET
+from models.engines.gpu.faults import is_out_of_memory, release_memory
 from models.networks.optimized import upscaler_of
 from models.networks.trainable import Trainable
 from training.examples import TrainingError
+from training.trainer.feeding import parts_of
 from training.trainer.losses.anchor_loss import faster_rcnn_loss, retinanet_loss
 from training.trainer.losses.yolo_loss import yolo_loss
 from training.trainer.recipe import Recipe
@@ -34,7 +37,7 @@ class Fitter:
         if is_yolo:
             keep_channels_last(self.model)
         keep_freed_memory()
-        self._recipe, self._device = recipe, device
+        self._recipe, self.device = recipe, device
         self._loss = yolo_loss if is_yolo else LOSSES.get(model.kind, yolo_loss)
         self._trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
         groups = _groups(model, recipe.weight_decay)
@@ -43,23 +46,38 @@ class Fitter:
             self._optimizer = torch.optim.SGD(groups, momentum=recipe.momentum, nesterov=True)
         else:
             self._optimizer = torch.optim.AdamW(groups, betas=(recipe.momentum, 0.99), fused=True)
+        self.at_once = sys.maxsize  # Halved whenever the memory runs out.
         self._pairs = _floats(self.average), _floats(self.model)
 
-    def step(self, batches: Iterable[Sequence[Sample]], rate: float, number: int) -> float:
-        """Learn from the batches as one. Returns their mean loss."""
-        total = 0.0
-        for samples in batches:
-            share = self._loss(self.model, samples, self._recipe) / self._recipe.accumulation
-            share.backward()
-            total += share.item()
-        if not nn.utils.clip_grad_norm_(self._trained, LONGEST_GRADIENT, foreach=self._device != "mps").isfinite():
+    def step(self, batches: Sequence[Sequence[Sample]], rate: float, number: int) -> float:
+        """Learn from the batches as one, `at_once` samples at a time. Returns their mean loss."""
+        while (total := self._accumulated(batches)) is None:
+            self._optimizer.zero_grad()
+            release_memory(self.device)
+        if not nn.utils.clip_grad_norm_(self._trained, LONGEST_GRADIENT, foreach=self.device != "mps").isfinite():
             raise TrainingError("Training diverged: the loss is no longer a number. Lower `base_rate` in the recipe.")
         for group in self._optimizer.param_groups:
             group["lr"] = rate * group.get("share", 1)
         self._optimizer.step()
         self._optimizer.zero_grad()
         torch._foreach_lerp_(*self._pairs, 1 / (1 + AVERAGED_SHARE * number))
-        return total
+        return total.item()
+
+    def _accumulated(self, batches: Sequence[Sequence[Sample]]) -> torch.Tensor | None:
+        """The mean loss, whose gradients are then in place. None if fewer samples must go at once."""
+        shares = []
+        try:
+            for samples in batches:
+                for part in parts_of(samples, self.at_once):
+                    share = self._loss(self.model, part, self._recipe) * (len(part) / len(samples)) / len(batches)
+                    share.backward()
+                    shares.append(share.detach())
+        except RuntimeError as error:
+            if not is_out_of_memory(error) or (tried := min(self.at_once, len(batches[0]))) == 1:
+                raise
+            self.at_once = tried // 2
+            return None
+        return torch.stack(shares).sum()
 
     def state(self) -> dict[str, Any]:
         return {name: part.state_dict() for name, part in self._parts().items()}

@@ -4,14 +4,18 @@ import copy
 import math
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 
 from training.plateau import has_levelled
+from training.trainer import feeding
 from training.trainer.fitter import Fitter
 from training.trainer.plan import rate_at
 from training.trainer.recipe import Recipe
 from training.trainer.sampling.sampler import Sampler
+from training.trainer.sampling.samples import Sample
 from training.trainer.state import History
 
 LOSS_POINTS = 200
@@ -36,13 +40,20 @@ class Loop:
 
     def run(self) -> None:
         """Train until the schedule ends or AP stops rising. The model is then `fitter.average`."""
+        history, device = self.history, self.fitter.device
+        first, processes = history.steps * self.recipe.accumulation, feeding.process_count(self.sampler, device)
+        with closing(feeding.batches(self.sampler, first, history.batch, processes, device == "cuda")) as batches:
+            self._take_steps(batches)
+        if history.best and max(ap50 for _, ap50 in history.ap50) > history.ap50[-1][1] + CLEARLY_BETTER:
+            self.fitter.average.load_state_dict(history.best)
+
+    def _take_steps(self, coming: Iterator[Sequence[Sample]]) -> None:
         history, recipe = self.history, self.recipe
         began, saved_at = time.monotonic() - history.seconds, history.seconds
         losses, is_level = [], self._is_level()
         while history.progress < 1 and not is_level:
             before = history.progress
-            numbers = range(history.steps * recipe.accumulation, (history.steps + 1) * recipe.accumulation)
-            batches = (self.sampler.batch(number, history.batch) for number in numbers)
+            batches = list(islice(coming, recipe.accumulation))
             losses.append(self.fitter.step(batches, rate_at(before, recipe, history.batch), history.steps))
             history.steps += 1
             history.seconds = time.monotonic() - began
@@ -57,8 +68,6 @@ class Loop:
                 self.save()
                 saved_at = history.seconds
             self.report()
-        if history.best and max(ap50 for _, ap50 in history.ap50) > history.ap50[-1][1] + CLEARLY_BETTER:
-            self.fitter.average.load_state_dict(history.best)
 
     def _is_level(self) -> bool:
         if self.history.checks_since_best() >= self.recipe.patience:

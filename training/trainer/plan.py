@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import psutil
-import torch
 
 from models.engines.engine import TILE_MULTIPLE
 from models.tuning import Tuning
@@ -59,18 +57,15 @@ def _padded(length: float) -> int:
     return math.ceil(length / TILE_MULTIPLE) * TILE_MULTIPLE
 
 
-def free_memory(device: str) -> int:
-    return int(torch.cuda.mem_get_info()[0] if device == "cuda" else psutil.virtual_memory().available)
-
-
-def fit_batch(sample_wh: tuple[int, int], first_channels: int, free_bytes: int) -> int:
+def fit_batch(sample_wh: tuple[int, int], first_channels: int, free_bytes: int) -> tuple[int, int]:
+    """The batch, and how many of its samples go through the network at once. The gradients of the parts add up."""
     a_sample = math.prod(sample_wh) * first_channels * BYTES_A_PIXEL
-    for batch in BATCHES:
-        if batch * a_sample <= 0.8 * free_bytes:
-            return batch
+    for at_once in (*BATCHES, 8, 4, 2, 1):
+        if at_once * a_sample <= 0.8 * free_bytes:
+            return max(at_once, BATCHES[-1]), at_once
     raise TrainingError(
-        f"A batch of {BATCHES[-1]} needs about {BATCHES[-1] * a_sample / 1e9:.1f} GB, and {free_bytes / 1e9:.1f} GB "
-        "are free. In the recipe, lower `batch` and raise `accumulation`."
+        f"One sample needs about {a_sample / 1e9:.1f} GB, and {free_bytes / 1e9:.1f} GB are free. "
+        "Close other programs, or lower `crop` or `frames` in the recipe."
     )
 
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import torch
 
-from models.engines.choice import accelerator
+from models.engines.gpu.faults import free_memory, is_out_of_memory, raise_if_lost
+from models.engines.gpu.opening import training_device
 from models.networks.checkpoint import save_checkpoint
 from models.networks.optimized import new_upscaler, put_first, upscaler_of
 from models.tuning import read_tuning
@@ -28,7 +29,7 @@ from training.trainer.network import (
     wants_upscaler,
 )
 from training.trainer.outcome import OnProgress, TrainingOutcome, TrainingProgress
-from training.trainer.plan import TrainingPlan, fit_batch, free_memory, make_plan
+from training.trainer.plan import TrainingPlan, fit_batch, make_plan
 from training.trainer.recipe import Recipe
 from training.trainer.sampling.pictures import Pictures, fitted, sharpness
 from training.trainer.sampling.sampler import Sampler
@@ -78,12 +79,10 @@ def train(
         state = StateFile(state_folder, (train, val), recipe, start)
         outcome = _Training(recipe, 60 * (minutes or math.inf), report, validator).run(train, val, start, out, state)
     except (MemoryError, RuntimeError) as error:
-        # On a CPU, PyTorch has no error class for it.
-        if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "DefaultCPUAllocator" not in str(error):
+        if not is_out_of_memory(error):
+            raise_if_lost(error, "cuda" if torch.cuda.is_initialized() else "cpu")
             raise
-        raise TrainingError(
-            "Memory ran out. Close other programs, or in the recipe lower `batch` and raise `accumulation`."
-        ) from error
+        raise TrainingError("Memory ran out. Close other programs, or lower `crop` in the recipe.") from error
     except OSError as error:
         raise TrainingError(f"{error.filename or out} cannot be written: {error.strerror}.") from error
     return outcome
@@ -99,7 +98,7 @@ def _check_writable(out: Path) -> None:
 
 class _Training:
     def __init__(self, recipe: Recipe, seconds: float, report: OnProgress, validator: Validator | None) -> None:
-        self.recipe, self.seconds, self.validator, self.device = recipe, seconds, validator, accelerator() or "cpu"
+        self.recipe, self.seconds, self.validator, self.device = recipe, seconds, validator, training_device()
         self.pictures, self.history = Pictures(), History(batch=0)
         self._report, self._last_note, self._last_told = report, "", 0.0
 
@@ -116,7 +115,12 @@ class _Training:
         shown, checked = (
             [fitted(one, side) for one in part] if (side := plan.tuning.frame_side) else part for part in (train, val)
         )
-        fitter = self._fitter(model, plan, train, val, state, is_new=not (read_tuning(start) and recipe.pretrained))
+        batch, at_once = recipe.batch, recipe.batch
+        if not (batch and at_once):
+            batch, at_once = fit_batch(plan.sample_wh, first_channels(model), free_memory(self.device))
+        is_new = not (read_tuning(start) and recipe.pretrained)
+        fitter = self._fitter(model, plan, train, val, state, batch, is_new)
+        fitter.at_once = at_once
         history = self.history
 
         pixels = min(self.seconds * CHECKED_A_SECOND / recipe.checks, MOST_CHECKED) / relative_cost(model)
@@ -186,6 +190,7 @@ class _Training:
         train: Sequence[Example],
         val: Sequence[Example],
         state: StateFile,
+        batch: int,
         is_new: bool,
     ) -> Fitter:
         """Ready for the next step, with `history` to match."""
@@ -199,7 +204,6 @@ class _Training:
             self.history, fitter = saved[0], Fitter(model, recipe, self.device)
             fitter.restore(saved[1])
             return fitter
-        batch = recipe.batch or fit_batch(plan.sample_wh, first_channels(model), free_memory(self.device))
         self.history = History(batch)
         if is_new:
             set_priors(model, plan, recipe.kmeans)

@@ -11,7 +11,7 @@ from detector.detail import DEFAULT_DETAIL, FLOOR
 from detector.finder import Finder
 from detector.search.merging import merge, place
 from detector.search.tiling import plan_whole
-from models.engines.torch_engine import TorchEngine
+from models.engines.gpu.opening import plain_engine
 from models.networks.loading import load_network
 from models.weights import Weights
 from training.evaluation.matching import match_picture
@@ -40,7 +40,7 @@ def draw_windows(examples: Sequence[Example], pictures: Pictures, plan: Training
 
 
 def score_windows(model: Any, windows: Sequence[Sample], device: str) -> Scores:
-    engine = TorchEngine(detecting_copy(model), device)
+    engine = plain_engine(detecting_copy(model), device)
     matches = []
     for sample, boxes in zip(windows, engine.run((sample.rgb for sample in windows), FLOOR), strict=True):
         found = merge({1.0: place(boxes, plan_whole(sample.size_wh, 1), sample.size_wh)})
@@ -53,7 +53,7 @@ def score_model(
 ) -> Scores:
     """In a random order, for as long as LAST_SECONDS allow. On PyTorch, as building an engine would take as long."""
     deadline = time.monotonic() + LAST_SECONDS
-    finder = Finder(weights, opener=lambda one, _: TorchEngine(load_network(one), device))
+    finder = Finder(weights, opener=lambda one, _: plain_engine(load_network(one), device))
     random = np.random.default_rng(0)
     matches = []
     for example in (examples[index] for index in random.permutation(len(examples))):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from detector.detail import OVERLAP
 from detector.search.sheets import pack
-from detector.search.tiling import cut, plan_sheets, plan_tiles, plan_whole, scaled_pixels
+from detector.search.tiling import cut, plan_sheets, plan_tiles, plan_whole
 from models.engines.engine import SHEET_WH
 
 sides = st.integers(1, 20_000)
@@ -45,7 +45,7 @@ def test_what_is_left_at_two_edges_shares_a_sheet():
 def test_shrinking_averages_and_keeps_places(size_wh):
     rgb = np.zeros((*size_wh[::-1], 3), np.uint8)
     rgb[:, size_wh[0] * 3 // 4 :: 2] = 200
-    row = scaled_pixels(rgb, plan_whole(size_wh, 320 / size_wh[0]))[0, :, 0]
+    row = cut(rgb, plan_whole(size_wh, 320 / size_wh[0]))[0, :320, 0]
     assert row.tolist()[:239] == [0] * 239 and row.tolist()[241:] == [100] * 79
 
 

@@ -10,8 +10,9 @@ import torch
 
 from models.catalogue import DETR_MODEL
 from models.engines import openvino_build, openvino_cache
+from models.engines.agreement import agreement, sample_crops
 from models.engines.choice import open_engine
-from models.engines.openvino_build import LEAST_AGREEMENT, agreement, sample_crops
+from models.engines.openvino_build import LEAST_AGREEMENT
 from models.engines.openvino_cache import open_openvino
 from models.engines.torch_engine import TorchEngine
 from models.networks.yolo import load_yolo
@@ -113,37 +114,6 @@ def test_fp32_is_kept_where_int8_disagrees(stock_weights, own_cache, monkeypatch
     lines = []
     assert [open_openvino(stock_weights, lines.append, "").name for _ in range(2)] == ["OpenVINO FP32"] * 2
     assert len(lines) == 2 and "disagrees" in lines[1]
-
-
-class SmallCard(torch.nn.Module):
-    """Runs out of memory on more than `most` tiles."""
-
-    tile_side, gives_hints = 1280, True
-
-    def __init__(self, network, most):
-        super().__init__()
-        self.network, self.most, self.batches = network, most, []
-
-    def forward(self, tiles, floor):
-        self.batches.append(len(tiles))
-        if len(tiles) > self.most:
-            raise torch.OutOfMemoryError
-        return self.network(tiles, floor)
-
-
-def test_batches_shrink_after_running_out_of_memory(stock_weights, reference, bus_tile):
-    tiles = [*sample_crops(8), bus_tile]
-    card = SmallCard(load_yolo(stock_weights), most=2)
-    engine = TorchEngine(card, "cpu")
-    engine.batch_pixels = 4 * 320 * 320
-    for batched, single in zip(engine.run(tiles, 0.1), reference.run(tiles, 0.1), strict=True):
-        np.testing.assert_allclose(batched.xyxy, single.xyxy, atol=0.05)
-    assert card.batches == [4, 2, 2, 2, 2, 1]
-
-
-def test_no_room_for_one_tile_is_explained(stock_weights, bus_tile):
-    with pytest.raises(ModelError, match="too little free memory"):
-        list(TorchEngine(SmallCard(load_yolo(stock_weights), most=0), "cpu").run([bus_tile], 0.1))
 
 
 def test_detr_finds_the_people(bus_tile, monkeypatch):

@@ -44,9 +44,10 @@ def test_with_nobody_labelled_there_is_no_plan():
 
 
 def test_the_batch_fits_the_memory():
-    assert [fit_batch((640, 640), 16, gigabytes * 10**9) for gigabytes in (80, 12, 8)] == [32, 24, 16]
-    with pytest.raises(TrainingError, match="lower `batch`"):
-        fit_batch((640, 640), 16, 10**9)
+    fitted = [fit_batch((640, 640), 16, gigabytes * 10**9) for gigabytes in (80, 12, 8, 6, 2, 1)]
+    assert fitted == [(32, 32), (24, 24), (16, 16), (16, 8), (16, 4), (16, 2)]
+    with pytest.raises(TrainingError, match="lower `crop`"):
+        fit_batch((640, 640), 16, 10**8)
 
 
 def test_the_rate_scales_with_the_batch_warms_up_and_follows_a_cosine():

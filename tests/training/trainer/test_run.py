@@ -90,7 +90,7 @@ def test_a_resumed_training_ends_as_an_unbroken_one(stock, tmp_path, monkeypatch
     monkeypatch.setattr(loop, "SAVE_EVERY_S", 0)
     monkeypatch.setattr(upscaler, "STEPS", 3)
     monkeypatch.setattr(run, "REPORT_EVERY_S", 0)
-    monkeypatch.setattr(run, "accelerator", lambda: None)  # A GPU's sums come in no fixed order.
+    monkeypatch.setenv("TINYSPOT_ENGINE", "pytorch")  # A GPU's sums come in no fixed order.
     recipe = load_recipe("full").but(crop=96, batch=2, accumulation=2, steps=3)
 
     def stop(progress):

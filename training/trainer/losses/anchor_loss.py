@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -11,6 +10,7 @@ from torchvision.ops import box_area, box_iou, remove_small_boxes, sigmoid_focal
 
 from models.networks.faster_rcnn import FasterRcnn, best_regions
 from models.networks.retinanet import RetinaNet
+from training.trainer.feeding import tiles_of
 from training.trainer.recipe import Recipe
 from training.trainer.sampling.samples import Sample
 from training.trainer.speed import low_precision
@@ -23,7 +23,7 @@ BACKGROUND_A_PERSON = 3
 
 def retinanet_loss(model: RetinaNet, samples: Sequence[Sample], recipe: Recipe) -> Tensor:
     detector = model.detector
-    tiles = _tiles(samples, detector.anchors.device)
+    tiles = tiles_of(samples, detector.anchors.device)
     with low_precision(tiles.device.type):
         maps = model.pyramid(tiles)
         logits = detector.head.classification_head([level.contiguous() for level in maps]).float()[..., 0]
@@ -38,7 +38,7 @@ def retinanet_loss(model: RetinaNet, samples: Sequence[Sample], recipe: Recipe) 
 
 def faster_rcnn_loss(model: FasterRcnn, samples: Sequence[Sample], recipe: Recipe) -> Tensor:
     rpn, heads = model.detector.rpn, model.detector.roi_heads
-    tiles = _tiles(samples, model.detector.anchors.device)
+    tiles = tiles_of(samples, model.detector.anchors.device)
     with low_precision(tiles.device.type):
         maps = model.pyramid(tiles)
         anchors, logits, deltas = model.first_stage(tiles, maps)
@@ -63,10 +63,6 @@ def _stage_loss(logits: Tensor, deltas: Tensor, match: Tensor, wanted: Tensor) -
     worst = logits[is_background].topk(int(min(BACKGROUND_A_PERSON * people, is_background.sum()))).values
     class_loss = functional.softplus(-logits[is_person]).sum() + functional.softplus(worst).sum()
     return (class_loss + functional.smooth_l1_loss(deltas[is_person], wanted, beta=1 / 9, reduction="sum")) / people
-
-
-def _tiles(samples: Sequence[Sample], device: torch.device) -> Tensor:
-    return torch.from_numpy(np.stack([sample.rgb for sample in samples])).to(device)
 
 
 def _people(sample: Sample, device: torch.device) -> Tensor:

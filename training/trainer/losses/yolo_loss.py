@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from models.networks.yolo import Neck
+from training.trainer.feeding import tiles_of
 from training.trainer.losses import overlap
 from training.trainer.losses.assigner import Pairs, assign, candidates
 from training.trainer.recipe import Recipe
@@ -36,12 +37,14 @@ def yolo_parts(model: Any) -> tuple[Any, Any]:
 def yolo_loss(model: Any, samples: Sequence[Sample], recipe: Recipe) -> Tensor:
     with low_precision(next(model.parameters()).device.type):
         levels = forward(model, samples)
+    if levels[0].logits.is_mps:  # Apple's GPU would keep a graph for each number of people.
+        levels = [one._replace(logits=one.logits.cpu(), box_features=one.box_features.cpu()) for one in levels]
     return loss(levels, samples, recipe)
 
 
 def forward(model: Any, samples: Sequence[Sample]) -> list[LevelOutput]:
     neck, head = yolo_parts(model)
-    tiles = torch.from_numpy(np.stack([sample.rgb for sample in samples])).to(head.cv3[0][-1].bias.device)
+    tiles = tiles_of(samples, head.cv3[0][-1].bias.device)
     maps = neck(tiles.permute(0, 3, 1, 2) / 255)
     return [
         LevelOutput(kind(features)[:, 0].float(), box[:-1](features), box[-1], int(stride))
@@ -80,7 +83,8 @@ def _near_people(levels: Sequence[LevelOutput], people: Tensor, picture: Tensor)
         bins = level.to_edges.out_channels // 4
         pairs = candidates(people, picture, (width, height), level.stride, bins, finest=not start)
         features = level.box_features.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, pairs.cell).float()
-        edges = functional.linear(features, level.to_edges.weight.flatten(1), level.to_edges.bias).view(-1, 4, bins)
+        weight, bias = level.to_edges.weight.flatten(1).to(features), level.to_edges.bias.to(features)
+        edges = functional.linear(features, weight, bias).view(-1, 4, bins)
         stride = torch.full_like(pairs.centre[:, :1], level.stride)
         parts.append((pairs.person, pairs.cell + start, pairs.centre, edges, stride))
         start += level.logits.numel()

@@ -23,6 +23,9 @@ class Pictures:
         self.unreadable: dict[Example, str] = {}
         self._cache: LRUCache[Example, Pixels] = LRUCache(MOST_PIXELS, lambda rgb: min(rgb.size // 3, MOST_PIXELS))
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Pictures, ()  # Another process decodes its own.
+
     def __call__(self, example: Example) -> Pixels | None:
         if example not in self._cache and example not in self.unreadable:
             try:

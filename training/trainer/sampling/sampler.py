@@ -22,11 +22,11 @@ class Sampler:
     def __init__(
         self, examples: Sequence[Example], pictures: Pictures, recipe: Recipe, scale: float, size_wh: tuple[int, int]
     ) -> None:
-        self._pictures, self._recipe, self._scale, self._size_wh = pictures, recipe, scale, size_wh
+        self.pictures, self._recipe, self._scale, self._size_wh = pictures, recipe, scale, size_wh
         self._shards = [_Shard(part, recipe) for part in shards(examples, recipe.seed)]
         pixels = sum(math.prod(example.size_wh) for example in examples) / len(self._shards)
         self._samples_a_shard = math.ceil(pixels / math.prod(size_wh) / DECODED_FOR_EACH_SHOWN)
-        self._count = len(examples)
+        self.examples = examples
 
     def batch(self, number: int, size: int) -> list[Sample]:
         random = np.random.default_rng([self._recipe.seed, number])
@@ -51,9 +51,9 @@ class Sampler:
     def _draw(self, shard: "_Shard", random: Generator, size_wh: tuple[int, int]) -> Sample:
         recipe = self._recipe
         example, place = shard.choose(random)
-        while (rgb := self._pictures(example)) is None:
-            if len(self._pictures.unreadable) > self._count / 2:
-                raise TrainingError(f"Most of the pictures cannot be read. {self._pictures.unreadable[example]}")
+        while (rgb := self.pictures(example)) is None:
+            if len(self.pictures.unreadable) > len(self.examples) / 2:
+                raise TrainingError(f"Most of the pictures cannot be read. {self.pictures.unreadable[example]}")
             example, place = self._shards[random.integers(len(self._shards))].anywhere(random)
         scale = self._scale * (1 + recipe.zoom) ** random.uniform(-1, 1)
         centre = place + random.uniform(-0.4, 0.4, 2) * size_wh / scale
