@@ -8,6 +8,7 @@ from rich.progress import BarColumn, DownloadColumn, MofNCompleteColumn, Progres
 
 from base.errors import BadRequest
 from models.catalogue import DETR_MODEL
+from models.engines import devices
 from models.weights import WeightsUnavailable
 from storage.store import Store
 from workflows import model_choice
@@ -34,6 +35,11 @@ def prepare_models(name_or_file: str) -> model_choice.Models:
     if models.pose_problem:
         print(f"Posture and facing will be unknown. {models.pose_problem}")
     return models
+
+
+def report_gpu_notice() -> None:
+    if notice := devices.notice():
+        print(notice, flush=True)
 
 
 def report_refusals(refused: list[tuple[str, str]]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +11,13 @@ from detector.detail import Detail
 from detector.people import People
 from detector.search.passes import find_in_frames, find_people
 from detector.search.tuned import TunedNetwork
-from detector.video import VideoFrame
 from models.engines.choice import open_engine
 from models.engines.engine import Engine, Notify, keeping_uploads
 from models.tuning import base_of, read_tuning
 from models.weights import Weights
+
+if TYPE_CHECKING:  # Finding people needs none of the decoders.
+    from detector.video import VideoFrame
 
 # A tile that does not change is run once a batch.
 BATCH_FRAMES = 12
@@ -56,7 +59,7 @@ class Finder:
         people = find_people(self._engine, rgb, detail)
         return self._tuned.add_to(people, rgb, detail, in_video=False) if self._tuned else people
 
-    def batches(self, frames: Iterator[VideoFrame], detail: Detail) -> Iterator[list[VideoFrame]]:
+    def batches(self, frames: Iterator["VideoFrame"], detail: Detail) -> Iterator[list["VideoFrame"]]:
         """A video's frames, in the groups that `find_in_video` is fastest on."""
         gains = getattr(self._engine, "batch_pixels", 0) or (detail == "auto" and self._engine.gives_hints)
         for first in frames:

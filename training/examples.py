@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from base.errors import UserError
 from detector.crops import Pixels
 from training.datasets.model import Dataset, DatasetPicture
-from training.datasets.pixels import PixelReader
 
 Xyxy = NDArray[np.float32]
 
@@ -59,5 +58,7 @@ def _example(picture: DatasetPicture, people: Collection[str]) -> Example:
 
 
 def _read(picture: DatasetPicture) -> Pixels:
+    from training.datasets.pixels import PixelReader  # Late: training itself needs none of the decoders.
+
     with closing(PixelReader()) as reader:
         return reader(picture)

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from base.errors import BadRequest
-from cli.progress import follow, prepare_models, report_refusals
+from cli.progress import follow, prepare_models, report_gpu_notice, report_refusals
 from cli.status import DONE, FAILED, PARTLY_DONE
 from models.weights import ModelError
 from storage.store import Store
@@ -33,6 +33,7 @@ def run(options: Namespace) -> int:
     for note in result.notes:
         print(note)
     backlog.finish(store)  # A new video can move its camera's other files.
+    report_gpu_notice()
     if result.error:
         raise ModelError(result.error)
     if not result.new + result.known:

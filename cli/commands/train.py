@@ -9,6 +9,7 @@ from pathlib import Path
 from base.errors import BadRequest
 from cli.bar import task_bar
 from cli.commands.models import collection_ids, describe
+from cli.progress import report_gpu_notice
 from cli.status import DONE, PARTLY_DONE
 from storage.store import Store
 from training.trainer.recipe import DEFAULT_RECIPE
@@ -33,6 +34,7 @@ def run(options: Namespace) -> int:
     problems = model.record.problems if model.record else []
     for problem in problems:
         print(problem, file=sys.stderr)
+    report_gpu_notice()
     describe(store, model)
     if asked.out:
         exporting.write(store, model.name, "pt", Path(asked.out), asked.overwrite)

@@ -1,12 +1,14 @@
 """`tinyspot watch`."""
 
 import os
+import re
 import signal
 from argparse import Namespace
+from contextlib import ExitStack
 from datetime import datetime
 
 from base.errors import BadRequest
-from cli.progress import prepare_models
+from cli.progress import prepare_models, report_gpu_notice
 from cli.status import DONE
 from storage.store import Store
 from workflows import model_choice
@@ -14,37 +16,44 @@ from workflows.live.feeds.certificates import Certificates
 from workflows.live.feeds.stream import following, host_of
 from workflows.live.feeds.tunnel import endpoint
 from workflows.live.setup import DEFAULT_COLLECTION, Setup
-from workflows.live.watcher import watch
+from workflows.live.together import watch_together
 from workflows.names import checked_name, printable
 from workflows.review.views import JsonObject
 
 
 def run(options: Namespace) -> int:
-    if not (address := (options.url or os.environ.get("TINYSPOT_CAMERA", "")).strip()):
+    given = options.urls or re.split(r"\s+(?=\w+://)", os.environ.get("TINYSPOT_CAMERA", ""))
+    if not (addresses := [address.strip() for address in given if address.strip()]):
         raise BadRequest("Give the camera's address, or set TINYSPOT_CAMERA.")
     if not 0 <= options.confidence <= 1:
         raise BadRequest("--confidence must be from 0 to 1.")
-    host = host_of(address)
-    camera, collection = checked_name(options.name or host), checked_name(options.collection or DEFAULT_COLLECTION)
-    store, log = Store(), _Log(options.confidence, options.bell)
-    certificates = Certificates(store, log.say)
+    hosts = list(map(host_of, addresses))
+    cameras = list(map(checked_name, options.name if any(options.name) else hosts))
+    if not len(addresses) == len(cameras) == len(set(cameras)):
+        raise BadRequest("Give each address a --name of its own, in the same order.")
+    store, collection = Store(), checked_name(options.collection or DEFAULT_COLLECTION)
+    logs = [_Log(options.confidence, options.bell, f"{camera}: " * (len(cameras) > 1)) for camera in cameras]
     if options.trust is not None:
-        if not (secured := endpoint(address)):
-            raise BadRequest("--trust is for an https:// or rtsps:// address.")
-        certificates.trust(*secured, options.trust)
+        if len(addresses) > 1 or not (secured := endpoint(addresses[0])):
+            raise BadRequest("--trust is for an https:// or rtsps:// address, and one at a time.")
+        Certificates(store).trust(*secured, options.trust)
     models = prepare_models(model_choice.wanted(store, options.model, collection))
-    setup = Setup(camera, collection, models, options.detail)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    print(f"Watching {camera}. See it on the Live page of: tinyspot serve. Ctrl+C stops.", flush=True)
-    with following(address, certificates) as feed:
-        watch(store, setup, feed, log.tell)
+    print(f"Watching {', '.join(cameras)}. See it on the Live page of: tinyspot serve. Ctrl+C stops.", flush=True)
+    with ExitStack() as stack:
+        watched = []
+        for address, camera, log in zip(addresses, cameras, logs, strict=True):
+            feed = stack.enter_context(following(address, Certificates(store, log.say)))
+            watched.append((Setup(camera, collection, models, options.detail), feed, log.tell))
+        watch_together(store, watched)
     return DONE
 
 
 class _Log:
     """A line for each change."""
 
-    def __init__(self, confidence: float, bell: bool) -> None:
+    def __init__(self, confidence: float, bell: bool, prefix: str = "") -> None:
+        self._prefix = prefix
         self._confidence, self._bell = confidence, "\a" if bell else ""
         self._state: str | None = None
         self._told: set[int] = set()
@@ -54,6 +63,8 @@ class _Log:
         working = "Analysing {} x {} with {}".format(*status["size"], status["model"]) if "size" in status else None
         if (state := f"ALARM: {status['alarm']}" if status["alarm"] else working) and state != self._state:
             self.say(state, urgent=bool(status["alarm"]))
+            if state == working:
+                report_gpu_notice()
         self._state = state
         entries = [entry for entry in status["entries"] if entry["score"] >= self._confidence]
         for entry in entries:
@@ -65,4 +76,4 @@ class _Log:
             self.say("The size cap is reached, so old unjudged pictures go. Their events stay. See TINYSPOT_LIVE_GB.")
 
     def say(self, line: str, urgent: bool = False) -> None:
-        print(f"{datetime.now():%Y-%m-%d %H:%M:%S} {printable(line)}{self._bell * urgent}", flush=True)
+        print(f"{datetime.now():%Y-%m-%d %H:%M:%S} {printable(self._prefix + line)}{self._bell * urgent}", flush=True)

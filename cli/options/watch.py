@@ -7,9 +7,14 @@ from detector.detail import LIVE_DETAILS, NATIVE
 
 
 def add(commands: Any) -> None:
-    watch = commands.add_parser("watch", help="follow an RTSP or HTTP camera, and store the people that it sees")
-    watch.add_argument("url", nargs="?", metavar="URL", help="default: TINYSPOT_CAMERA, which other users cannot see")
-    watch.add_argument("--name", help="the camera's name, to which its zones belong (default: its host and port)")
+    watch = commands.add_parser("watch", help="follow RTSP or HTTP cameras, and store the people that they see")
+    watch.add_argument("urls", nargs="*", metavar="URL", help="default: TINYSPOT_CAMERA, which other users cannot see")
+    watch.add_argument(
+        "--name",
+        action="append",
+        default=[],
+        help="each camera's name, to which its zones belong (default: its host and port)",
+    )
     watch.add_argument("--collection", metavar="NAME", help='where to file the footage (default: "Live")')
     watch.add_argument("--model", metavar="NAME_OR_FILE", help="a model's name or a checkpoint (default: yolo11n)")
     add_licence(watch)

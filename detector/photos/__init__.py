@@ -21,7 +21,7 @@ from PIL.ImageFile import ImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 from pillow_heif import HeifImageFile
 
-from base.errors import UserError
+from base.errors import RefusedFile as RefusedFile
 from detector.photos.cut_jpeg import mended
 from detector.photos.exif import DAMAGED_EXIF, Exif, summarise
 from detector.photos.limits import MAX_PIXELS, OverLimit, check_bytes, check_scans, check_size, check_tiff, header_of
@@ -80,10 +80,6 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _BAND_ROWS = 128
-
-
-class RefusedFile(UserError):
-    """The message is the cause alone, for the caller to put after the file's name."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from base.files import atomic_write
 from base.zips import DAMAGED_ZIP
-from models.engines.engine import SHEET_WH, TileBoxes
+from models.engines.engine import SHEET_WH, TileBoxes, require_finite
 from models.environment import core_count
 from models.kinds import YOLO_TILE_SIDE
 from models.weights import ModelError
@@ -102,7 +102,7 @@ def _for_shape(model: ov.Model, shape: tuple[int, int, int]) -> ov.Model:
 def _result(request: ov.InferRequest) -> TileBoxes:
     request.wait()
     with CALLS:
-        return TileBoxes(*(tensor.data.copy() for tensor in request.output_tensors[1:]))
+        return require_finite(TileBoxes(*(tensor.data.copy() for tensor in request.output_tensors[1:])))
 
 
 def read_parts(path: Path) -> list[bytes]:

@@ -6,7 +6,6 @@ In RetinaNet and Faster R-CNN they become anchors.
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from training.trainer.outcome import Cluster
 
@@ -49,6 +48,8 @@ def choose_enlargement(clusters: list[Cluster]) -> float:
 
 def with_clusters(anchors_wh: Sizes, clusters: list[Cluster], scale: float) -> Sizes:
     """Each cluster replaces the anchor that is most like it, on any level. The others stay, for other sizes."""
+    from scipy.optimize import linear_sum_assignment  # Late: a YOLO trains without SciPy.
+
     sizes_wh = np.array([(one.width, one.height) for one in clusters]) * scale
     places = anchors_wh.reshape(-1, 2).copy()
     cluster, place = linear_sum_assignment(np.square(np.log(sizes_wh[:, None] / places)).sum(axis=2))

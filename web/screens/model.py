@@ -5,6 +5,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from base.errors import UserError
 from models.catalogue import DETECTORS, DETR_MODEL
+from models.engines import devices
 from models.weights import ModelError
 from web.context import store
 from web.screens import licence
@@ -103,10 +104,22 @@ def _picker(scope: int | None, disabled: bool) -> str:
     return choice.name
 
 
+@st.fragment(run_every=5)
+def _gpu_notice() -> None:
+    """The worker learns of some troubles only once it has work."""
+    if notice := devices.notice():
+        text, _, command = notice.partition("\n")
+        problem(text)
+        if command:
+            st.code(command, None, wrap_lines=True)
+
+
 def models(collection: str | None = None, locked: bool = False) -> Models | None:
     """The models to detect with in this collection, or None while the user is being offered other ways."""
     # In a container, so that the expander below keeps its place, and stays open, when the model changes.
     with st.sidebar.container():
+        if devices.may_have_gpu():
+            _gpu_notice()
         name = _picker(model_choice.scope_of(store(), collection), locked or not is_admin())
         if name in DETECTORS:
             st.caption(STOCK)

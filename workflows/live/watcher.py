@@ -13,7 +13,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from PIL import Image
 
-from base.errors import BadRequest, UserError
+from base.errors import BadRequest, GpuLost, UserError
 from detector.crops import Pixels
 from detector.detail import VIDEO_FLOOR
 from detector.finder import Finder
@@ -53,7 +53,9 @@ def watch(store: Store, setup: Setup, feed: Feed, tell: Callable[[JsonObject], N
     try:
         try:
             with FileLock(lock, blocking=False), suppress(FeedEnded, KeyboardInterrupt):
-                Watcher(store, setup, writer, tell).run(feed)
+                with suppress(GpuLost):
+                    Watcher(store, setup, writer, tell).run(feed)
+                Watcher(store, setup, writer, tell).run(feed)  # The card now fails its check, so this uses the CPU.
         except Timeout:
             raise BadRequest("A camera of this name is being watched already. Give this one another name.") from None
     except (UserError, OSError) as error:

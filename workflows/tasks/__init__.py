@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock
 from pydantic_core import to_jsonable_python
 
-from base.errors import UserError
+from base.errors import GpuLost, UserError
 from base.logs import log
 from storage.errors import NotFound, Unreachable
 from storage.queries import tasks
@@ -163,6 +163,8 @@ def perform(store: Store, task_id: int, echo: Report | None = None) -> None:
     except Unreachable:
         raise
     except (UserError, OSError) as error:
+        if isinstance(error, GpuLost) and kind.queue:
+            raise
         fail(store, task_id, str(error))
     else:
         if "file" in result:

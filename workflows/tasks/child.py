@@ -9,17 +9,19 @@ import time
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import NoReturn
 
 import psutil
 
 from base import logs
-from base.errors import UserError
+from base.errors import GpuLost, UserError
 from base.logs import log
 from storage.store import Store, default_folder
 
 CODE_FOLDER = Path(__file__).parents[2]
 # The exit status after a Python exception. A crash gives another.
 FAILED = 1
+GPU_LOST = 75  # The work goes on in a new process.
 
 
 def start(
@@ -36,6 +38,11 @@ def start(
     command = [sys.executable, "-P", "-m", __name__, *map(str, (name, module, os.getpid(), grace_s, *arguments))]
     stdin, stdout = (subprocess.PIPE, subprocess.PIPE) if piped else (subprocess.DEVNULL, None)
     return subprocess.Popen(command, stdin=stdin, stdout=stdout, env=environment)
+
+
+def leave_lost_gpu(error: GpuLost) -> NoReturn:
+    log.warning("%s", error)
+    os._exit(GPU_LOST)
 
 
 def _exit_after(parent_id: int, grace_s: float) -> None:
@@ -56,6 +63,8 @@ def _run(name: str, module: str, parent_id: str, grace_s: str, *arguments: str) 
         log.info("Started by process %s", parent_id)
         try:
             import_module(module).main(*arguments)
+        except GpuLost as error:
+            leave_lost_gpu(error)
         except Exception as error:  # noqa: BLE001
             if isinstance(error, UserError):
                 log.warning("%s", error)

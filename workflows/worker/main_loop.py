@@ -11,6 +11,8 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import partial
 
+from models.engines import devices
+from models.environment import core_count
 from models.opencv import cv2
 from storage.errors import DiskFull
 from storage.queries import jobs
@@ -26,7 +28,8 @@ from workflows.tasks.kinds import KINDS
 from workflows.worker import machines, queues
 from workflows.worker.queues import WorkQueue
 
-FILES_AT_ONCE = 2
+# With a graphics card the cores only decode and store, and the tiles of the files under way share its batches.
+FILES_AT_ONCE = min(max(core_count(), 2), 6) if devices.may_have_gpu() else 2
 # Queued beyond those, so that a worker never waits for its next file.
 FILES_AHEAD = 2
 LOOK_AROUND_S = 2.0

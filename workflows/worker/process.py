@@ -5,14 +5,17 @@ import uuid
 
 from filelock import Timeout
 
+from models.engines import devices
 from storage.store import WORKER_VARIABLE, Store
 from workflows.tasks import child
 from workflows.worker import machines
-from workflows.worker.supervisor import LOCAL_ONLY, worker_lock
+from workflows.worker.supervisor import AVOID_GPU, LOCAL_ONLY, worker_lock
 
 
 def main(*options: str) -> None:
     os.environ[WORKER_VARIABLE] = f"tinyspot-{uuid.uuid4().hex}"
+    if AVOID_GPU in options:
+        os.environ[devices.AVOID_GPU] = "1"
     store = Store()
     lock = worker_lock(store)
     if store.db.is_shared:

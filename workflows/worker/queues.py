@@ -12,9 +12,11 @@ from collections.abc import Callable, Sequence
 from dbos import DBOS, DBOSClient, SetEnqueueOptions
 
 from base import logs
+from base.errors import GpuLost
 from base.logs import log
 from storage.errors import DiskTrouble
 from storage.store import Store
+from workflows.tasks import child
 
 APPLICATION = "tinyspot"
 RETRY_S = 5.0
@@ -50,6 +52,8 @@ class WorkQueue:
             except DiskTrouble as error:
                 log.info("%s %d has to wait: %s", name, row_id, error)
                 raise  # The row is not to blame.
+            except GpuLost as error:
+                child.leave_lost_gpu(error)
             except Exception as error:  # noqa: BLE001
                 log.exception("The worker failed on %s %d.", name, row_id)
                 give_up(row_id, f"the worker failed on it: {logs.redacted(str(error))}. {logs.details(store.folder)}")

@@ -1,6 +1,7 @@
 """Make sure that a data folder has a worker, without loading the networks into this process."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -15,7 +16,8 @@ from workflows.worker import machines
 
 CHECK_EVERY_S = 1.0
 MAX_ERRORS = 3
-LOCAL_ONLY = "--local-only"
+MAX_GPU_LOSSES = 3  # Within an hour. After that, workers use the CPU.
+LOCAL_ONLY, AVOID_GPU = "--local-only", "--avoid-gpu"
 
 
 def why_broken(store: Store) -> str:
@@ -44,6 +46,7 @@ def supervised_worker(store: Store, beside_others: bool = False, local_only: boo
 
     def supervise() -> None:
         process, witness, errors = None, None, 0
+        options, losses = [LOCAL_ONLY] * local_only, list[float]()
         while True:
             if witness is None or witness.has_ended():
                 # A file that crashes a decoder gives another status, and is set aside.
@@ -52,11 +55,14 @@ def supervised_worker(store: Store, beside_others: bool = False, local_only: boo
                     broken.set()
                     with suppress(StorageError), store.db.write() as db:
                         jobs.note_unfinished(db, why_broken(store))
+                if process and process.returncode == child.GPU_LOST:
+                    losses = [at for at in losses if time.monotonic() - at < 3600] + [time.monotonic()]
+                    options += [AVOID_GPU] * (len(losses) == MAX_GPU_LOSSES)
                 process = witness = None
                 # While the database's server is away, the question fails, and nothing is started.
                 with suppress(StorageError):
                     if not has_worker(store) or beside_others:
-                        process = child.start(store, "worker", "workflows.worker.process", *[LOCAL_ONLY] * local_only)
+                        process = child.start(store, "worker", "workflows.worker.process", *options)
                         witness = crashes.Witness(store, process)
             if stop.wait(CHECK_EVERY_S):
                 break

@@ -32,7 +32,7 @@ SETTINGS = {
     ],
     "mps": [Setting("PyTorch on Apple GPU")],
 }
-LEAST_AGREEMENT = 0.9
+LEAST_AGREEMENT = 0.95  # A sound FP16 gives over 0.99.
 LEAST_COMPARED = 20
 
 

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 from cachetools import LRUCache
 
+from base.errors import RefusedFile
 from detector.crops import Pixels
-from detector.photos import RefusedFile
 from models.opencv import cv2
 from training.examples import Example
 
