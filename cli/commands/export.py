@@ -1,15 +1,17 @@
 """`tinyspot export`."""
 
 from argparse import Namespace
+from functools import partial
 
 from base.errors import BadRequest
 from cli.bar import task_bar
 from cli.status import DONE
 from storage.queries.filters import Filter
 from storage.store import Store
-from workflows import backlog, library
-from workflows.exchange import exporting
+from workflows import backlog, confidence, library
+from workflows.exchange import events_export, exporting
 from workflows.names import checked_name
+from workflows.video.events import EventFilter
 
 _AS_GIVEN = (
     *("first_day", "last_day", "from_time", "until_time", "verdict", "min_score", "max_score", "min_size", "max_size"),
@@ -37,8 +39,14 @@ def run(options: Namespace) -> int:
         options.ground_offset,
         options.keep_gps,
     )
-    with task_bar() as report:
-        lines = exporting.write(store, export, options.out, report)
+    visits = EventFilter(min_seconds=options.min_seconds, only_down=options.only_down)
+    if options.format == "events":
+        lines = events_export.write(store, export, visits, options.out, partial(confidence.of_collection, store))
+    elif visits != EventFilter():
+        raise BadRequest("--min-seconds and --only-down are for --format events.")
+    else:
+        with task_bar() as report:
+            lines = exporting.write(store, export, options.out, report)
     print(*lines, sep="\n")
     return DONE
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from detector.people import FACINGS, POSTURES
 
-FORMATS = ("coco", "yolo", "voc", "mot", "csv", "crops", "geojson", "kml", "gpx", "report")
+FORMATS = ("coco", "yolo", "voc", "mot", "csv", "crops", "events", "geojson", "kml", "gpx", "report")
 
 
 def day(text: str) -> date:
@@ -24,9 +24,17 @@ def confidence(text: str) -> float:
     return score
 
 
+def seconds(text: str) -> float:
+    if not (value := float(text)) >= 0:
+        raise ArgumentTypeError("a length is 0 s or more")
+    return value
+
+
 def add(commands: Any) -> None:
-    command = commands.add_parser("export", help="write verified labels, a list of people, or a map")
-    command.add_argument("out", type=Path, metavar="OUT", help="a folder or .zip; a file for csv and map formats")
+    command = commands.add_parser("export", help="write verified labels, a list of people or events, or a map")
+    command.add_argument(
+        "out", type=Path, metavar="OUT", help="a folder or .zip; a file for csv, events and map formats"
+    )
     command.add_argument("--format", choices=FORMATS, required=True)
     command.add_argument("--corrected", action="store_true", help="all of an imported set, with the fixes so far")
     command.add_argument("--split", action="store_true", help="into train, val and test, 70/15/15, by capture")
@@ -55,4 +63,6 @@ def add(commands: Any) -> None:
     only.add_argument("--until", dest="last_day", type=day, metavar="YYYY-MM-DD")
     only.add_argument("--from-time", type=hour, metavar="HH:MM")
     only.add_argument("--until-time", type=hour, metavar="HH:MM")
+    only.add_argument("--min-seconds", type=seconds, default=0, metavar="N", help="in events, the shortest stay")
+    only.add_argument("--only-down", action="store_true", help="in events, only people who were down")
     command.set_defaults(module="cli.commands.export")

@@ -26,7 +26,7 @@ REVIEWERS_ROUTES = """
     audit_summary compared_boxes compared_pictures comparisons datasets drop_dataset event_page events.csv frame
     frame_beside frames gallery ground_map history jobs
     live_dismiss live_people live_view map_cards next_crops next_suspects open_dataset open_job play read_dataset
-    add_zone delete_zone rename_zone
+    add_zone change_zone delete_zone
     sign-in sign-out spot_checked spot_start spot_state start_clip submit tally tasks timeline timeline_list
     timeline_start to_complete ui
 """

@@ -13,20 +13,24 @@ from web.routes.calls import NO_STORE, call, parsed
 from web.routes.recordings import Within
 from workflows.review.actions import RowId
 from workflows.review.views import JsonObject
-from workflows.video import events, zones
+from workflows.video import event_list, events, zones
 
 
-class EventPage(Within):
+class Events(Within):
+    wanted: events.EventFilter = events.EVERYONE
+
+
+class EventPage(Events):
     page: Annotated[int, Field(ge=0)]
 
 
 def event_page(asked: EventPage) -> JsonObject:
-    return events.page(store(), asked.span, asked.page)
+    return event_list.page(store(), asked.span, asked.page, asked.wanted)
 
 
 def events_csv(request: Request) -> Response:
-    text = io.StringIO(newline="")
-    events.write_csv(store(), parsed(Within, request.query_params.get("asked", "")).span, text)
+    asked, text = parsed(Events, request.query_params.get("asked", "")), io.StringIO(newline="")
+    event_list.write_csv([events.search(store(), asked.span, asked.wanted)], text, asked.wanted.order)
     headers = NO_STORE | {"Content-Disposition": 'attachment; filename="events.csv"'}
     return Response(text.getvalue(), media_type="text/csv", headers=headers)
 
@@ -41,8 +45,8 @@ def add_zone(asked: OneZone) -> list[zones.Zone]:
     return zones.listed(store(), asked.camera)
 
 
-def rename_zone(asked: OneZone) -> list[zones.Zone]:
-    zones.rename(store(), asked.camera, asked.zone)
+def change_zone(asked: OneZone) -> list[zones.Zone]:
+    zones.change(store(), asked.camera, asked.zone)
     return zones.listed(store(), asked.camera)
 
 
@@ -51,4 +55,4 @@ def delete_zone(asked: OneZone) -> list[zones.Zone]:
     return zones.listed(store(), asked.camera)
 
 
-ROUTES = [call(event_page), call(add_zone), call(rename_zone), call(delete_zone), Route("/events.csv", events_csv)]
+ROUTES = [call(event_page), call(add_zone), call(change_zone), call(delete_zone), Route("/events.csv", events_csv)]

@@ -9,14 +9,22 @@ from detector.detail import VIDEO_FLOOR
 from storage.schema.rows import RecordingRow
 from web.components import mount
 from web.context import store
+from web.screens import filters
 from web.widgets import problems_shown
 from workflows import confidence, library
 from workflows.names import MAX_NAME
-from workflows.video import events, recording_details, timelines
+from workflows.video import event_list, recording_details, timelines
+from workflows.video.events import EventFilter, EventOrder
 from workflows.video.timelines import Timeline
 
 IN_HAND, ASKED_FOR = "recording in hand", "recording asked for"
 START_FIELD = "start field"
+ORDERS: dict[EventOrder, str] = {
+    "oldest": "Oldest first",
+    "newest": "Newest first",
+    "longest": "Longest first",
+    "shortest": "Shortest first",
+}
 
 
 def follow_link() -> None:
@@ -83,6 +91,13 @@ def _correct(collection_id: int, timeline: Timeline, opening: str) -> None:
         st.text(effect)
 
 
+def _wanted() -> EventFilter:
+    order = st.selectbox("Order", ORDERS, format_func=ORDERS.__getitem__, key="event_order", bind="query-params")
+    min_seconds = st.number_input("Stayed at least, s", 0, step=5, key="stayed", bind="query-params")
+    only_down = st.checkbox("Only someone down", key="down", bind="query-params")
+    return EventFilter(order, min_seconds, only_down, **filters.days_and_hours("From", "Until"))
+
+
 def show(collection_id: int) -> None:
     timeline = _timeline(collection_id)
     with st.sidebar:
@@ -91,7 +106,7 @@ def show(collection_id: int) -> None:
         min_score = st.slider(
             "Confidence", VIDEO_FLOOR, 1.0, start, 0.01, key=f"events {collection_id} {start}", help=about
         )
-        first = timeline.recordings[0]
+        wanted, first = _wanted(), timeline.recordings[0]
         st.caption(
             f"Times are in {first.time_zone}." + (" The start is a guess." if first.stated_by == "guess" else "")
         )
@@ -101,4 +116,5 @@ def show(collection_id: int) -> None:
     name = library.collections(store())[collection_id]
     # The starts are there so that the list is fetched again when one is corrected.
     starts = [recording_details.start_of(recording) for recording in timeline.recordings]
-    mount("events/events", span=span, collection=name, starts=starts, **events.camera_view(store(), timeline))
+    view = event_list.camera_view(store(), timeline)
+    mount("events/events", span=span, wanted=wanted, collection=name, starts=starts, **view)

@@ -109,6 +109,18 @@ def review_filter(collection_id: int) -> Filter:
         return Filter(collection_id, min_score=confidence_slider("Confidence", collection_id), **_sizes())
 
 
+def days_and_hours(first_label: str, last_label: str) -> dict[str, Any]:
+    days = {
+        f"{end}_day": st.date_input(label, None, "1970-01-01", key=key, format="YYYY-MM-DD", bind="query-params")
+        for end, label, key in (("first", first_label, "from"), ("last", last_label, "until"))
+    }
+    start, end = (
+        column.time_input(label, None, key=f"{end}_time", step=60, bind="query-params")
+        for column, end, label in zip(st.columns(2), ("from", "until"), ("Time from", "Time until"), strict=True)
+    )
+    return {**days, "from_time": start, "until_time": end and end.replace(second=59)}
+
+
 def gallery_filter() -> Filter:
     collections, choices = collections_or_stop(), library.choices(store())
     # The other pages name their collection this way, and ignoring it here would quietly mean all of them.
@@ -123,16 +135,7 @@ def gallery_filter() -> Filter:
         source = _pick("Source", "source", library.source_names(store(), collection))
         frame_state = _pick("Frame state", "frame_state", FRAME_STATES)
         reviewer, model = _pick("Reviewer", "reviewer", choices.reviewers), _pick("Model", "model", choices.models)
-        days: dict[str, Any] = {
-            f"{end}_day": st.date_input(label, None, "1970-01-01", key=key, format="YYYY-MM-DD", bind="query-params")
-            for end, label, key in (("first", "Taken from", "from"), ("last", "Taken until", "until"))
-        }
-        hours: dict[str, Any] = {
-            f"{end}_time": column.time_input(label, None, key=f"{end}_time", step=60, bind="query-params")
-            for column, end, label in zip(st.columns(2), ("from", "until"), ("Time from", "Time until"), strict=True)
-        }
-    if hours["until_time"]:
-        hours["until_time"] = hours["until_time"].replace(second=59)
+        times = days_and_hours("Taken from", "Taken until")
     return Filter(
         collection=collection,
         source=source,
@@ -145,6 +148,5 @@ def gallery_filter() -> Filter:
         reviewer=reviewer,
         model=model,
         **sizes,
-        **days,
-        **hours,
+        **times,
     )

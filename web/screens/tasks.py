@@ -12,9 +12,11 @@ from workflows import tasks
 
 
 @st.fragment(run_every=1)
-def listed(kind: str, show_result: Callable[[int, dict[str, Any]], None] | None = None) -> None:
+def listed(
+    kind: str, show_result: Callable[[int, dict[str, Any]], None] | None = None, collection_id: int | None = None
+) -> None:
     """`show_result` takes a finished task's id and result."""
-    for task in tasks.of_kind(store(), kind):
+    for task in tasks.of_kind(store(), kind, collection_id):
         with st.container(border=True, gap="xsmall", key=f"task-{task.id}"):
             with st.container(horizontal=True, vertical_alignment="center"):
                 heading(task.title)

@@ -12,8 +12,7 @@ from detector.boxes import iou
 from detector.people import People
 from workflows.detection.analysed_frames import PostureReading
 from workflows.live.cap import LIKELY_SCORE
-from workflows.video.events import watched
-from workflows.video.zones import Zone
+from workflows.video.zones import Zone, watched
 
 MOVING_EVERY_S = 0.5
 STILL_EVERY_S = 10.0  # Short enough for the event list to see one visit.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from detector.people import People
 from storage.schema import CORNERS
-from workflows.video.events import OUTSIDE_S, UNSEEN_S
+from workflows.video.spells import OUTSIDE_S, UNSEEN_S
 from workflows.video.zones import Zone
 
 TrailPoint = dict[str, float]

@@ -101,10 +101,12 @@ def _names_a_path(asked: object) -> bool:
     return isinstance(asked, str) and Path(asked).is_absolute()
 
 
-def of_kind(store: Store, kind: str) -> list[Task]:
-    """Newest first."""
+def of_kind(store: Store, kind: str, collection_id: int | None = None) -> list[Task]:
+    """Newest first. With a collection, other collections' are left out."""
     with store.db.read() as db:
-        rows = tasks.of_kind(db, kind)
+        rows = [
+            row for row in tasks.of_kind(db, kind) if not collection_id or row.collection_id in (collection_id, None)
+        ]
     return [Task(row.id, row.title, row.state, row.share, row.note, row.result, row.error) for row in rows]
 
 

@@ -5,7 +5,7 @@ from zoneinfo import available_timezones
 
 from base.errors import BadRequest
 from storage import clock
-from storage.queries import backlog
+from storage.queries import backlog, summaries
 from storage.queries.video import recordings
 from storage.queries.video.zones import add_zone
 from storage.schema.rows import RecordingRow
@@ -88,7 +88,9 @@ def correct(
             for each in moving
         }
         recordings.move(db, values)
-        backlog.mark_stale(db, [each.id for each in moving if each.camera_id != camera_id], "zones")
+        rezoned = [each.id for each in moving if each.camera_id != camera_id]
+        backlog.mark_stale(db, rezoned, "zones")
+        summaries.outdate_sources(db, rezoned)
     refresh(store)
     zones.refresh(store)
 

@@ -1,28 +1,28 @@
 """A camera's recordings laid along the time of day. A place on a timeline is in seconds from its start."""
 
-from bisect import bisect_right
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from math import ceil
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from storage import clock
 from storage.errors import NotFound
-from storage.queries.video import presence, recordings, stretches
+from storage.queries.video import recordings, stretches
 from storage.schema.rows import RecordingRow
 from storage.store import Store
-from workflows.video import zones
+from workflows.video import occupancy
+from workflows.video.occupancy import Occupancy
+from workflows.video.spells import CONFIRMED, HELD_S
 
 # Anything shorter shows as a gap: a camera that was dead all night must not look like two tidy timelines.
 NEW_TIMELINE_AFTER = timedelta(hours=24)
 BINS = 500
-# A live position is stored about every two seconds, unless a frame is.
-STAYED_S = 5
+NARROWEST_BIN_S = 0.1
 TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 604800)
 MOST_TICKS = 9
 
@@ -42,15 +42,27 @@ class Timeline:
     def title(self) -> str:
         return f"{self.time_of_day(0):%Y-%m-%d %H:%M} · {self.recordings[0].camera}"
 
-    @property
+    @cached_property
     def length_s(self) -> float:
         return float(max(self.offset_s(recording) + recording.duration_s for recording in self.recordings))
 
     def offset_s(self, recording: RecordingRow) -> float:
         return float((recording.started_at - self.recordings[0].started_at).total_seconds())
 
+    def place_of(self, time_of_day: datetime) -> float:
+        """Of a time on the camera's clock."""
+        first = self.recordings[0]
+        moment = clock.as_stored(time_of_day.replace(tzinfo=clock.zone_named(first.time_zone)))
+        return float((moment - first.started_at).total_seconds())
+
+    def occupancy(self, store: Store, min_score: float, hurry: bool = False) -> Occupancy:
+        return occupancy.load(store, self.recordings, list(map(self.offset_s, self.recordings)), min_score, hurry)
+
     def time_of_day(self, place_s: float) -> datetime:
         return clock.local(self.recordings[0].started_at, self.recordings[0].time_zone, place_s)
+
+    def clock(self, place_s: float) -> str:
+        return f"{self.time_of_day(place_s):%Y-%m-%d %H:%M:%S}"
 
     def parts(self, from_s: float, to_s: float) -> Iterator[Part]:
         for recording in self.recordings:
@@ -90,66 +102,67 @@ def holding(db: Connection, collection_id: int | None, source_id: int) -> Timeli
 def chart(
     store: Store, collection_id: int | None, source_id: int, view: tuple[float, float] | None, min_score: float
 ) -> dict[str, Any]:
-    """What the timeline draws. Each bin has the most people in one of its frames, and the most confirmed."""
+    """What the timeline draws. `share` is below 1 while some of it has still to be counted.
+
+    A bin has its place, the most people at once in it, the most confirmed, whether it is complete, and its clock.
+    `peak` is the first moment in view with the most people.
+    """
     with store.db.read() as db:
         timeline = holding(db, collection_id, source_id)
-        from_s, to_s = view if view and view[0] < view[1] else (0, max(timeline.length_s, 1e-3))
-        counted = [
-            (timeline.offset_s(recording) + time_s, *counts)
-            for recording, start_s, end_s in timeline.parts(from_s, to_s)
-            for time_s, *counts in _counts(db, (recording, start_s, end_s), min_score)
-        ]
-        offsets = {recording.id: timeline.offset_s(recording) for recording in timeline.recordings}
         unwatched = gaps(db, timeline)
+    from_s, to_s = view if view and view[0] < view[1] else (0, max(timeline.length_s, 1e-3))
+    present = timeline.occupancy(store, min_score, hurry=True)
+    edges = np.linspace(from_s, to_s, int(np.clip((to_s - from_s) / NARROWEST_BIN_S, 1, BINS)) + 1)
+    # A count rises only where a spell begins.
+    moments = np.union1d(edges[:-1], (starts := present.spells["from_s"])[(from_s <= starts) & (starts < to_s)])
+    people, confirmed = _at_once(timeline, present, moments)
+    most = (np.maximum.reduceat(column, moments.searchsorted(edges[:-1])).tolist() for column in (people, confirmed))
+    places_s = edges[:-1].tolist()
+    bins = zip(places_s, *most, _complete(present, edges).tolist(), map(timeline.clock, places_s), strict=True)
+    # A bin is in a gap if both its edges fall between the same gap's ends.
+    after, before = np.ravel(unwatched).searchsorted(edges[:-1], "right"), np.ravel(unwatched).searchsorted(edges[1:])
+    is_gap, peak_s = (after == before) & (after % 2 == 1), float(moments[people.argmax()])
     return {
         "id": timeline.id,
         "length_s": timeline.length_s,
         "view": (from_s, to_s),
         "recordings": [
-            {"id": each.id, "offset_s": offsets[each.id], "duration_s": each.duration_s} for each in timeline.recordings
+            {"id": each.id, "offset_s": timeline.offset_s(each), "duration_s": each.duration_s}
+            for each in timeline.recordings
         ],
         "gaps": unwatched,
-        "bins": _binned(counted, from_s, to_s),
+        "bins": [each for each, hidden in zip(bins, is_gap, strict=True) if each[1] or not hidden],
+        "bin_s": edges[1] - edges[0],
+        "peak": {"people": int(people.max()), "place_s": peak_s, "clock": timeline.clock(peak_s)},
         "ticks": _ticks(timeline, from_s, to_s),
+        "share": present.share,
     }
 
 
-def unpictured(db: Connection, part: Part, min_score: float) -> list[presence.Unpictured]:
-    """Who is known to have been there at moments of which there is no picture."""
-    recording, from_s, to_s = part
-    seen = presence.unpictured(db, recording.id, from_s, to_s, min_score)
-    drawn, size_wh = zones.of_camera(db, recording.camera_id), (recording.width, recording.height)
-    left_out = zones.left_out(drawn, np.array([each.xyxy for each in seen]), size_wh)
-    return [each for each, out in zip(seen, left_out, strict=True) if not out or each.state != "waiting"]
+def _at_once(timeline: Timeline, present: Occupancy, moments: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The people at each moment, and the confirmed. Files that overlap show the same people, and are not added up."""
+    ends_s: list[float] = []
+    lanes = []
+    for recording in timeline.recordings:
+        start_s = timeline.offset_s(recording)
+        lanes.append(lane := next((lane for lane, end_s in enumerate(ends_s) if end_s <= start_s), len(ends_s)))
+        ends_s[lane : lane + 1] = [start_s + recording.duration_s + HELD_S]
+    counts, spells = np.zeros((2, len(moments)), np.intp), present.spells
+    for lane in range(len(ends_s)):
+        own = np.take(lanes, present.recording) == lane
+        for row, chosen in enumerate((own, own & (spells["state"] == CONFIRMED))):
+            came, went = (
+                np.sort(spells[name][chosen]).searchsorted(moments, "right") for name in ("from_s", "until_s")
+            )
+            counts[row] = np.maximum(counts[row], came - went)
+    return counts
 
 
-def _counts(db: Connection, part: Part, min_score: float) -> list[Sequence[Any]]:
-    """As `presence.counts`, with the frames that were trimmed and the stays between stored frames."""
-    recording, from_s, to_s = part
-    seen = unpictured(db, part, min_score)
-    frames: Sequence[Sequence[Any]] = presence.counts(db, recording.id, from_s, to_s, min_score)
-    trimmed = _tally([(each.time_s, each.state) for each in seen if each.trimmed], lambda _: False)
-    step_s, times = max((to_s - from_s) / BINS, 0.5), [time_s for time_s, *_ in frames]
-    framed = {time_s // step_s for time_s, *_ in [*frames, *trimmed]}
-    stays = [(step * step_s, state) for step, state in _stays(seen, step_s) if step not in framed]
-    # With no picture there is nothing to complete, so the frame before speaks for them.
-    is_complete = [False, *(complete for _, complete, *_ in frames)]
-    return [*frames, *trimmed, *_tally(stays, lambda time_s: is_complete[bisect_right(times, time_s)])]
-
-
-def _stays(seen: Sequence[presence.Unpictured], step_s: float) -> Iterator[tuple[int, str]]:
-    """Each step of time that lies between two close sightings of one person, with their state."""
-    last_s: dict[int, float] = {}
-    for each in (each for each in seen if not each.trimmed):
-        if each.time_s - (since_s := last_s.get(each.track, each.time_s)) <= STAYED_S:
-            yield from ((step, each.state) for step in range(ceil(since_s / step_s), ceil(each.time_s / step_s)))
-        last_s[each.track] = each.time_s
-
-
-def _tally(seen: Sequence[tuple[float, str]], is_complete: Callable[[float], bool]) -> list[Sequence[Any]]:
-    people = Counter(time_s for time_s, _ in seen)
-    confirmed = Counter(time_s for time_s, state in seen if state == "confirmed")
-    return [(time_s, is_complete(time_s), count, confirmed[time_s]) for time_s, count in people.items()]
+def _complete(present: Occupancy, edges: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """With no frame in a bin there is nothing to complete, so the frame before speaks for it."""
+    time_s, complete = present.progress["time_s"], np.append(False, present.progress["complete"])
+    open_so_far = np.append(0, np.cumsum(~complete))
+    return open_so_far[time_s.searchsorted(edges[1:]) + 1] == open_so_far[time_s.searchsorted(edges[:-1], "right")]
 
 
 def gaps(db: Connection, timeline: Timeline) -> list[tuple[float, float]]:
@@ -171,16 +184,6 @@ def gaps(db: Connection, timeline: Timeline) -> list[tuple[float, float]]:
         for from_s, to_s in each.lost or ()
     ]
     return [(from_s, to_s) for from_s, to_s in recordings.joined([*found, *lost])]
-
-
-def _binned(counted: Sequence[tuple[Any, ...]], from_s: float, to_s: float) -> list[tuple[float, int, int, bool]]:
-    """Place, people, confirmed, and whether all its frames are complete, for each bin that has a frame."""
-    if not counted:
-        return []
-    place_s, complete, people, confirmed = np.array(sorted(counted), float).T
-    firsts = np.unique(((place_s - from_s) / (to_s - from_s) * BINS).astype(int), return_index=True)[1]
-    most = (np.maximum.reduceat(column, firsts).astype(int).tolist() for column in (people, confirmed))
-    return list(zip(place_s[firsts].tolist(), *most, (np.minimum.reduceat(complete, firsts) > 0).tolist(), strict=True))
 
 
 def _ticks(timeline: Timeline, from_s: float, to_s: float) -> list[tuple[float, str]]:

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from base.errors import BadRequest
 from storage.errors import NotFound
-from storage.queries import backlog
+from storage.queries import backlog, summaries
 from storage.queries.video import recordings, zones
 from storage.queries.video.zones import ZoneBoxRow
 from storage.schema import corners_of
@@ -21,6 +21,7 @@ from storage.store import Store
 from workflows.names import checked_name
 
 MAX_ZONES = 50
+LONGEST_STAY_S = 86_400
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -28,11 +29,13 @@ class Zone(BaseModel):
     """`points` are shares of the picture's width and height. A zone that is not watched is left out.
 
     A zone is known by its shape and kind, so a change that is sent twice is made once. Without a name it is numbered.
+    A live camera alerts on someone who has been in a watched zone for `stay_s`.
     """
 
     name: str = ""
     watched: bool
     points: Annotated[list[tuple[Share, Share]], Field(min_length=3, max_length=200)]
+    stay_s: Annotated[float, Field(ge=0, le=LONGEST_STAY_S)] = 0
 
     def holds(self, xyxy: ArrayLike, size_wh: tuple[int, int]) -> NDArray[np.bool_]:
         x1, _, x2, y2 = np.reshape(xyxy, (-1, 4)).T
@@ -41,8 +44,15 @@ class Zone(BaseModel):
         return np.asarray(shapely.intersects_xy(shapely.Polygon(self.points), *feet))
 
 
+WHOLE_VIEW = Zone(name="Whole view", watched=True, points=[(0, 0), (1, 0), (1, 1), (0, 1)])
+
+
+def watched(drawn: Sequence[Zone]) -> list[Zone]:
+    return [zone for zone in drawn if zone.watched] or [WHOLE_VIEW]
+
+
 def of_camera(db: Connection, camera_id: int) -> list[Zone]:
-    return [Zone(name=row.name, watched=row.watched, points=row.points) for row in zones.of_camera(db, camera_id)]
+    return [Zone.model_validate(row, from_attributes=True) for row in zones.of_camera(db, camera_id)]
 
 
 def left_out(drawn: Sequence[Zone], xyxy: ArrayLike, size_wh: tuple[int, int]) -> NDArray[np.bool_]:
@@ -79,12 +89,12 @@ def save(store: Store, camera_id: int, drawn: Sequence[Zone]) -> None:
     refresh(store)
 
 
-def rename(store: Store, camera_id: int, zone: Zone) -> None:
-    """Give the stored zone of this shape this one's name."""
+def change(store: Store, camera_id: int, zone: Zone) -> None:
+    """Give the stored zone of this shape this one's name and stay."""
     with store.db.write() as db:
         if not (found := _stored_as(db, camera_id, zone)):
             raise NotFound("That zone has been deleted.")
-        zones.rename(db, found[0], checked_name(zone.name))
+        zones.change(db, found[0], name=checked_name(zone.name), stay_s=zone.stay_s)
 
 
 def remove(store: Store, camera_id: int, zone: Zone) -> None:
@@ -96,8 +106,10 @@ def remove(store: Store, camera_id: int, zone: Zone) -> None:
 
 
 def _outdate(db: Connection, camera_id: int, zone: Zone) -> None:
+    source_ids = [recording.id for recording in recordings.listed(db, None, camera_id)]
+    summaries.outdate_sources(db, source_ids)
     if not zone.watched:
-        backlog.mark_stale(db, [recording.id for recording in recordings.listed(db, None, camera_id)], "zones")
+        backlog.mark_stale(db, source_ids, "zones")
 
 
 def refresh(store: Store) -> None:

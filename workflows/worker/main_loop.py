@@ -25,6 +25,7 @@ from workflows.detection.networks import Networks
 from workflows.footage import saved_frames, shared_folder
 from workflows.tasks import own_process
 from workflows.tasks.kinds import KINDS
+from workflows.video import occupancy
 from workflows.worker import machines, queues
 from workflows.worker.queues import WorkQueue
 
@@ -123,4 +124,5 @@ def _do_chores(store: Store, networks: Networks, changed: threading.Event) -> No
                 idle = not jobs.waiting(db, 1)
             if idle:
                 read_confirmed(store, networks)
+                occupancy.catch_up(store)
         changed.wait(CHORES_AGAIN_S)

@@ -2,16 +2,20 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, false, func, select, true
+from sqlalchemy import ColumnElement, Connection, Row, case, exists, false, func, select, true
 
-from storage.queries.filters import reaches
+from storage.queries.filters import reaches, unindexed
 from storage.queries.video.live import STATE_ORDER
 from storage.schema import CORNERS, Corners, boxes, frames, one_of, proposals, verdicts
 from storage.schema.live import live_sightings
 from storage.schema.rows import BoxRow
+
+# A later one outranks an earlier.
+PRESENT_STATES = ("waiting", "unsure", "confirmed")
 
 
 class TimedBoxRow(BoxRow, Protocol):
@@ -19,14 +23,15 @@ class TimedBoxRow(BoxRow, Protocol):
 
 
 class Unpictured(NamedTuple):
-    """A live sighting with no frame. `lead` is a box that shows the same person, if any is left."""
+    """A live sighting with no frame. `lead_id` is a box that shows the same person, or 0 if none is left."""
 
     time_s: float
     track: int
     state: str
+    score: float
     xyxy: Corners
     trimmed: bool
-    lead: BoxRow | None
+    lead_id: int
 
 
 def _likely(min_score: float) -> ColumnElement[bool]:
@@ -41,7 +46,7 @@ def _likely(min_score: float) -> ColumnElement[bool]:
     clear = reaches(boxes.c.score, min_score) | exists().where(*of_track, reaches(lead.c.score, min_score))
     # The picture with the track's best score may have been trimmed.
     clear |= exists().where(live_sightings.c.track == boxes.c.track, reaches(live_sightings.c.score, min_score))
-    return (boxes.c.state == "waiting") & clear
+    return (boxes.c.state == "waiting") & (boxes.c.part == false()) & clear
 
 
 def _between(source_id: int, from_s: float, to_s: float) -> list[ColumnElement[bool]]:
@@ -59,34 +64,59 @@ def people(db: Connection, source_id: int, from_s: float, to_s: float, min_score
     return db.execute(query.where(*_between(source_id, from_s, to_s)).order_by(frames.c.time_s, boxes.c.id)).all()
 
 
-def unpictured(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> list[Unpictured]:
-    """As `people`, but zones that are left out are not applied. Each takes the verdict on its track's boxes."""
-    seen = live_sightings.c
-    own = seen.source_id == source_id
-    by_track = select(seen.track, reaches(func.max(seen.score), min_score)).where(own).group_by(seen.track)
-    if not (likely := dict(db.execute(by_track).all())):
-        return []
-    edited = _edited_tracks(db, source_id)
-    leads = _leads(db, {*likely, *(track for _, tracks in edited.values() for track in tracks)}, min_score)
+def _period(source_id: int, from_s: float, to_s: float) -> list[ColumnElement[bool]]:
+    return [frames.c.source_id == source_id, frames.c.time_s >= from_s, frames.c.time_s < to_s]
 
-    def is_present(first_track: int, track: int) -> bool:
-        if not (lead := leads.get(track)):
-            return bool(likely[first_track])
-        return bool(likely[first_track] or lead.likely if lead.state == "waiting" else lead.state != "rejected")
 
-    wanted = one_of(seen.track, [track for track in likely if track in edited or is_present(track, track)])
-    query = select(*seen["time_s", "track", "trimmed", *CORNERS]).where(own, wanted, seen.time_s.between(from_s, to_s))
-    found = []
-    for time_s, first_track, trimmed, x1, y1, x2, y2 in db.execute(query.order_by(seen.time_s)):
-        track = first_track
-        if first_track in edited:
-            times, tracks = edited[first_track]
-            track = tracks[max(bisect_right(times, time_s) - 1, 0)]
-            if not is_present(first_track, track):
-                continue
-        lead = leads.get(track)
-        found.append(Unpictured(time_s, track, lead.state if lead else "waiting", (x1, y1, x2, y2), trimmed, lead))
-    return found
+def progress(db: Connection, source_id: int, from_s: float, to_s: float) -> Iterable[Row[Any]]:
+    """Each frame's time, in order, and whether it is complete."""
+    query = select(frames.c.time_s, frames.c.state == "complete").where(*_period(source_id, from_s, to_s))
+    return db.execute(query.order_by(frames.c.time_s))
+
+
+def sightings(
+    db: Connection, source_id: int, from_s: float, to_s: float, postures: Sequence[str]
+) -> Iterable[Row[Any]]:
+    """The boxes that may be people at any confidence: time, track, id, state, score, posture and corners.
+
+    A state is its place in PRESENT_STATES. A posture is its place in `postures`, or -1 where it was not read.
+    """
+    state = case({name: code for code, name in enumerate(PRESENT_STATES)}, value=boxes.c.state)
+    read = case({name: code for code, name in enumerate(postures)}, value=boxes.c.posture, else_=-1)
+    posture = case((boxes.c.read_posture.is_(None) & (boxes.c.posture == "unknown"), -1), else_=read)
+    track = func.coalesce(boxes.c.track, -func.abs(boxes.c.id))
+    columns: list[Any] = [frames.c.time_s, track, boxes.c.id, state, boxes.c.score, posture, *boxes.c[*CORNERS]]
+    unjudged = (boxes.c.state == "waiting") & (boxes.c.left_out == false()) & (boxes.c.part == false())
+    person = unindexed(unjudged | boxes.c.state.in_(PRESENT_STATES[1:])), boxes.c.shown == true()
+    return db.execute(select(*columns).join_from(frames, boxes).where(*_period(source_id, from_s, to_s), *person))
+
+
+class UnpicturedReader:
+    """A live recording's sightings with no frame. Each takes the verdict on its track's boxes."""
+
+    def __init__(self, db: Connection, source_id: int) -> None:
+        self._db, self._source_id = db, source_id
+
+    @cached_property
+    def _edited(self) -> dict[int, tuple[list[float], list[int]]]:
+        return _edited_tracks(self._db, self._source_id)
+
+    def _track_now(self, first_track: int, time_s: float) -> int:
+        times, tracks = self._edited.get(first_track, ([], [first_track]))
+        return tracks[max(bisect_right(times, time_s) - 1, 0)]
+
+    def between(self, from_s: float, to_s: float) -> list[Unpictured]:
+        """All but the rejected. Zones that are left out are not applied."""
+        seen = live_sightings.c
+        query = select(*seen["time_s", "track", "score", "trimmed", *CORNERS]).filter_by(source_id=self._source_id)
+        rows = self._db.execute(query.where(seen.time_s >= from_s, seen.time_s < to_s)).all()
+        tracks = [self._track_now(row.track, row.time_s) for row in rows]
+        leads, found = _leads(self._db, set(tracks)), []
+        for (time_s, _, score, trimmed, x1, y1, x2, y2), track in zip(rows, tracks, strict=True):
+            lead_id, state = leads.get(track, (0, "waiting"))
+            if state != "rejected":
+                found.append(Unpictured(time_s, track, state, score, (x1, y1, x2, y2), trimmed, lead_id))
+        return found
 
 
 def _edited_tracks(db: Connection, source_id: int) -> dict[int, tuple[list[float], list[int]]]:
@@ -104,18 +134,11 @@ def _edited_tracks(db: Connection, source_id: int) -> dict[int, tuple[list[float
     return dict(edited)
 
 
-def _leads(db: Connection, track_ids: set[int], min_score: float) -> dict[int, Row[Any]]:
-    query = select(boxes, reaches(boxes.c.score, min_score).label("likely"))
+def _leads(db: Connection, track_ids: set[int]) -> dict[int, tuple[int, str]]:
+    query = select(*boxes.c["track", "id", "state"])
     query = query.where(one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None), boxes.c.lead == true())
-    return {box.track: box for box in sorted(db.execute(query), key=lambda box: -STATE_ORDER.index(box.state))}
-
-
-def counts(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> Sequence[Row[Any]]:
-    """For each frame: its time, whether it is complete, its people, and the confirmed among them."""
-    tallies: list[Any] = [func.count(boxes.c.id), func.count().filter(boxes.c.state == "confirmed")]
-    query = select(*[frames.c.time_s, frames.c.state == "complete", *tallies])
-    query = query.outerjoin_from(frames, boxes, _present(min_score)).where(*_between(source_id, from_s, to_s))
-    return db.execute(query.group_by(frames.c.time_s, frames.c.state).order_by(frames.c.time_s)).all()
+    ranked = sorted(db.execute(query), key=lambda box: -STATE_ORDER.index(box.state))
+    return {track: (box_id, state) for track, box_id, state in ranked}
 
 
 def unjudged(db: Connection, source_id: int, from_s: float, to_s: float, min_score: float) -> Sequence[BoxRow]:

@@ -30,8 +30,8 @@ def add_zone(db: Connection, camera_id: int, **values: Any) -> None:
     db.execute(zones.insert().values(camera_id=camera_id, **values))
 
 
-def rename(db: Connection, zone_id: int, name: str) -> None:
-    db.execute(update(zones).filter_by(id=zone_id).values(name=name))
+def change(db: Connection, zone_id: int, **values: Any) -> None:
+    db.execute(update(zones).filter_by(id=zone_id).values(values))
 
 
 def remove(db: Connection, zone_id: int) -> None:

@@ -23,7 +23,7 @@ from workflows.live.feeds.feed import FeedEnded, LiveFrame
 from workflows.live.setup import Setup
 from workflows.model_choice import Models
 from workflows.review import views
-from workflows.video import events, timelines, zones
+from workflows.video import event_list, events, timelines, zones
 from workflows.video.player import Span
 
 NOON = datetime(2026, 5, 3, 12).timestamp()
@@ -151,7 +151,7 @@ def test_trimming_takes_pictures_and_leaves_every_event_and_count(store, run, st
     for size in (400_000, 1):
         cap.trim(store, size)
         assert visits(store) == before and timelines.chart(store, None, source, None, 0.25) == chart
-    items = events.page(store, Span(None, source, 0.25), 0)["items"]
+    items = event_list.page(store, Span(None, source, 0.25), 0)["items"]
     assert len(stored(store)[1]) == 1 and {bool(item["card"]) for item in items} == {True, False}
 
 

@@ -44,10 +44,10 @@ def test_a_change_to_one_zone_is_made_once_and_leaves_the_others(store):
     for _ in range(2):
         zones.save(store, camera, [first])
         zones.save(store, camera, [second])
-        zones.rename(store, camera, renamed)
+        zones.change(store, camera, renamed)
     assert [zone.name for zone in zones.listed(store, camera)] == ["Yard", "Zone 2"]
     for _ in range(2):
         zones.remove(store, camera, first)
     with pytest.raises(UserError, match="has been deleted"):
-        zones.rename(store, camera, renamed)
+        zones.change(store, camera, renamed)
     assert [zone.name for zone in zones.listed(store, camera)] == ["Zone 2"]

@@ -12,7 +12,7 @@ from tests.support.fixtures import act, box_rows, record
 from workflows import tasks
 from workflows.footage.ingest import Destination, camera_name
 from workflows.review import next_crops
-from workflows.video import clips, events, player, recording_details, timelines, zones
+from workflows.video import clips, event_list, events, player, recording_details, timelines, zones
 from workflows.video.player import Span
 
 RIGHT_HALF = [(0.5, 0), (1, 0), (1, 1), (0.5, 1)]
@@ -100,7 +100,7 @@ def test_events_say_who_entered_which_zone_when_and_for_how_long(store):
     act(store, "confirm", video.frames[0], video.tracks[1][0], whole=True)
     act(store, "reject", video.frames[0], video.tracks[2][0], whole=True)
     draw(store, video, name="=cmd|yard", watched=True)
-    events.write_csv(store, span(video), text := io.StringIO())
+    event_list.write_csv([events.search(store, span(video))], text := io.StringIO())
     (row,) = csv.DictReader(io.StringIO(text.getvalue().lstrip("\ufeff")))
     assert [row[name] for name in ("verdict", "zone", "entered", "seconds")] == [
         "confirmed", "'=cmd|yard", "2026-05-03 22:00:02+02:00", "2.0"
@@ -108,14 +108,14 @@ def test_events_say_who_entered_which_zone_when_and_for_how_long(store):
 
 
 def csv_rows(store, video, min_score=0.25):
-    events.write_csv(store, Span(video.collection, video.source, min_score), text := io.StringIO())
+    event_list.write_csv([events.search(store, Span(video.collection, video.source, min_score))], text := io.StringIO())
     return csv.DictReader(io.StringIO(text.getvalue().lstrip("\ufeff")))
 
 
 def test_events_say_what_was_not_watched_and_no_gap_is_a_row(store):
     video = record(store, {1: walker}, name="ch01_20260503_220000.mp4")
     record(store, {1: walker}, name="ch01_20260503_220100.mp4", analysed=range(4))
-    listed = events.page(store, span(video), 0)
+    listed = event_list.page(store, span(video), 0)
     assert (listed["total"], listed["unwatched_s"]) == (2, 58)
     assert [(gap["from_s"], gap["to_s"], gap["guessed"]) for gap in listed["gaps"]] == [(5, 60, False), (62, 65, False)]
     gaps = "{0}00:05+02:00 to {0}01:00+02:00; {0}01:02+02:00 to {0}01:05+02:00".format("2026-05-03 22:")
@@ -129,7 +129,7 @@ def test_a_guessed_start_marks_its_events_until_it_is_corrected(store):
     video = record(store, {1: walker})
 
     def marks():
-        return events.page(store, span(video), 0)["items"][0]["guessed"], next(csv_rows(store, video))["clock"]
+        return event_list.page(store, span(video), 0)["items"][0]["guessed"], next(csv_rows(store, video))["clock"]
 
     assert marks() == (True, "guessed")
     recording_details.correct(store, video.collection, video.source, "2026-03-08 01:00:00", "UTC", "Gate", True)

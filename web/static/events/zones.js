@@ -30,12 +30,15 @@ export class ZoneEditor {
     this.svg.setAttribute("viewBox", "0 0 1 1");
     this.svg.setAttribute("preserveAspectRatio", "none");
     this.svg.onclick = (event) => this.#corner(event);
+    this.heat = h("img.heat", { alt: "Where people walked: blue for few, yellow for most", "data-testid": "heat" });
+    this.showsHeat = h("input", { type: "checkbox", checked: true, onchange: () => this.showHeat(this.heatMap) });
+    this.showHeat(null);
     this.view = h("div.view", { tabIndex: -1, "data-testid": "view" });
     this.tools = h("div.bar");
     this.list = h("section");
     this.problem = h("div.problem", { role: "alert" });
     this.status = h("p.quiet", { role: "status" });
-    this.el = h("section", this.tools, this.view, this.list, this.status, this.problem);
+    this.el = h("section", this.tools, this.view, h("label.bar", this.showsHeat, "Where they walked", h("span.quiet", "few"), h("span.ramp"), h("span.quiet", "most")), this.list, this.status, this.problem);
     const keys = [{ keys: ["Enter"], run: () => this.#finish() }, { keys: ["Esc"], run: () => this.#setDraft(null) }];
     listen(this.el, signal, () => (this.#draft ? keys : []));
   }
@@ -48,6 +51,12 @@ export class ZoneEditor {
     this.#zones = zones;
     this.image.src = frame ? url(`frames/${frame}/thumbnail`) : "";
     this.#draw();
+  }
+
+  showHeat(heatMap) {
+    this.heatMap = heatMap;
+    this.heat.hidden = !heatMap || !this.showsHeat.checked;
+    if (heatMap) this.heat.src = heatMap;
   }
 
   #corner({ clientX, clientY }) {
@@ -97,14 +106,18 @@ export class ZoneEditor {
   }
 
   #row(zone) {
-    const rename = ({ target }) => {
-      target.value = target.value.trim() || zone.name;
-      this.#save("rename_zone", { ...zone, name: target.value });
+    // From both fields, since the other's change may still be on its way.
+    const onchange = () => {
+      name.value = name.value.trim() || zone.name;
+      if (stay.reportValidity()) this.#save("change_zone", { ...zone, name: name.value, stay_s: Number(stay.value) });
     };
-    const name = h("input.grow", { value: zone.name, maxLength: 100, "aria-label": "Zone name", onchange: rename, onkeydown: (event) => event.stopPropagation() });
+    const field = { onchange, onkeydown: (event) => event.stopPropagation() };
+    const name = h("input.grow", { value: zone.name, maxLength: 100, "aria-label": "Zone name", ...field });
+    const stay = h("input.stay", { type: "number", min: 0, max: 86400, step: "any", value: zone.stay_s, ...field });
+    const title = "A live camera alerts once someone has stayed this long, and such visits are flagged. 0 alerts on entry.";
     // The next zone's button may have moved under the second click of a double click.
     const remove = ({ detail }) => detail < 2 && this.#save("delete_zone", zone);
-    return h("div.bar", name, h("span.quiet", zone.watched ? "Watched" : "Left out"), button("Delete", remove));
+    return h("div.bar", name, zone.watched ? h("label.bar", { title }, "Alert after", stay, "s") : h("span.quiet", "Left out"), button("Delete", remove));
   }
 
   #draw() {
@@ -116,12 +129,15 @@ export class ZoneEditor {
     fill(this.svg, zones.map(({ points, watched }) => shape("polygon", points, watched ? "" : "out")), draft && shape("polyline", draft.points));
     const middle = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
     const names = zones.map(({ name, points }) => placed(h("span", name), middle(points)));
-    fill(this.view, this.image, this.svg, names, draft?.points.map((point) => placed(h("i"), point)));
+    fill(this.view, this.image, this.heat, this.svg, names, draft?.points.map((point) => placed(h("i"), point)));
     this.view.classList.toggle("drawing", Boolean(draft));
     // Not for nothing, which would drop a name that is being typed.
     const listed = JSON.stringify([this.camera, this.#zones]);
+    const shapes = JSON.stringify([this.camera, this.#zones.map(({ points }) => points)]);
     if (listed === this.listed) return;
     this.listed = listed;
+    if (this.list.matches(":focus-within") && shapes === this.shapes) return;
+    this.shapes = shapes;
     fill(this.list, this.#zones.length ? this.#zones.map((zone) => this.#row(zone)) : h("p.quiet", "With no zone, the whole view is watched."));
   }
 }

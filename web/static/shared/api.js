@@ -12,6 +12,8 @@ export const url = (path) => new URL(`../../${path}`, import.meta.url).href;
 /** `place` is `{frame}` or `{frame, box}`, and `collection` is a name. */
 export const linkToReview = (place, collection) => `${url("../review")}?${new URLSearchParams({ ...place, ...(collection && { collection }) })}`;
 
+export const linkToLookalikes = (box, collection) => `${url("../gallery")}?${new URLSearchParams({ like: box, ...(collection && { in: collection }) })}`;
+
 let leftAt = 0;
 
 /** Not at each refusal, which would begin the reload afresh. */

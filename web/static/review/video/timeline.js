@@ -1,12 +1,20 @@
 // People present over the time of day. A click seeks, and the wheel zooms.
-import { h } from "../../shared/dom.js";
+import { counted, h } from "../../shared/dom.js";
 import { cleared, onResize, onWheel } from "../../shared/canvas/viewport.js";
 import { MARK_COLOUR } from "../frame/overlay.js";
 
-const HEIGHT = 54;
-const BARS = [2, 32];
-const STRIP = [34, 38];
+const HEIGHT = 66;
+const BARS = [15, 44];
+const STRIP = [46, 50];
+const TEXT_Y = 11;
 const SHORTEST_VIEW_S = 5;
+
+/** Above the bars, from `x` on or else up to it, so that a leading ▼ stays on its place. */
+function caption(context, text, x, width) {
+  const length = context.measureText(text).width;
+  if (x + length < width) context.fillText(text, Math.max(x - 5, 0), TEXT_Y);
+  else context.fillText(text.replace(/^▼ (.*)/, "$1 ▼"), Math.max(Math.min(x + 5, width) - length, 0), TEXT_Y);
+}
 
 export class Timeline {
   chart = null;
@@ -14,11 +22,20 @@ export class Timeline {
   /** The stretch that has been seen since the last jump, which is what Enter completes. */
   played = null;
   marked = null;
+  #hovered = null;
+  #askedAgainFor = null;
 
   constructor(signal, { seek, zoom }) {
     const placeOf = (event) => this.chart.view[0] + (event.offsetX / this.el.clientWidth) * (this.chart.view[1] - this.chart.view[0]);
     const title = "Bars: people present, solid where confirmed. Outlined: the stretch to complete. Line below: complete. Hatched: not analysed. The wheel zooms.";
-    this.el = h("canvas.timeline", { role: "img", "aria-label": "Timeline", title, "data-testid": "timeline", onclick: (event) => this.chart && seek(placeOf(event)) });
+    const hover = (place) => {
+      this.#hovered = place;
+      this.draw();
+    };
+    const onclick = (event) => this.chart && seek(this.#isOnPeak(event) ? this.chart.peak.place_s : placeOf(event));
+    const mouse = { onclick, onmousemove: (event) => this.chart && hover(this.#isOnPeak(event) ? null : placeOf(event)), onmouseleave: () => hover(null) };
+    this.el = h("canvas.timeline", { role: "img", "aria-label": "Timeline", title, "data-testid": "timeline", ...mouse });
+    this.askAgain = ({ view, length_s }) => zoom(view[0] <= 0 && view[1] >= length_s ? null : view);
     const zoomBy = (closer, event) => {
       if (!this.chart) return;
       const [at, { view, length_s }] = [placeOf(event), this.chart];
@@ -48,15 +65,19 @@ export class Timeline {
     context.font = `11px ${style.fontFamily}`;
 
     if (this.played) block(ink, 0.16, ...this.played, [0, STRIP[1]]);
-    const most = Math.max(...chart.bins.map(([, people]) => people), 3);
+    const most = Math.max(chart.peak.people, 3);
     const upTo = (count) => [BARS[1] - (count / most) * (BARS[1] - BARS[0]), BARS[1]];
-    const widest = Math.max((chart.view[1] - chart.view[0]) / 400, 1);
-    chart.bins.forEach(([place, people, confirmed, complete], index) => {
-      const end = Math.min(chart.bins[index + 1]?.[0] ?? Infinity, place + widest);
-      block(accent, 0.35, place, end, upTo(people));
-      block(accent, 1, place, end, upTo(confirmed));
-      if (complete) block(good, 1, place, end, STRIP);
-    });
+    for (const [place, people, confirmed, complete] of chart.bins) {
+      block(accent, 0.35, place, place + chart.bin_s, upTo(people));
+      block(accent, 1, place, place + chart.bin_s, upTo(confirmed));
+      if (complete) block(good, 1, place, place + chart.bin_s, STRIP);
+    }
+    for (const count of [most, Math.floor(most / 2)]) {
+      const [y] = upTo(count);
+      block(ink, 0.2, ...chart.view, [y, y + 1]);
+      context.globalAlpha = 0.8;
+      context.fillText(count, 3, y + 10);
+    }
     for (const gap of chart.gaps) this.#hatch(context, bad, ...gap.map(x).map((edge) => Math.min(Math.max(edge, 0), width)));
     for (const [place, label] of chart.ticks) {
       block(ink, 0.7, place, place, [STRIP[1], HEIGHT - 4]);
@@ -68,7 +89,27 @@ export class Timeline {
     }
     if (this.marked !== null) block(MARK_COLOUR, 1, this.marked, this.marked + (5 / width) * (chart.view[1] - chart.view[0]), [0, HEIGHT]);
     if (this.place !== null) block(ink, 1, this.place, this.place + (2 / width) * (chart.view[1] - chart.view[0]), [0, HEIGHT]);
-    Object.assign(el.dataset, { gaps: chart.gaps.length, length: chart.length_s, played: this.played ?? "" });
+    const { people, place_s, clock } = chart.peak;
+    const peak = chart.share < 1 ? `Counting, ${Math.floor(chart.share * 100)}%` : people ? `▼ Peak: ${counted(people, "person", "people")} at ${clock}` : "";
+    const hovered = this.#hoverText();
+    if (this.#hovered !== null) block(ink, 0.5, this.#hovered, this.#hovered, [BARS[0], STRIP[1]]);
+    Object.assign(context, { fillStyle: ink, globalAlpha: 1 });
+    caption(context, hovered || peak, x(hovered ? this.#hovered : place_s), width);
+    el.ariaLabel = `Timeline ${peak.replace("▼", "·")}`.trim();
+    Object.assign(el.dataset, { gaps: chart.gaps.length, length: chart.length_s, played: this.played ?? "", peak: people, hovered });
+    if (chart.share < 1 && chart !== this.#askedAgainFor) this.askAgain((this.#askedAgainFor = chart));
+  }
+
+  #isOnPeak({ offsetY }) {
+    return offsetY < BARS[0] && this.chart.peak.people > 0;
+  }
+
+  #hoverText() {
+    if (this.#hovered === null) return "";
+    const bin = this.chart.bins.find(([place]) => place <= this.#hovered && this.#hovered < place + this.chart.bin_s);
+    if (!bin) return "Not analysed";
+    const [, people, confirmed, , clock] = bin;
+    return `${counted(people, "person", "people")}${confirmed ? `, ${confirmed} confirmed` : ""} at ${clock}`;
   }
 
   #hatch(context, colour, left, right) {
@@ -84,7 +125,7 @@ export class Timeline {
     Object.assign(context, { strokeStyle: colour, fillStyle: colour, globalAlpha: 0.45 });
     context.stroke();
     context.globalAlpha = 1;
-    if (right - left > 80) context.fillText("Not analysed", (left + right) / 2 - 32, 23);
+    if (right - left > 80) context.fillText("Not analysed", (left + right) / 2 - 32, 34);
     context.restore();
   }
 }
