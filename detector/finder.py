@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from detector.detail import Detail
 from detector.people import People
 from detector.search.passes import find_in_frames, find_people
-from detector.search.tuned import TunedNetwork
+from detector.search.tuned import Pictures, StockSearch, TunedNetwork
 from models.engines.choice import open_engine
 from models.engines.engine import Engine, Notify, keeping_uploads
 from models.tuning import base_of, read_tuning
@@ -56,8 +56,7 @@ class Finder:
         Returns one box a person, highest score first and down to `FLOOR`, in the picture's pixels and clipped to it.
         Their number has no cap, and no earlier call bears on them. Raises ValueError for another array or detail.
         """
-        people = find_people(self._engine, rgb, detail)
-        return self._tuned.add_to(people, rgb, detail, in_video=False) if self._tuned else people
+        return self._with_tuned(lambda some: [find_people(self._engine, one, detail) for one in some], [rgb], detail)[0]
 
     def batches(self, frames: Iterator["VideoFrame"], detail: Detail) -> Iterator[list["VideoFrame"]]:
         """A video's frames, in the groups that `find_in_video` is fastest on."""
@@ -72,7 +71,9 @@ class Finder:
 
         At "auto", a tile that has not changed since an earlier frame of this call keeps that frame's boxes.
         """
-        found = find_in_frames(self._engine, frames, detail)
-        if not self._tuned:
-            return found
-        return [self._tuned.add_to(own, rgb, detail, in_video=True) for own, rgb in zip(found, frames, strict=True)]
+        return self._with_tuned(lambda some: find_in_frames(self._engine, some, detail), frames, detail, in_video=True)
+
+    def _with_tuned(
+        self, stock: StockSearch, pictures: Pictures, detail: Detail, in_video: bool = False
+    ) -> list[People]:
+        return self._tuned.find(self._engine, stock, pictures, detail, in_video) if self._tuned else stock(pictures)

@@ -14,13 +14,15 @@ from models.weights import ModelError, Weights
 class Tuning(BaseModel, frozen=True, allow_inf_nan=False):
     """The tuned network is shown pictures at `enlargement`, or whole with a longer side of `frame_side`.
 
-    It knows people whose longer side is up to `largest_px` in the picture.
+    It knows people whose longer side is up to `largest_px` in the picture. With `stock_search`, the base network
+    searches every picture in full beside it. Without, the tuned network is trusted with the people of its own sizes.
     """
 
     network: str = Field(max_length=100)
     enlargement: float = Field(ge=1, le=4)
     frame_side: Literal[640, 960, 1280] | None = None
     largest_px: float = Field(gt=0)
+    stock_search: bool = True
 
     def scale(self, size_wh: tuple[int, int]) -> float:
         return self.frame_side / max(size_wh) if self.frame_side else self.enlargement

@@ -1,40 +1,84 @@
-"""Find people with a tuned model: its own network adds the people whom it learned to those of its base network.
+"""Find people with a tuned model: its own network for the people whom it learned, and its base network for the rest.
 
 A network that is trained on one site's tiny people forgets all others, so both are run.
 
-1. The base network searches the picture as a stock model does.
-2. The tuned network tiles all of it at the scale that it was trained at, and for "finest" or a small photo at 1.25
-   times that too. Boxes larger than the largest person whom it learned are dropped.
-3. Where people are larger than that, the base network's scores for them are raised, and the tuned network's boxes
-   within them are discounted.
-4. Someone whom both see gets one box, with the higher score.
+1. The base network takes one look at the whole picture. Where that shows someone larger than the tuned network knows,
+   the picture is unlike its footage, and the base network searches as a stock model does.
+2. The tuned network surveys the picture at half the scale that it was trained at. That is enough to find people, but
+   not to fit their boxes, so the regions around its hints are run at the full scale.
+3. Its boxes that are larger than the largest person whom it learned are dropped. Where people are larger than that,
+   the base network's scores for them are raised, and the tuned network's boxes within them are discounted.
+4. Someone whom both see gets one box (`fusion`).
+
+With `Tuning.stock_search`, and at "finest", steps 1 and 2 take no shortcut. The base network searches as a stock model
+does, and the tuned one tiles all of the picture, for "finest" or a small photo at 1.25 times its scale too.
 """
 
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from detector.boxes import area, intersection
-from detector.detail import FLOOR, NATIVE, VIDEO_FLOOR, Detail, is_small, whole_scale
+from detector.detail import (
+    FLOOR,
+    HINT_FLOOR,
+    NATIVE,
+    NEAR,
+    OVERLAP_1X,
+    VIDEO_FLOOR,
+    Detail,
+    is_small,
+    pyramid,
+    whole_scale,
+)
 from detector.people import People
+from detector.search import hints
 from detector.search.fusion import fuse
 from detector.search.merging import PIECE_DISCOUNT, merge, place
+from detector.search.observations import PlannedTile, Search, run_plans
+from detector.search.regions import JOINED_TO_FIND, plan_regions
 from detector.search.sheets import View, run_tiles
-from detector.search.tiling import plan_tiles
+from detector.search.tiling import plan_sheets, plan_tiles, plan_whole
 from models.engines.engine import Engine
 from models.tuning import Tuning
 
 SECOND_SCALE = 1.25  # Within the zoom of training.
+SURVEY_SHARE = 0.5  # Of the scale that it was trained at.
+STOCK_SEES_PX = 24
 CLEARLY = 0.5
 FAR_LARGER = 1.5
 WITHIN = 0.8  # Of a box's area.
+
+Pictures = Sequence[NDArray[np.uint8]]
+StockSearch = Callable[[Pictures], list[People]]
 
 
 @dataclass(frozen=True)
 class TunedNetwork:
     engine: Engine
     tuning: Tuning
+
+    def find(
+        self,
+        base: Engine,
+        stock_search: StockSearch,
+        pictures: Pictures,
+        detail: Detail,
+        in_video: bool,
+    ) -> list[People]:
+        """The people in pictures of one size. `stock_search` finds those whom `base` would as a stock model."""
+        if self.tuning.stock_search or detail != "auto" or not pictures:
+            found = zip(stock_search(pictures), pictures, strict=True)
+            return [self.add_to(ordinary, rgb, detail, in_video) for ordinary, rgb in found]
+        looks = self._large_people(base, pictures)
+        unlike = [index for index, people in enumerate(looks) if len(self._near(people))]
+        for index, people in zip(unlike, stock_search([pictures[index] for index in unlike]), strict=True):
+            looks[index] = people
+        learned = (people[people.size <= self.tuning.largest_px] for people in self._surveyed(pictures))
+        return [self._joined(*both, in_video) for both in zip(looks, learned, strict=True)]
 
     def add_to(self, ordinary: People, rgb: NDArray[np.uint8], detail: Detail, in_video: bool) -> People:
         """`ordinary` is what the base network found. A feature is added: 1 for the tuned network's boxes."""
@@ -49,8 +93,49 @@ class TunedNetwork:
             scales = [max(1, whole) if detail == NATIVE else whole]
         learned = run_passes(self.engine, rgb, scales)
         learned = learned[learned.size * scales[0] <= self.tuning.largest_px * self.tuning.scale(size_wh)]
+        return self._joined(ordinary, learned, in_video)
+
+    def _large_people(self, base: Engine, pictures: Pictures) -> list[People]:
+        """The whole picture at 640, and at finer scales only where that would hide someone too large for the tuned."""
+        searches = [Search(rgb) for rgb in pictures]
+        size_wh = searches[0].size_wh
+        whole, needed = whole_scale(size_wh, "640"), min(1, STOCK_SEES_PX / self.tuning.largest_px)
+        plan = [PlannedTile(whole, plan_whole(size_wh, whole), alone=True)]
+        for scale in (needed * step for step in pyramid(whole / needed)):
+            plan += [PlannedTile(scale, tile, alone=True) for tile in plan_tiles(size_wh, scale, base.tile_side)]
+        run_plans(base, searches, [plan] * len(searches), FLOOR)
+        return [search.people() for search in searches]
+
+    def _surveyed(self, pictures: Pictures) -> list[People]:
+        searches = [Search(rgb) for rgb in pictures]
+        size_wh = searches[0].size_wh
+        scale = self.tuning.scale(size_wh)
+        survey = max(1, scale * SURVEY_SHARE)
+        if self.tuning.frame_side or not self.engine.gives_hints or survey > scale * NEAR:
+            return [run_passes(self.engine, rgb, [scale]) for rgb in pictures]
+        plan = [PlannedTile(survey, tile) for tile in plan_sheets(size_wh, survey, OVERLAP_1X)]
+        run_plans(self.engine, searches, [plan] * len(searches), HINT_FLOOR)
+        run_plans(self.engine, searches, [self._regions(search, scale) for search in searches], FLOOR)
+        return [search.people() for search in searches]
+
+    def _regions(self, search: Search, scale: float) -> list[PlannedTile]:
+        """The survey's own boxes are forgotten: each is a hint, and is seen better at `scale`."""
+        faint = search.hints(*search.seen)
+        larger = faint[(faint.size >= hints.SMALL_PX) & (faint.size <= self.tuning.largest_px) & (faint.score >= FLOOR)]
+        xyxy = np.vstack([hints.small(faint, search.rgb, hints.LEAST_SCORE), larger.xyxy])
+        tiles = plan_regions(search.size_wh, scale, xyxy, JOINED_TO_FIND)
+        if sum(math.prod(tile.size_wh) for tile in tiles) > math.prod(search.size_wh) * scale**2:
+            tiles = plan_tiles(search.size_wh, scale, self.engine.tile_side)
+        if tiles:
+            search.seen.clear()
+        return [PlannedTile(scale, tile) for tile in tiles]
+
+    def _joined(self, ordinary: People, learned: People, in_video: bool) -> People:
         people = fuse(self._near_ones_lifted(ordinary), self._pieces_discounted(learned, ordinary))
         return people[people.score >= (VIDEO_FLOOR if in_video else FLOOR)]
+
+    def _near(self, ordinary: People) -> People:
+        return ordinary[(ordinary.score >= CLEARLY) & (ordinary.size > self.tuning.largest_px)]
 
     def _near_ones_lifted(self, ordinary: People) -> People:
         """Among ordinary people the tuned network raises false alarms, and the people must rank above those.
@@ -65,7 +150,7 @@ class TunedNetwork:
 
     def _pieces_discounted(self, learned: People, ordinary: People) -> People:
         """It takes the hands, faces and shoes of someone larger than it knows for people."""
-        near = ordinary.xyxy[(ordinary.score >= CLEARLY) & (ordinary.size > self.tuning.largest_px)]
+        near = self._near(ordinary).xyxy
         is_piece = (intersection(learned.xyxy, near) > WITHIN * area(learned.xyxy)[:, None]).any(axis=1)
         return replace(learned, score=np.where(is_piece, learned.score * PIECE_DISCOUNT, learned.score))
 

@@ -28,8 +28,13 @@ REDUCTION = 8
 SILENT = -12.0  # A class bias at which a level proposes nothing.
 
 
-def optimize(stock: Any, name: str, attention: Attention = "cbam", p2: bool = True) -> DetectionModel:
-    """A copy with one class, person. Raises ModelError if `stock` is not a YOLO11 that takes colour pictures."""
+def optimize(
+    stock: Any, name: str, attention: Attention = "cbam", p2: bool = True, coarse_levels: bool = True
+) -> DetectionModel:
+    """A copy with one class, person. Raises ModelError if `stock` is not a YOLO11 that takes colour pictures.
+
+    Without `coarse_levels`, those at strides 16 and 32 are left out, and it cannot box anyone over 240 px.
+    """
     layers = list(copy.deepcopy(stock.model))
     if not is_yolo11(stock) or not _is_plain(stock):
         raise ModelError(f"{name} cannot be trained here: it is not a YOLO11 for colour pictures.")
@@ -39,17 +44,26 @@ def optimize(stock: Any, name: str, attention: Attention = "cbam", p2: bool = Tr
     inputs = {layer: [layers[layer.i - 1 if f == -1 else f] for f in _listed(layer.f)] for layer in layers[1:]}
     inputs[head] = inputs.pop(layers[-1])
     neck = layers[C5 + 1 : -1]
+    if not coarse_levels:
+        neck, inputs[head] = layers[C5 + 1 : P3 + 1], inputs[head][:1]
+        head.cv2, head.cv3, head.stride, head.nl = head.cv2[:1], head.cv3[:1], head.stride[:1], 1
     if p2:
         neck += _add_p2(layers[C2], layers[P3], head, inputs)
     tapped = [C2] * p2 + [C3, C4, C5] if attention != "none" else []
     gates = [_add_gate(attention, layers[index], neck, inputs) for index in tapped]
 
+    size = SIZES.get((layers[0].conv.out_channels, len(layers[C2].m)), "")
+    network = f"yolo11{size}{'-optimized' if p2 or gates else ''}"
+    return assembled([*layers[: C5 + 1], *gates, *neck, head], inputs, network)
+
+
+def assembled(layers: list[Any], inputs: dict[Any, list[Any]], network: str) -> DetectionModel:
+    """A model of these layers. One that `inputs` leaves out reads the layer before it."""
     model = DetectionModel.__new__(DetectionModel)
     nn.Module.__init__(model)
-    model.model, model.save = _linked([*layers[: C5 + 1], *gates, *neck, head], inputs)
-    model.names, model.stride, model.inplace = {0: "person"}, head.stride, True
-    size = SIZES.get((layers[0].conv.out_channels, len(layers[C2].m)), "")
-    model.yaml = {"nc": 1, "channels": 3, "network": f"yolo11{size}{'-optimized' if p2 or gates else ''}"}
+    model.model, model.save = _linked(layers, inputs)
+    model.names, model.stride, model.inplace = {0: "person"}, layers[-1].stride, True
+    model.yaml = {"nc": 1, "channels": 3, "network": network}
     return model.eval()
 
 
@@ -142,7 +156,7 @@ def _linked(layers: list[Any], inputs: dict[Any, list[Any]]) -> tuple[nn.Sequent
     """Number the layers as Ultralytics does. Returns them, and the positions whose output is needed later."""
     for position, layer in enumerate(layers):
         sources = [-1 if one.i == position - 1 else one.i for one in inputs.get(layer, [])] or [-1]
-        _describe(layer, position, sources if len(sources) > 1 else sources[0])
+        _describe(layer, position, sources if len(sources) > 1 or layer is layers[-1] else sources[0])
     return nn.Sequential(*layers), sorted({f for layer in layers for f in _listed(layer.f)} - {-1})
 
 

@@ -4,6 +4,7 @@ import copy
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -11,6 +12,7 @@ from models.catalogue import DEFAULT_MODEL, DETR_MODEL, UNTRAINED
 from models.kinds import KINDS, NOBODY, YOLO, kind_of
 from models.networks.anchored import Anchored
 from models.networks.checkpoint import load_checkpoint
+from models.networks.lean import has_lean_form, is_lean, lean
 from models.networks.optimized import SILENT, is_yolo11, optimize, person_only, upscaler_of
 from models.networks.person_network import PersonNetwork
 from models.networks.trainable import Trainable
@@ -21,11 +23,14 @@ from training.trainer.clusters import level_prior, with_clusters
 from training.trainer.losses.yolo_loss import yolo_parts
 from training.trainer.plan import TrainingPlan
 from training.trainer.recipe import Recipe
+from training.trainer.sampling.sampler import Sampler
 
 RARE = -5.0  # The class bias of a level that has learned nothing yet.
 # The deviation of a box prior, in cells. A level with trained weights gets only a nudge.
 NEW_SPREAD, TRAINED_SPREAD = 0.7, 6.0
 LARGE_COST = 20
+LEAN_RATE = 2.5  # Times the recipe's.
+LEAN_FITTED_ON = 16  # Samples.
 
 
 def starting_networks(start: Weights, recipe: Recipe) -> tuple[Any, Any]:
@@ -51,7 +56,8 @@ def _yolo(start: Weights, recipe: Recipe) -> Any:
         model.fuse(verbose=False)
     if not goes_on:
         name = start.path.name
-        model = optimize(model, name, recipe.attention, recipe.p2) if is_yolo11(model) else person_only(model, name)
+        modules = recipe.attention, recipe.p2, recipe.coarse_levels
+        model = optimize(model, name, *modules) if is_yolo11(model) else person_only(model, name)
     if not recipe.pretrained:
         _forget(model)
     return model
@@ -63,6 +69,18 @@ def _other(kind: str, start: Weights, recipe: Recipe) -> Trainable:
     if recipe.pretrained and start.is_untrained and isinstance(model, Anchored):
         model.take_backbone(start)
     return model
+
+
+def lean_form(model: Any, sampler: Sampler) -> Any:
+    """`model` itself, where it has none."""
+    if not has_lean_form(model):
+        return model
+    tiles = np.stack([sample.rgb for sample in sampler.batch(0, LEAN_FITTED_ON)])
+    return lean(model, torch.from_numpy(tiles).permute(0, 3, 1, 2) / 255)
+
+
+def for_network(recipe: Recipe, model: Any) -> Recipe:
+    return recipe.but(base_rate=min(1, recipe.base_rate * LEAN_RATE)) if is_lean(model) else recipe
 
 
 def network_name(model: Any) -> str:

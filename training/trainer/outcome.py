@@ -1,7 +1,7 @@
 """What a training reports, while it runs and at its end. `dataclasses.asdict` makes JSON of either."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from training.evaluation.metrics import Scores
 
@@ -35,6 +35,7 @@ class TrainingOutcome:
     """`scores` are the finished model's on `val`, or on as much of it as there was time for.
 
     `enlargement` is None for whole frames. `upscaler_psnr` is in dB, for "bicubic" and "learned".
+    `trials` has the AP50, on the same windows of `val`, of each network that was weighed: "whole", "lean" and "base".
     """
 
     scores: Scores
@@ -51,3 +52,6 @@ class TrainingOutcome:
     stopped_early: bool
     loss: list[CurvePoint]
     ap50: list[CurvePoint]
+    is_lean: bool = False
+    stock_search: bool = True
+    trials: dict[str, float] = field(default_factory=dict)

@@ -25,9 +25,12 @@ class Recipe(BaseModel):
     # The network. A second round keeps the modules that its model already has.
     attention: Literal["cbam", "se", "none"] = "cbam"
     p2: bool = True
+    coarse_levels: bool = True
+    lean: Literal[True, False, "auto"] = False
     super_resolution: bool = False
     pretrained: bool = True
     keep_base: bool = True
+    stock_search: Literal[True, False, "auto"] = True
     fold_batch_norm: bool = False
     norm_momentum: Annotated[float, Field(gt=0, le=1)] | None = None
     box_loss: Literal["ciou", "eiou"] = "ciou"
@@ -78,6 +81,12 @@ class Recipe(BaseModel):
     def _whole_frames_are_not_enlarged(self) -> Self:
         if self.frames != "crops" and (self.enlargement or self.super_resolution):
             raise ValueError("enlargement and super_resolution need `frames: crops`")
+        return self
+
+    @model_validator(mode="after")
+    def _lean_is_cut_from_trained_weights(self) -> Self:
+        if self.lean is True and not self.pretrained:
+            raise ValueError("`lean: true` needs `pretrained: true`")
         return self
 
     def but(self, **changes: Any) -> "Recipe":

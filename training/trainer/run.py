@@ -13,6 +13,7 @@ import torch
 from models.engines.gpu.faults import free_memory, is_out_of_memory, raise_if_lost
 from models.engines.gpu.opening import training_device
 from models.networks.checkpoint import save_checkpoint
+from models.networks.lean import has_lean_form, is_lean
 from models.networks.optimized import new_upscaler, put_first, upscaler_of
 from models.tuning import read_tuning
 from models.weights import Weights, fetch
@@ -22,6 +23,8 @@ from training.trainer.fitter import Fitter
 from training.trainer.loop import Loop
 from training.trainer.network import (
     first_channels,
+    for_network,
+    lean_form,
     network_name,
     relative_cost,
     set_priors,
@@ -34,9 +37,11 @@ from training.trainer.recipe import Recipe
 from training.trainer.sampling.pictures import Pictures, fitted, sharpness
 from training.trainer.sampling.sampler import Sampler
 from training.trainer.state import History, StateFile
+from training.trainer.trials import Trials
 
 REPORT_EVERY_S = 1
 TRAINING_SHARE = 0.95  # Of the progress that is reported. The rest is the last validation.
+LEAN_SHARE = 0.2  # Of the time, where the lean network is tried. Its steps take a third as long.
 UPSCALER_SHARE = 0.1  # Of the time, at most.
 # The pixels that all the checks together may look at, for each second of training: a few per cent of a CPU's time.
 CHECKED_A_SECOND = 120_000
@@ -64,8 +69,10 @@ def train(
     3. Fit the batch to the free memory, and pre-train the upscaler where the network has one.
     4. Take optimiser steps on augmented samples, keeping a running average of the weights. Validate on fixed
        windows of `val`, or by `validator`. Stop when the steps or `minutes` are spent, or AP50 stops rising.
-    5. Save the averaged network, with the base network and its tuning, as one checkpoint.
-    6. Score that file on `val`, as detection runs it.
+    5. Where the recipe says "auto", cut a lean network from the trained one and train that too. `trials` then says
+       whether it will do, and whether the stock search must run beside it.
+    6. Save the averaged network, with the base network and its tuning, as one checkpoint.
+    7. Score that file on `val`, as detection runs it.
 
     `minutes` of None is the recipe's. `report` may raise to stop, and the same call then resumes from `state_folder`,
     which is the caller's to delete once the model is safe. Unreadable pictures are skipped, and named in the outcome.
@@ -100,6 +107,7 @@ class _Training:
     def __init__(self, recipe: Recipe, seconds: float, report: OnProgress, validator: Validator | None) -> None:
         self.recipe, self.seconds, self.validator, self.device = recipe, seconds, validator, training_device()
         self.pictures, self.history = Pictures(), History(batch=0)
+        self._lean, self._lean_share = History(batch=0), 0.0
         self._report, self._last_note, self._last_told = report, "", 0.0
 
     def run(
@@ -115,35 +123,53 @@ class _Training:
         shown, checked = (
             [fitted(one, side) for one in part] if (side := plan.tuning.frame_side) else part for part in (train, val)
         )
+        sampler = Sampler(shown, self.pictures, recipe, plan.tuning.enlargement, plan.sample_wh)
         batch, at_once = recipe.batch, recipe.batch
         if not (batch and at_once):
             batch, at_once = fit_batch(plan.sample_wh, first_channels(model), free_memory(self.device))
         is_new = not (read_tuning(start) and recipe.pretrained)
+        if recipe.lean is True and is_new:
+            model = lean_form(model, sampler)
         fitter = self._fitter(model, plan, train, val, state, batch, is_new)
         fitter.at_once = at_once
         history = self.history
 
         pixels = min(self.seconds * CHECKED_A_SECOND / recipe.checks, MOST_CHECKED) / relative_cost(model)
         windows = validation.draw_windows(checked, self.pictures, plan, pixels)
+        pixels = min(self.seconds * CHECKED_A_SECOND, MOST_CHECKED) / relative_cost(model)
+        has_choice = "auto" in (recipe.lean, recipe.stock_search)
+        trials = Trials(checked if has_choice else [], self.pictures, plan, pixels, self.device)
+        if recipe.lean == "auto" and has_lean_form(model) and trials.can_decide:
+            self._lean_share = LEAN_SHARE
 
         def check() -> float:
             if self.validator:
                 return self.validator(fitter.average, plan, len(history.ap50) + 1)
             return validation.score_windows(fitter.average, windows, self.device).ap50
 
+        steps = recipe.steps or math.ceil(recipe.epochs * plan.samples_an_epoch / (history.batch * recipe.accumulation))
         Loop(
             fitter,
-            Sampler(shown, self.pictures, recipe, plan.tuning.enlargement, plan.sample_wh),
-            recipe,
+            sampler,
+            for_network(recipe, model),
             history,
-            recipe.steps or math.ceil(recipe.epochs * plan.samples_an_epoch / (history.batch * recipe.accumulation)),
-            self.seconds,
+            steps,
+            self.seconds * (1 - self._lean_share),
             check if self.validator or any(len(window.people) for window in windows) else None,
             lambda: state.write(history, fitter.state()),
             partial(self.tell, "Training"),
         ).run()
 
-        save_checkpoint(fitter.average, base, plan.tuning, out)
+        model = fitter.average
+        if self._lean_share:
+            own_state = StateFile(state.path.parent, (train, val), recipe.but(lean=True), start)
+            lean = self._lean_trained(fitter, sampler, plan, steps, own_state)
+            model = lean if trials.lean_will_do(lean, model) else model
+        stock_search = recipe.stock_search is True
+        if recipe.stock_search == "auto":
+            stock_search = not (base and trials.outdoes_base("lean" if is_lean(model) else "whole", model, base))
+        tuning = plan.tuning.model_copy(update={"network": network_name(model), "stock_search": stock_search})
+        save_checkpoint(model, base, tuning, out)
         scores = validation.score_model(
             fetch(str(out.absolute())), val, self.pictures, self.device, partial(self.tell, "Validating")
         )
@@ -157,20 +183,44 @@ class _Training:
             upscaler_psnr=history.upscaler_psnr,
             steps=history.steps,
             batch=history.batch,
-            seconds=history.seconds,
+            seconds=history.seconds + self._lean.seconds,
             device=self.device,
             stopped_early=history.progress < 1,
             loss=history.loss,
             ap50=history.ap50,
+            is_lean=is_lean(model),
+            stock_search=stock_search,
+            trials=trials.ap50,
         )
+
+    def _lean_trained(self, whole: Fitter, sampler: Sampler, plan: TrainingPlan, steps: int, state: StateFile) -> Any:
+        """Cut from the trained network, it starts with what that has learned."""
+        model = lean_form(whole.average, sampler)
+        set_priors(model, plan, self.recipe.kmeans)
+        fitter, saved = Fitter(model, self.recipe, self.device), state.read()
+        fitter.at_once = whole.at_once
+        history = self._lean = saved[0] if saved else History(self.history.batch)
+        if saved:
+            fitter.restore(saved[1])
+        Loop(
+            fitter,
+            sampler,
+            for_network(self.recipe, model),
+            history,
+            steps,
+            self.seconds * LEAN_SHARE,
+            None,
+            lambda: state.write(history, fitter.state()),
+            partial(self.tell, "Trying the lean network"),
+        ).run()
+        return fitter.average
 
     def tell(self, note: str) -> None:
         """Report a new note at once, and the same one once a second."""
         if note != self._last_note or time.monotonic() - self._last_told >= REPORT_EVERY_S:
             history = self.history
-            self._report(
-                TrainingProgress(TRAINING_SHARE * history.progress, note, list(history.loss), list(history.ap50))
-            )
+            share = (1 - self._lean_share) * history.progress + self._lean_share * self._lean.progress
+            self._report(TrainingProgress(TRAINING_SHARE * share, note, list(history.loss), list(history.ap50)))
             self._last_note, self._last_told = note, time.monotonic()
 
     def _blurred(self, examples: Sequence[Example]) -> dict[Example, str]:

@@ -30,13 +30,16 @@ LAST_SECONDS = 45
 LONGEST_SIDE = 2048  # Of a picture in the last validation, so that no single one can outlast its time.
 
 
-def draw_windows(examples: Sequence[Example], pictures: Pictures, plan: TrainingPlan, pixels: float) -> list[Sample]:
-    """Fixed windows, most of them around people, of about `pixels` in all."""
+def draw_windows(
+    examples: Sequence[Example], pictures: Pictures, plan: TrainingPlan, pixels: float, background: float = 0.2
+) -> list[Sample]:
+    """Fixed windows of about `pixels` in all. A share `background` of them lie anywhere, and the rest around people."""
     size_wh = plan.sample_wh if max(plan.sample_wh) > WINDOW_SIDE else (WINDOW_SIDE, WINDOW_SIDE)
     scale = plan.tuning.enlargement
     pixels = min(pixels, sum(math.prod(example.size_wh) for example in examples) * scale**2)
     count = math.ceil(pixels / math.prod(size_wh))
-    return Sampler(examples, pictures, UNCHANGED, scale, size_wh).batch(0, count) if count else []
+    recipe = UNCHANGED.but(background=background)
+    return Sampler(examples, pictures, recipe, scale, size_wh).batch(0, count) if count else []
 
 
 def score_windows(model: Any, windows: Sequence[Sample], device: str) -> Scores:

@@ -60,3 +60,43 @@ def test_someone_whom_both_see_has_the_tuned_box_and_the_higher_score():
     found = tuned.add_to(ordinary, rgb, "auto", in_video=True)
     assert (found.xyxy.round().tolist(), found.score.tolist()) == ([[20, 20, 30, 40]], [1])
     assert (found.features.dtype, found.features[0, -1]) == (np.float16, 1)
+
+
+class Counts(Sees):
+    gives_hints, pixels = True, 0
+
+    def run(self, tiles, floor):
+        for tile in tiles:
+            self.pixels += tile[..., 0].size
+            yield from super().run([tile], floor)
+
+
+def searched(people, size_wh, **options):
+    """The boxes found, how many pictures got the stock search, and the pixels that the tuned network was shown."""
+    rgb = np.zeros((size_wh[1], size_wh[0], 3), np.uint8)
+    for (left, top, right, bottom), colour in people:
+        rgb[top:bottom, left:right] = colour
+    tuned, in_full = TunedNetwork(Counts(1), Tuning(network="n", enlargement=2, largest_px=30, **options)), []
+
+    def stock_search(pictures):
+        in_full.extend(pictures)
+        return [find_people(Sees(0), one, "auto") for one in pictures]
+
+    (found,) = tuned.find(Sees(0), stock_search, [rgb], "auto", in_video=False)
+    return np.array(sorted(found.xyxy.tolist())), len(in_full), tuned.engine.pixels
+
+
+def test_a_trusted_network_enlarges_only_around_people_and_an_older_file_searches_in_full():
+    people = [((100, 100, 106, 112), TUNED), ((636, 376, 646, 396), TUNED)]  # The second is on two seams.
+    quick, older = searched(people, (1920, 1080), stock_search=False), searched(people, (1920, 1080))
+    for boxes, _, _ in (quick, older):
+        np.testing.assert_allclose(boxes, [box for box, _ in people], atol=1)
+    assert (quick[1], older[1]) == (0, 1) and quick[2] < older[2] / 2
+    assert not len(searched([], (640, 480), stock_search=False)[0])
+
+
+def test_someone_too_large_for_a_trusted_network_brings_the_stock_search():
+    people = [((100, 100, 106, 112), TUNED), ((500, 500, 504, 540), BASE), ((900, 300, 904, 308), BASE)]
+    boxes, in_full, _ = searched(people, (3840, 720), stock_search=False)
+    np.testing.assert_allclose(boxes, [box for box, _ in people], atol=1.5)
+    assert in_full == 1

@@ -14,6 +14,7 @@ from models.engines.openvino_engine import OpenVinoEngine
 from models.engines.torch_engine import TorchEngine
 from models.export import export_model
 from models.networks.checkpoint import load_checkpoint, save_checkpoint
+from models.networks.lean import lean
 from models.networks.loading import load_network
 from models.networks.optimized import new_upscaler, optimize, put_first
 from models.networks.yolo import person_network
@@ -61,6 +62,25 @@ def test_before_training_it_gives_the_stock_boxes(stock, tile, attention, gate):
     assert len(theirs.score) > 10
     for own, other in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(own, other, atol=0.01)
+
+
+def test_without_its_coarse_levels_it_gives_the_stock_boxes_of_stride_8(stock, tile):
+    model = optimize(stock, "stock", coarse_levels=False)
+    ours, theirs = (
+        boxes(person_network(one, "it"), tile[::2, ::2][:96, :96].copy()) for one in (model, copy.deepcopy(stock))
+    )
+    assert model.stride.tolist() == [4, 8] and len(ours.score)
+    np.testing.assert_allclose(ours.xyxy, theirs.xyxy[theirs.features[:, -1] == 3], atol=0.01)
+
+
+def test_the_lean_form_is_small_and_loads_in_stock_ultralytics(stock, tile, tmp_path):
+    model = lean(optimize(stock, "stock"), torch.from_numpy(tile).permute(2, 0, 1)[None] / 255)
+    assert sum(one.numel() for one in model.parameters()) < sum(one.numel() for one in stock.parameters()) / 10
+    model.model[-1].cv3[0][-1].bias.data.fill_(0)
+    save_checkpoint(model, stock, TUNED, tmp_path / "lean.pt")
+    ours = boxes(load_network(fetch(str(tmp_path / "lean.pt"))), tile)
+    (result,) = YOLO(tmp_path / "lean.pt").predict(tile[..., ::-1], imgsz=tile.shape[:2], conf=0.05, verbose=False)
+    assert float(result.boxes.conf.max()) == pytest.approx(ours.score.max(), abs=0.01)
 
 
 @pytest.mark.parametrize("size", "sm")

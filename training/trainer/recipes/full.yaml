@@ -4,6 +4,7 @@ p2: true
 box_loss: eiou
 kmeans: true
 super_resolution: true
+stock_search: auto
 
 crop: 640
 mosaic: 0.8

@@ -1,6 +1,8 @@
 # Minutes on a CPU. It trains the optimized network, with the changes that short training rewards.
 minutes: 10
 batch: 16
+lean: auto
+stock_search: auto
 fold_batch_norm: true
 base_rate: 0.0004
 class_weight: 2
