@@ -16,11 +16,11 @@ from models.environment import cache_folder, core_count
 Find = Callable[[Path], list[tuple[list[float], float]]]
 
 
-def _predict(model: Any, path: Path, side: int) -> list[tuple[list[float], float]]:
+def _predict(model: Any, path: Path, side: int, **options: Any) -> list[tuple[list[float], float]]:
     import torch
 
     torch.set_num_threads(core_count())  # Ultralytics leaves one core idle.
-    boxes = model(str(path), imgsz=side, conf=FLOOR, classes=[0], max_det=2000)[0].boxes
+    boxes = model(str(path), imgsz=side, conf=FLOOR, classes=[0], max_det=2000, **options)[0].boxes
     return [([x1, y1, x2 - x1, y2 - y1], score) for x1, y1, x2, y2, score, _ in boxes.data.tolist()]
 
 
@@ -50,11 +50,21 @@ def ultralytics_int8(weights: Path, pictures: list[Path]) -> Find:
     """On our engine and at our enlargement, warmed up on each size of picture."""
     from ultralytics import YOLO
 
-    model = YOLO(_int8_export(weights, pictures), task="detect")
+    return _enlarged(YOLO(_int8_export(weights, pictures), task="detect"), pictures)
+
+
+def ultralytics_enlarged(weights: Path, pictures: list[Path], device: str) -> Find:
+    """On a card, in FP16."""
+    from ultralytics import YOLO
+
+    return _enlarged(YOLO(weights), pictures, device=device, quantize=16)
+
+
+def _enlarged(model: Any, pictures: list[Path], **options: Any) -> Find:
     sizes = {path: Image.open(path).size for path in pictures}
 
     def find(path: Path) -> list[tuple[list[float], float]]:
-        return _predict(model, path, round(max(sizes[path]) * ENLARGEMENT / 32) * 32)
+        return _predict(model, path, round(max(sizes[path]) * ENLARGEMENT / 32) * 32, **options)
 
     for path in {size: path for path, size in sizes.items()}.values():
         find(path)

@@ -3,6 +3,7 @@
 So an engine compiles for one shape, and every core has a sheet of its own.
 """
 
+from bisect import bisect_left, insort
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -27,18 +28,20 @@ class View(NamedTuple):
 
 # Each view's index, and its left and top on the sheet.
 Places = list[tuple[int, int, int]]
+Room = tuple[int, int, int, int, int]  # Sheet, left, top, width and height.
 
 
 def pack(sizes_wh: dict[int, tuple[int, int]]) -> list[Places]:
     """Tallest first, each into the smallest free rectangle that holds it."""
     sheets: list[Places] = []
-    free: list[tuple[int, int, int, int, int]] = []  # Sheet, left, top, width and height.
+    free: list[Room] = []  # Smallest first.
     aligned = {index: [-(-side // ALIGNMENT) * ALIGNMENT for side in size] for index, size in sizes_wh.items()}
     least_w, least_h = (min((size[axis] for size in aligned.values()), default=0) for axis in (0, 1))
     for index, (width, height) in sorted(aligned.items(), key=lambda item: (-item[1][1], -item[1][0])):
-        fitting = (room for room in free if room[3] >= width and room[4] >= height)
-        if room := min(fitting, key=lambda room: room[3] * room[4], default=None):
-            free.remove(room)
+        for place in range(bisect_left(free, width * height, key=_area), len(free)):
+            if free[place][3] >= width and free[place][4] >= height:
+                room = free.pop(place)
+                break
         else:
             room = (len(sheets), 0, 0, *SHEET_WH)
             sheets.append([])
@@ -48,8 +51,14 @@ def pack(sizes_wh: dict[int, tuple[int, int]]) -> list[Places]:
         tall = (room_w - width) * room_h > room_w * (room_h - height)
         beside = (sheet, left + width, top, room_w - width, room_h if tall else height)
         below = (sheet, left, top + height, width if tall else room_w, room_h - height)
-        free += [room for room in (beside, below) if room[3] >= least_w and room[4] >= least_h]
+        for room in (beside, below):
+            if room[3] >= least_w and room[4] >= least_h:
+                insort(free, room, key=_area)
     return sheets
+
+
+def _area(room: Room) -> int:
+    return room[3] * room[4]
 
 
 def run_tiles(engine: Engine, views: Sequence[View], floor: float) -> Iterator[tuple[int, TileBoxes]]:
