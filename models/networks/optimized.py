@@ -21,6 +21,7 @@ Attention = Literal["cbam", "se", "none"]
 LAYER_COUNT = 24
 C2, C3, C4, C5 = 2, 4, 6, 10  # The backbone's maps at strides 4 to 32.
 P3 = 16
+P2_LAYERS = 4  # Added just before the head.
 # By the first layer's channels, and the blocks of a stage.
 SIZES = {(16, 1): "n", (32, 1): "s", (64, 1): "m", (64, 2): "l", (96, 2): "x"}
 
@@ -78,6 +79,15 @@ def person_only(stock: Any, name: str) -> DetectionModel:
     model.names = {0: "person"}
     model.yaml = {"nc": 1, "channels": 3, "network": Path(stock.yaml.get("yaml_file", name)).stem}
     return model.eval()
+
+
+def added_parameters(model: Any) -> set[nn.Parameter]:
+    """Those of the attention and of the P2 level, which no pretraining has set."""
+    layers, head = model.model, model.model[-1]
+    added = [layer for layer in layers if isinstance(layer, CBAM | ChannelAttention)]
+    if model.yaml["network"].endswith("-optimized") and head.stride[0] == 4:
+        added += [*layers[-1 - P2_LAYERS : -1], head.cv2[0], head.cv3[0]]
+    return {parameter for module in added for parameter in module.parameters()}
 
 
 def is_yolo11(model: Any) -> bool:

@@ -10,7 +10,7 @@ from torch import nn
 
 from models.catalogue import FASTER_RCNN, RETINANET
 from models.engines.gpu.faults import is_out_of_memory, release_memory
-from models.networks.optimized import upscaler_of
+from models.networks.optimized import added_parameters, upscaler_of
 from models.networks.trainable import Trainable
 from training.examples import TrainingError
 from training.trainer.feeding import parts_of
@@ -40,7 +40,7 @@ class Fitter:
         self._recipe, self.device = recipe, device
         self._loss = yolo_loss if is_yolo else LOSSES.get(model.kind, yolo_loss)
         self._trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        groups = _groups(model, recipe.weight_decay)
+        groups = _groups(model, recipe)
         self._optimizer: torch.optim.Optimizer
         if recipe.optimizer == "sgd":
             self._optimizer = torch.optim.SGD(groups, momentum=recipe.momentum, nesterov=True)
@@ -90,17 +90,19 @@ class Fitter:
         return {"model": self.model, "average": self.average, "optimizer": self._optimizer}
 
 
-def _groups(model: nn.Module, weight_decay: float) -> list[dict[str, Any]]:
+def _groups(model: nn.Module, recipe: Recipe) -> list[dict[str, Any]]:
     """The parameters that learn, by their share of the rate and their decay."""
     is_gentle = isinstance(model, Trainable) and model.is_pretrained
+    added = set() if isinstance(model, Trainable) or not recipe.pretrained else added_parameters(model)
     groups: dict[tuple[float, bool], list[nn.Parameter]] = {}
     for name, parameter in model.named_parameters():
         in_backbone = ".backbone." in name and ".fpn." not in name
         share = (BACKBONE_SHARE if in_backbone else HEAD_SHARE) if is_gentle else 1
+        share *= recipe.added_rate if parameter in added else 1
         if parameter.requires_grad:
             groups.setdefault((share, parameter.ndim > 1), []).append(parameter)
     return [
-        {"params": parameters, "share": share, "weight_decay": weight_decay * decays}
+        {"params": parameters, "share": share, "weight_decay": recipe.weight_decay * decays}
         for (share, decays), parameters in groups.items()
     ]
 

@@ -62,6 +62,7 @@ class Recipe(BaseModel):
     # The optimiser.
     optimizer: Literal["adamw", "sgd"] = "adamw"
     base_rate: float = Field(default=0.001, gt=0, le=1)
+    added_rate: float = Field(default=1, gt=0, le=100)
     momentum: float = Field(default=0.9, gt=0, lt=1)
     weight_decay: float = Field(default=0.0005, ge=0, le=1)
     batch: Annotated[int, Field(ge=1, le=256)] | None = None

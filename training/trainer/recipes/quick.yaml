@@ -5,6 +5,7 @@ lean: auto
 stock_search: auto
 fold_batch_norm: true
 base_rate: 0.0004
+added_rate: 10
 class_weight: 2
 background: 0.3
 mosaic: 0.25
