@@ -15,6 +15,7 @@ from workflows import model_choice
 from workflows.live.feeds.certificates import Certificates
 from workflows.live.feeds.stream import following, host_of
 from workflows.live.feeds.tunnel import endpoint
+from workflows.live.news import News
 from workflows.live.setup import DEFAULT_COLLECTION, Setup
 from workflows.live.together import watch_together
 from workflows.names import checked_name, printable
@@ -41,10 +42,10 @@ def run(options: Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(f"Watching {', '.join(cameras)}. See it on the Live page of: tinyspot serve. Ctrl+C stops.", flush=True)
     with ExitStack() as stack:
-        watched = []
+        watched, alerts = [], (options.confidence, tuple(options.notify), options.notify_picture)
         for address, camera, log in zip(addresses, cameras, logs, strict=True):
             feed = stack.enter_context(following(address, Certificates(store, log.say)))
-            watched.append((Setup(camera, collection, models, options.detail), feed, log.tell))
+            watched.append((Setup(camera, collection, models, options.detail, *alerts), feed, log.tell))
         watch_together(store, watched)
     return DONE
 
@@ -54,23 +55,18 @@ class _Log:
 
     def __init__(self, confidence: float, bell: bool, prefix: str = "") -> None:
         self._prefix = prefix
-        self._confidence, self._bell = confidence, "\a" if bell else ""
-        self._state: str | None = None
-        self._told: set[int] = set()
+        self._news, self._bell = News(confidence), "\a" if bell else ""
+        self._unsent: str | None = None
         self._trimmed = False
 
     def tell(self, status: JsonObject) -> None:
-        working = "Analysing {} x {} with {}".format(*status["size"], status["model"]) if "size" in status else None
-        if (state := f"ALARM: {status['alarm']}" if status["alarm"] else working) and state != self._state:
-            self.say(state, urgent=bool(status["alarm"]))
-            if state == working:
+        for item in self._news.since_last(status):
+            self.say(item.text, urgent=item.kind != "working")
+            if item.kind == "working":
                 report_gpu_notice()
-        self._state = state
-        entries = [entry for entry in status["entries"] if entry["score"] >= self._confidence]
-        for entry in entries:
-            if entry["serial"] not in self._told:
-                self.say(f"ALERT: someone entered {entry['zone']} ({entry['score']:.2f})", urgent=True)
-        self._told = {entry["serial"] for entry in entries}
+        if status["unsent"] != self._unsent:
+            self._unsent = status["unsent"]
+            self.say(f"{self._unsent or 'Alerts reach every address again'}.")
         if status.get("trimmed") and not self._trimmed:
             self._trimmed = True
             self.say("The size cap is reached, so old unjudged pictures go. Their events stay. See TINYSPOT_LIVE_GB.")

@@ -23,5 +23,13 @@ def add(commands: Any) -> None:
         "--confidence", type=float, default=0.25, metavar="SCORE", help="the least for an alert (default: %(default)s)"
     )
     watch.add_argument("--bell", action="store_true", help="ring the terminal's bell at each alert and alarm")
+    watch.add_argument(
+        "--notify",
+        action="append",
+        default=[],
+        metavar="ADDRESS",
+        help="send alerts and alarms to this Apprise address; can be repeated (default: TINYSPOT_NOTIFY)",
+    )
+    watch.add_argument("--notify-picture", action="store_true", help="attach the camera's picture to each alert")
     watch.add_argument("--trust", metavar="SHA256", help="accept the camera's new TLS certificate, by its fingerprint")
     watch.set_defaults(module="cli.commands.watch")

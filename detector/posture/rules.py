@@ -13,6 +13,7 @@ Skeleton = NDArray[np.float32]
 Vector = NDArray[np.float32]
 
 MIN_SIZE_PX = 48  # The longer side of a box.
+MIN_DIAGONAL_PX = 54  # Someone who lies askew is longer than either side.
 LIKELY = 0.2
 # Detectors give low scores to people who are lying, and large boxes are few, so those are read from a lower score.
 CLOSE_SIZE_PX = 96
@@ -34,7 +35,8 @@ EYES, SHOULDERS, HIPS, KNEES, ANKLES = [1, 2], [5, 6], [11, 12], [13, 14], [15, 
 
 def is_large_enough(xyxy: NDArray[np.floating]) -> NDArray[np.bool_]:
     size_wh = xyxy[:, 2:] - xyxy[:, :2]
-    return (size_wh.max(axis=1) >= MIN_SIZE_PX) & (size_wh.min(axis=1) >= 1)
+    is_long = (size_wh.max(axis=1) >= MIN_SIZE_PX) | (np.hypot(*size_wh.T) >= MIN_DIAGONAL_PX)
+    return is_long & (size_wh.min(axis=1) >= 1)
 
 
 def is_likely(xyxy: NDArray[np.floating], score: NDArray[np.floating]) -> NDArray[np.bool_]:

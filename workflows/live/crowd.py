@@ -12,6 +12,7 @@ from detector.boxes import iou
 from detector.people import People
 from workflows.detection.analysed_frames import PostureReading
 from workflows.live.cap import LIKELY_SCORE
+from workflows.video.lying import Lying
 from workflows.video.zones import Zone, watched
 
 MOVING_EVERY_S = 0.5
@@ -28,13 +29,19 @@ _serials = itertools.count(1)
 
 @dataclass
 class ZoneEntry:
-    """One person's entry into a watched zone. `score` and `size` are their greatest while in it."""
+    """One person's entry into a watched zone. `score` and `size` are their greatest while in it.
+
+    It is an alert from `raised_at`, in the words of `text`. Someone who goes `down` is an entry into no zone.
+    """
 
     zone: str
     at: float
     score: float = 0
     size: float = 0
     outside_since: float = math.inf
+    text: str = ""
+    raised_at: float = math.inf
+    down: bool = False
     serial: int = field(default_factory=lambda: next(_serials))
 
 
@@ -49,6 +56,8 @@ class Person:
     stored_score: float = 0
     stored_xyxy: NDArray[np.float32] | None = None
     entries: dict[str, ZoneEntry] = field(default_factory=dict)
+    lying: Lying = field(default_factory=Lying)
+    down: ZoneEntry | None = None
 
 
 class Crowd:
@@ -91,7 +100,7 @@ class Crowd:
 def entries(
     at: float, present: Sequence[Person], people: People, drawn: Sequence[Zone], size_wh: tuple[int, int]
 ) -> list[ZoneEntry]:
-    """The entries that begin with this frame. Earlier ones are brought up to date."""
+    """The entries that become alerts with this frame. Earlier ones are brought up to date."""
     begun = []
     for zone in watched(drawn):
         rows = zip(present, zone.holds(people.xyxy, size_wh), people.score.tolist(), people.size.tolist(), strict=True)
@@ -103,6 +112,9 @@ def entries(
                 continue
             if entry is None or at - entry.outside_since > OUTSIDE_S:
                 entry = person.entries[zone.name] = ZoneEntry(zone.name, at)
+            if entry.raised_at > at and at - entry.at >= zone.stay_s:
+                stayed = f"has been in {zone.name} for {at - entry.at:.0f} s"
+                entry.raised_at, entry.text = at, f"someone {stayed if zone.stay_s else f'entered {zone.name}'}"
                 begun.append(entry)
             entry.score, entry.size, entry.outside_since = max(entry.score, score), max(entry.size, size), math.inf
     return begun

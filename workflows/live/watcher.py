@@ -26,10 +26,11 @@ from storage.queries.boxes import proposals
 from storage.store import Store
 from workflows.detection.analysed_frames import AnalysedFrame
 from workflows.footage import pictures
-from workflows.live import cap, crowd, health
+from workflows.live import cap, crowd, fallen, health
 from workflows.live.crowd import Crowd, Person, ZoneEntry
 from workflows.live.feeds.feed import Feed, FeedEnded, LiveFrame
 from workflows.live.health import Health
+from workflows.live.notifier import Notifier
 from workflows.live.recorder import Recorder
 from workflows.live.setup import Setup
 from workflows.live.status_files import StatusWriter
@@ -52,10 +53,11 @@ def watch(store: Store, setup: Setup, feed: Feed, tell: Callable[[JsonObject], N
     lock = store.folder / "live" / f"{hashlib.sha256(setup.camera.encode()).hexdigest()[:16]}.lock"
     try:
         try:
-            with FileLock(lock, blocking=False), suppress(FeedEnded, KeyboardInterrupt):
+            with FileLock(lock, blocking=False), Notifier(setup) as notifier, suppress(FeedEnded, KeyboardInterrupt):
                 with suppress(GpuLost):
-                    Watcher(store, setup, writer, tell).run(feed)
-                Watcher(store, setup, writer, tell).run(feed)  # The card now fails its check, so this uses the CPU.
+                    Watcher(store, setup, writer, tell, notifier).run(feed)
+                # The card now fails its check, so this uses the CPU.
+                Watcher(store, setup, writer, tell, notifier).run(feed)
         except Timeout:
             raise BadRequest("A camera of this name is being watched already. Give this one another name.") from None
     except (UserError, OSError) as error:
@@ -66,8 +68,11 @@ def watch(store: Store, setup: Setup, feed: Feed, tell: Callable[[JsonObject], N
 
 
 class Watcher:
-    def __init__(self, store: Store, setup: Setup, writer: StatusWriter, tell: Callable[[JsonObject], None]) -> None:
-        self._store, self._setup, self._writer, self._tell = store, setup, writer, tell
+    def __init__(
+        self, store: Store, setup: Setup, writer: StatusWriter, tell: Callable[[JsonObject], None], notifier: Notifier
+    ) -> None:
+        self._store, self._setup, self._writer, self._tell, self._notifier = store, setup, writer, tell, notifier
+        self._jpeg: bytes | None = None
         cap.cap_bytes()  # A bad setting is refused before the slow start.
         detector, pose = setup.models.detector, setup.models.pose
         self._finder = Finder(detector, lambda line: writer.post(starting=line))
@@ -130,9 +135,16 @@ class Watcher:
         watched, found = list(compress(present, counted)), people[counted]
         self._read_postures(at, rgb, watched, found)
         entered = crowd.entries(at, watched, found, recorder.zones, recorder.size_wh)
+        if self._health.trouble(at) != health.FROZEN:
+            entered += fallen.alerts(at, watched, found)
         self._entries += entered
+        self._jpeg = jpeg
         trouble, count = self._health.trouble(at), recorder.count
         is_entry = any(entry.score >= cap.LIKELY_SCORE for entry in entered)
+        # Events tells who was down from the readings that are stored.
+        is_entry |= any(
+            one.read_at == at and one.reading[0] == "lying" and fallen.may_be_lying(at, one) for one in watched
+        )
         # Whoever stands in a frozen picture is not known to be there still.
         if is_entry or (trouble != health.FROZEN and self._crowd.wants_stored(at, watched, found)):
             self._keep(recorder, at, jpeg, rgb, people[unrejected], list(compress(numbers, unrejected)))
@@ -172,8 +184,9 @@ class Watcher:
     def _read_postures(self, at: float, rgb: Pixels, present: Sequence[Person], people: People) -> None:
         """Those who have waited longest go first, at a pace that a crowd cannot raise."""
         likely = np.flatnonzero(is_likely(people.xyxy, people.score)).tolist()
+        every_s = [fallen.READ_EVERY_S if fallen.may_be_lying(at, person) else POSTURE_EVERY_S for person in present]
         due = sorted(
-            (row for row in likely if at - present[row].read_at >= POSTURE_EVERY_S),
+            (row for row in likely if at - present[row].read_at >= every_s[row]),
             key=lambda row: present[row].read_at,
         )
         due = due[: int(min(at - self._read_at, 2) * POSTURES_A_SECOND)]
@@ -212,16 +225,18 @@ class Watcher:
             self._writer.show(None)
         alarm = self._health.trouble(now)
         recent = [at for at in self._analysed if now - at < 10]
-        fresh = [entry for entry in self._entries if now - entry.at < ENTRY_SHOWN_S]
+        fresh = [entry for entry in self._entries if now - entry.raised_at < ENTRY_SHOWN_S]
         status: JsonObject = {
             "starting": None,
             "alarm": f"{alarm}: {feed.trouble}" if alarm and feed.trouble else alarm or self._unstored,
             "alarmSince": self._health.alive_at if alarm else None,
             "fps": len(recent) / (now - recent[0]) if len(recent) > 1 and now > recent[0] else 0,
             "model": f"{self._setup.models.detector.name} on {self._finder.engine_name}",
+            "unsent": self._notifier.trouble,
             "entries": [
-                {name: getattr(entry, name) for name in ("serial", "zone", "at", "score", "size")}
-                for entry in sorted(fresh, key=lambda entry: entry.score)[-crowd.MOST_ENTRIES :]
+                {name: getattr(entry, name) for name in ("serial", "zone", "score", "size", "text", "down")}
+                | {"at": entry.raised_at}
+                for entry in sorted(fresh, key=lambda entry: (entry.down, entry.score))[-crowd.MOST_ENTRIES :]
             ],
         }
         if recorder:
@@ -229,6 +244,7 @@ class Watcher:
             status |= {"zones": [zone.model_dump() for zone in recorder.zones], "trimmed": recorder.trimmed}
         self._writer.post(**status)
         self._tell(status)
+        self._notifier.tell(status, self._jpeg)
 
 
 def _boxes(present: Sequence[Person], people: People) -> list[JsonObject]:

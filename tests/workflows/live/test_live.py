@@ -49,7 +49,7 @@ def finder(setup):
 def run(store, setup, finder, monkeypatch):
     """Each step is a picture, None for silence, or a function to call. Returns every report with its time."""
 
-    def run(steps, step_s=STEP_S, start=NOON, finder=finder):
+    def run(steps, step_s=STEP_S, start=NOON, finder=finder, setup=setup):
         clock, rest, reports = SimpleNamespace(now=start), iter(steps), []
 
         def take(wait_s):
@@ -280,3 +280,19 @@ def test_a_watcher_that_dies_leaves_an_alarm(store, monkeypatch):
     assert status_files.statuses(store)[0]["alarm"] is None
     monkeypatch.setattr(status_files, "SILENT_S", -1)
     assert status_files.statuses(store)[0]["alarm"] == status_files.SILENT
+
+
+def told(reports):
+    """Each alert's words, and when it was first reported."""
+    return {entry["text"]: report["time_s"] for report in reports[::-1] for entry in report["entries"]}
+
+
+def test_a_zone_with_a_stay_alerts_on_who_lingers_and_not_on_who_passes(store, act_out):
+    with store.db.write() as db:
+        camera = recordings.camera_named(db, "Gate")
+    zones.save(
+        store, camera, [zones.Zone(name="Yard", watched=True, points=[(0, 0), (1, 0), (1, 1), (0, 1)], stay_s=5)]
+    )
+    reports = act_out([[at(20), at(200)]] * 6 + [[at(20)]] * 10, step_s=0.5)
+    assert told(reports) == {"someone has been in Yard for 5 s": 5.5} and len(reports[-1]["entries"]) == 1
+    assert [event.overstayed for event in events.find(store, Span(None, stored(store)[0].id, 0.25))[1]] == [True, False]

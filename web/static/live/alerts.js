@@ -54,7 +54,8 @@ export class Alerts {
       text: `${camera}: ${alarm}.${alarmSince ? ` Not watched since ${clock(alarmSince)}.` : ""}`,
       dismiss: ended && (() => call("live_dismiss", { board })),
     }));
-    const alarms = [...own, ...raised];
+    const unsent = cameras.filter(({ unsent, ended }) => unsent && !ended).map(({ camera, unsent }) => ({ text: `${camera}: ${unsent}.` }));
+    const alarms = [...own, ...raised, ...unsent];
     const texts = alarms.map(({ text }) => text).join();
     if (texts !== this.texts) {
       this.texts = texts;
@@ -66,15 +67,16 @@ export class Alerts {
 
   /** An alert stays until it is dismissed: whoever looked away, or left the page, must still see it. */
   #entered(entry) {
-    this.#entries = [entry, ...this.#entries].slice(0, KEPT);
+    // Someone who is down stays on top of those who came later.
+    this.#entries = [entry, ...this.#entries].toSorted((a, b) => b.down - a.down).slice(0, KEPT);
     this.#show();
     if (Date.now() - this.#soundedAt > 500) this.#beep(880);
   }
 
   #show() {
     session.remember("live-alerts", this.#entries);
-    const lines = this.#entries.map(({ camera, zone, at }) => `${clock(at)} · ${camera}: someone entered ${zone}`);
-    const earlier = lines.length > 1 && h("span", { title: lines.slice(1).join("\n") }, `and ${lines.length - 1}${lines.length === KEPT ? "+" : ""} before`);
+    const lines = this.#entries.map(({ camera, text, at }) => `${clock(at)} · ${camera}: ${text}`);
+    const earlier = lines.length > 1 && h("span", { title: lines.slice(1).join("\n") }, `and ${lines.length - 1}${lines.length === KEPT ? "+" : ""} more`);
     const dismiss = () => {
       this.#entries = [];
       this.#show();
