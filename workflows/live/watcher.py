@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import compress
+from itertools import compress, repeat
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -184,7 +184,8 @@ class Watcher:
     def _read_postures(self, at: float, rgb: Pixels, present: Sequence[Person], people: People) -> None:
         """Those who have waited longest go first, at a pace that a crowd cannot raise."""
         likely = np.flatnonzero(is_likely(people.xyxy, people.score)).tolist()
-        every_s = [fallen.READ_EVERY_S if fallen.may_be_lying(at, person) else POSTURE_EVERY_S for person in present]
+        closely = map(fallen.may_be_lying, repeat(at), present, people.score.tolist())
+        every_s = [fallen.READ_EVERY_S if each else POSTURE_EVERY_S for each in closely]
         due = sorted(
             (row for row in likely if at - present[row].read_at >= every_s[row]),
             key=lambda row: present[row].read_at,

@@ -15,8 +15,9 @@ SHORTEST_REST_S = 1.5
 RESTING_IOU = 0.4  # With the rest's mean box.
 LOST_S = 30.0
 UP_AGAIN_S = 10.0
-# Lying readings must be this share of all, and their boxes' scores must add up to 1.
-LYING_SHARE = 0.2
+# Lying readings must be this share of all, outnumber the upright, and have scores that add up to two clear boxes.
+LYING_SHARE = 0.15
+ENOUGH_EVIDENCE = 0.75
 LEAST_VOTE = 0.2
 TALL, WIDE = 1.6, 1.3  # Height over width, and width over height.
 TALL_SIGHTINGS = 3
@@ -59,8 +60,9 @@ class Rest:
 
     @property
     def lying_s(self) -> float:
-        read = self.evidence >= 1 and self.lying >= LYING_SHARE * self.readings and not self.walked_up_tilted
-        is_lying = (read or self.toppled) and self.lying >= 2 * self.upright
+        is_read = self.lying > max(self.upright, 1) and self.lying >= LYING_SHARE * self.readings
+        is_read &= self.evidence >= ENOUGH_EVIDENCE and not self.walked_up_tilted
+        is_lying = is_read or (self.toppled and self.lying >= self.upright)
         return self.to_s - self.from_s if is_lying and self.to_s - self.from_s >= SHORTEST_REST_S else 0
 
 
@@ -77,6 +79,9 @@ class Lying:
     def is_down(self) -> bool:
         """Shifting about on the ground does not start the count again."""
         return self._earlier_s + (self.rest.lying_s if self.rest else 0) > DOWN_S
+
+    def is_up_again(self, time_s: float) -> bool:
+        return time_s - self._down_at > UP_AGAIN_S
 
     def see(self, time_s: float, box: Box, score: float, posture: str | None) -> Rest:
         """`posture` is None where it was not read. Returns the rest that this sighting is part of."""
@@ -98,7 +103,7 @@ class Lying:
             self._tall.append(box)
         if rest.lying_s:
             self._down_at = time_s
-        elif time_s - self._down_at > UP_AGAIN_S:
+        elif self.is_up_again(time_s):
             self._earlier_s = 0
         return rest
 
