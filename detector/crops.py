@@ -12,7 +12,7 @@ Pixels = NDArray[np.uint8]
 CROP_PX = 128
 TILE_PX = 512
 # Full colour resolution: subsampling would smear a red jacket that is two pixels wide.
-_JPEG = [cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+_JPEG = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
 
 
 def context_window(xyxy: Sequence[float], size_wh: tuple[int, int]) -> tuple[int, int, int, int]:
@@ -51,8 +51,10 @@ def tile(rgb: Pixels, level: int, column: int, row: int) -> Pixels:
     return np.asarray(cv2.resize(part, size_wh, interpolation=cv2.INTER_AREA))
 
 
-def jpeg(rgb: Pixels) -> bytes:
-    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
+def jpeg(rgb: Pixels, quality: int = 92) -> bytes:
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality, *_JPEG])[
+        1
+    ].tobytes()
 
 
 def png(rgb: Pixels) -> bytes:

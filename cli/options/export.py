@@ -7,7 +7,21 @@ from typing import Any
 
 from detector.people import FACINGS, POSTURES
 
-FORMATS = ("coco", "yolo", "voc", "mot", "csv", "crops", "events", "geojson", "kml", "gpx", "report")
+FORMATS = (
+    "coco",
+    "yolo",
+    "voc",
+    "mot",
+    "csv",
+    "crops",
+    "events",
+    "geojson",
+    "kml",
+    "gpx",
+    "report",
+    "gaps",
+    "gaps-kml",
+)
 
 
 def day(text: str) -> date:

@@ -69,7 +69,7 @@ def adjust(cameras: Sequence[Camera], ties: Mapping[Pair, Floats], ground_offset
 
 
 def _solved(bundle: Bundle, poses: Floats) -> Floats:
-    """A tilt that is wrong in every photo looks like a climb up a hillside. If the tags know of none, try level ground."""
+    """A tilt that is wrong throughout looks like a climb up a hill. If the tags know of none, try level ground."""
 
     def climbs(poses: Floats) -> bool:
         return bool(np.median(np.nan_to_num(abs(poses - bundle.priors)[np.unique(bundle.photos), DOWN])) > _CLIMB_M)

@@ -48,7 +48,7 @@ class Bundle:
         return np.asarray(scipy.spatial.transform.Rotation.from_euler("ZYX", poses[:, TURN]).as_matrix() @ self.frames)
 
     def sights(self, poses: Floats, end: int) -> Floats:
-        """(N, 2, 3): for one photo of each tie, its camera, and the step from there to where the tie meets its ground."""
+        """(N, 2, 3): for one end of each tie, the camera, and the step from there to that photo's ground."""
         photo = self.photos[:, end]
         turns = self.rotations(poses)
         turns[:, :, 0] *= np.exp(poses[:, LENS, None])

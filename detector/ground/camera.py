@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy
@@ -57,6 +58,11 @@ class Camera:
     lens_unknown: bool = False  # A focal length is recorded, but not what it comes to on this sensor.
     yaw_error_deg: float = YAW_ERROR_DEG
     overlap: Overlap | None = None  # Without it, nothing has checked the tags.
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Camera":
+        """The reverse of `asdict`."""
+        return cls(**fields | {"overlap": fields["overlap"] and Overlap(**fields["overlap"])})
 
     def degrees_at(self, offsets: Floats) -> tuple[Floats, Floats]:
         """The latitudes and longitudes of (..., 2 or more) metres north and east. Good to a centimetre in 300 m."""

@@ -8,10 +8,13 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from gpxpy.gpx import GPX, GPXWaypoint
 
+from detector.ground.coverage import Area
 from detector.ground.projection import Position
-from detector.ground.sighting import Sighting, writable
+from detector.ground.sighting import Sighting, View, grid_references, writable
 
 _DECIMALS = 7
+_KML_START = '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2"><Document>\n'
+_KML_END = "</Document></kml>\n"
 
 
 def write_geojson(file: TextIO, sightings: Iterable[Sighting]) -> None:
@@ -26,7 +29,7 @@ def write_geojson(file: TextIO, sightings: Iterable[Sighting]) -> None:
 
 def write_kml(file: TextIO, sightings: Iterable[Sighting]) -> None:
     """Leaves out anyone with no position."""
-    file.write('<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2"><Document>\n')
+    file.write(_KML_START)
     for one in sightings:
         if one.position:
             mark = Element("Placemark")
@@ -37,7 +40,7 @@ def write_kml(file: TextIO, sightings: Iterable[Sighting]) -> None:
                 *_east_north(one.position)
             )
             file.write(tostring(mark, "unicode") + "\n")
-    file.write("</Document></kml>\n")
+    file.write(_KML_END)
 
 
 def write_gpx(file: TextIO, sightings: Iterable[Sighting]) -> None:
@@ -52,6 +55,33 @@ def write_gpx(file: TextIO, sightings: Iterable[Sighting]) -> None:
     file.write(gpx.to_xml("1.1"))
 
 
+def write_gaps_geojson(file: TextIO, gaps: Iterable[tuple[Area, float]]) -> None:
+    """Each gap comes with its square metres."""
+    features = [
+        {
+            "type": "Feature",
+            "id": number,
+            "geometry": {"type": "Polygon", "coordinates": [[place[::-1] for place in ring] for ring in rings]},
+            "properties": {"name": f"Gap {number}", "area_m2": round(area_m2)},
+        }
+        for number, (rings, area_m2) in enumerate(gaps, 1)
+    ]
+    file.write(json.dumps({"type": "FeatureCollection", "features": features}) + "\n")
+
+
+def write_gaps_kml(file: TextIO, gaps: Iterable[tuple[Area, float]]) -> None:
+    file.write(_KML_START)
+    for number, (rings, area_m2) in enumerate(gaps, 1):
+        mark = Element("Placemark")
+        SubElement(mark, "name").text = f"Gap {number}, {area_m2:,.0f} m²"
+        polygon = SubElement(mark, "Polygon")
+        for index, ring in enumerate(rings):
+            boundary = SubElement(SubElement(polygon, "innerBoundaryIs" if index else "outerBoundaryIs"), "LinearRing")
+            SubElement(boundary, "coordinates").text = " ".join(f"{east:.7f},{north:.7f},0" for north, east in ring)
+        file.write(tostring(mark, "unicode") + "\n")
+    file.write(_KML_END)
+
+
 def _east_north(position: Position) -> tuple[float, float]:
     return round(position.longitude, _DECIMALS), round(position.latitude, _DECIMALS)
 
@@ -64,17 +94,26 @@ def _lines(one: Sighting) -> list[str]:
     return [f"{heading}: {text}" for heading, text in one.facts().items()]
 
 
+def _view(view: View) -> dict[str, Any]:
+    x1, y1, x2, y2 = view.xyxy
+    return {"file_name": writable(view.source), "bbox": [round(value, 2) for value in (x1, y1, x2 - x1, y2 - y1)]}
+
+
 def _properties(one: Sighting) -> dict[str, Any]:
-    x1, y1, x2, y2 = one.xyxy
     radius_m = one.position and one.position.radius_m
     return {
         "name": one.title,
         "position_of": _kind(one),
         "error_radius_m": radius_m and round(radius_m, 1),
         "camera_only_because": one.position and one.position.camera_only,
+        "no_position_because": one.unplaced,
+        "heading": one.position and radius_m and ("checked" if one.position.checked else "unchecked"),
+        "mgrs": grid_references(one.position).get("MGRS"),
         "spot": one.spot,
-        "file_name": writable(one.source),
-        "bbox": [round(value, 2) for value in (x1, y1, x2 - x1, y2 - y1)],
+        **_view(one.views[0]),
+        "views": [_view(view) for view in one.views],
+        "priority": one.priority,
+        "note": one.note and writable(one.note),
         "taken_at": one.taken_at and one.taken_at.isoformat(timespec="seconds"),
         "clock": one.taken_at and one.clock,
         "time_s": one.time_s,

@@ -114,6 +114,15 @@ def locate(
     return found
 
 
+def on_ground(
+    camera: Camera, size_wh: tuple[int, int], xyxy: Floats, ground_offset_m: float = 0
+) -> tuple[Floats, Floats]:
+    """Each box's (latitude, longitude) without a terrain model, and the metres to a pixel there."""
+    axes = _axes(camera, size_wh)
+    ground = surface_of(camera, ground_offset_m).cut(_rays(axes, _feet(axes, xyxy - np.tile(size_wh, 2) / 2)))
+    return np.column_stack(camera.degrees_at(ground)), ground @ axes[2] * np.linalg.norm(axes[0])
+
+
 def footprint(
     camera: Camera,
     size_wh: tuple[int, int],

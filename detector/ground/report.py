@@ -1,9 +1,9 @@
-"""One HTML file that shows every confirmed person, and needs nothing else to be read."""
+"""The brief for a ground team: one HTML file that needs nothing else to be read, or printed."""
 
 import base64
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
@@ -11,60 +11,85 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from detector import crops
 from detector.crops import Pixels
-from detector.ground.sighting import Sighting, writable
+from detector.ground.report_map import WIDTH, ReportMap
+from detector.ground.sighting import Sighting, View, writable
 
 CROP_PX = 256
 CONTEXT_PX = 360
+# So many people get their context and up to `VIEWS` crops. The others get one small crop, to keep the file sendable.
+IN_FULL = 200
+VIEWS = 4
+SMALL_CROP_PX = 96
 _CONTEXT_TIMES_CROP = 6
+_QUALITY = 80
+_PRIORITIES = ("high", "normal", "low")
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
     autoescape=True,
     undefined=StrictUndefined,
-    finalize=lambda value: writable(value) if isinstance(value, str) else value,
+    finalize=lambda value: type(value)(writable(value)) if isinstance(value, str) else value,
+    trim_blocks=True,
 )
 
 
 @dataclass(frozen=True)
-class _View:
+class Brief:
+    """All but the people. By heading, `opening` stands under the map, and `closing` tells what was searched."""
+
+    title: str
+    opening: Mapping[str, str] = field(default_factory=dict)
+    closing: Mapping[str, str] = field(default_factory=dict)
+    warning: str | None = None
+    map: ReportMap | None = None
+
+
+@dataclass(frozen=True)
+class _Picture:
     """`box` is the outline's left, top, width and height, in percent of the picture."""
 
+    name: str
     jpeg_base64: str
     aspect: float
     box: list[float]
 
 
 def write_report(
-    file: TextIO,
-    title: str,
-    summary: Mapping[str, str],
-    sightings: Sequence[Sighting],
-    pixels_of: Callable[[Sighting], Pixels | None],
-    warning: str | None = None,
+    file: TextIO, brief: Brief, sightings: Sequence[Sighting], pixels_of: Callable[[View], Pixels | None]
 ) -> None:
-    """Pictures are asked for in order, and written as they come. `pixels_of` gives None for one that is lost."""
-    spots = defaultdict(list)
-    for one in sightings:
-        if one.spot:
-            spots[one.spot].append(one.number)
-    people = ((one, _views(pixels_of(one), one.xyxy), spots.get(one.spot or 0, [])) for one in sightings)
+    """People come by priority. Each frame's pixels are asked for once. `pixels_of` gives None for one that is lost."""
+    people = sorted(sightings, key=lambda one: _PRIORITIES.index(one.priority))
+    spots, wanted = defaultdict(list), defaultdict(list)
+    for place, one in enumerate(people):
+        spots[one.spot].append(one.number)
+        for order, view in enumerate(one.views[: VIEWS if place < IN_FULL else 1]):
+            wanted[view.frame].append((place, order, view))
+    pictures: list[dict[int, _Picture]] = [{} for _ in people]
+    for _, views in sorted(wanted.items()):
+        if (rgb := pixels_of(views[0][2])) is not None:
+            for place, order, view in views:
+                window = crops.context_window(view.xyxy, (rgb.shape[1], rgb.shape[0]))
+                pictures[place][order] = _cut("Crop", rgb, window, view, CROP_PX if place < IN_FULL else SMALL_CROP_PX)
+                if place < IN_FULL and not order:
+                    pictures[place][VIEWS] = _cut("Context", rgb, _wider(rgb, window), view, CONTEXT_PX)
+    listed = (
+        (one, [own[order] for order in sorted(own)], spots[one.spot] if one.spot else [])
+        for one, own in zip(people, pictures, strict=True)
+    )
     template = _TEMPLATES.get_template("report.html")
-    file.writelines(template.generate(title=title, summary=summary, warning=warning, people=people))
+    file.writelines(template.generate(brief=brief, people=listed, width=WIDTH, in_full=IN_FULL))
 
 
-def _views(rgb: Pixels | None, xyxy: Sequence[float]) -> dict[str, _View]:
-    if rgb is None:
-        return {}
-    size_wh = rgb.shape[1], rgb.shape[0]
-    close = left, top, right, bottom = crops.context_window(xyxy, size_wh)
+def _wider(rgb: Pixels, window: Sequence[int]) -> Sequence[int]:
+    left, top, right, bottom = window
     margin = max((right - left) * _CONTEXT_TIMES_CROP, CONTEXT_PX) * 0.3
-    wide = crops.context_window((left - margin, top - margin, right + margin, bottom + margin), size_wh)
-    return {"Crop": _view(rgb, close, xyxy, CROP_PX), "Context": _view(rgb, wide, xyxy, CONTEXT_PX)}
+    wide = left - margin, top - margin, right + margin, bottom + margin
+    return crops.context_window(wide, (rgb.shape[1], rgb.shape[0]))
 
 
-def _view(rgb: Pixels, window: Sequence[int], xyxy: Sequence[float], longest_px: int) -> _View:
-    (left, top, right, bottom), (x1, y1, x2, y2) = window, xyxy
+def _cut(name: str, rgb: Pixels, window: Sequence[int], view: View, longest_px: int) -> _Picture:
+    (left, top, right, bottom), (x1, y1, x2, y2) = window, view.xyxy
     width, height = right - left, bottom - top
-    jpeg = crops.jpeg(crops.shrunk(rgb[top:bottom, left:right], longest_px))
+    jpeg = crops.jpeg(crops.shrunk(rgb[top:bottom, left:right], longest_px), _QUALITY)
     shares = (x1 - left) / width, (y1 - top) / height, (x2 - x1) / width, (y2 - y1) / height
-    return _View(base64.b64encode(jpeg).decode(), width / height, [round(100 * share, 2) for share in shares])
+    return _Picture(name, base64.b64encode(jpeg).decode(), width / height, [round(100 * share, 2) for share in shares])

@@ -1,7 +1,7 @@
 """Sightings of one spot from overlapping pictures."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 import pymap3d
@@ -14,7 +14,7 @@ WIDEST_SPOT_M = 10.0
 _NEIGHBOURS = 32
 
 
-def group(positions: Sequence[Position | None], pictures: Sequence[Hashable]) -> list[int | None]:
+def group(positions: Sequence[Position | None], pictures: Sequence[Collection[Hashable]]) -> list[int | None]:
     """Each sighting's spot, numbered from 1 in order of first sighting; None where it is not on the ground.
 
     Nearest first, spots join if they share no picture and every two of their sightings are within
@@ -26,11 +26,11 @@ def group(positions: Sequence[Position | None], pictures: Sequence[Hashable]) ->
         return result
     latitudes, longitudes, radii = np.array([(one.latitude, one.longitude, one.radius_m) for _, one in rows]).T
     points = np.column_stack(pymap3d.geodetic2ecef(latitudes, longitudes, 0)).tolist()
-    seen_in = [pictures[row] for row, _ in rows]
+    seen_in = [set(pictures[row]) for row, _ in rows]
 
     def may_join(a: int, b: int) -> bool:
         limit_m = min(math.hypot(radii[a], radii[b]), WIDEST_SPOT_M)
-        return seen_in[a] != seen_in[b] and math.dist(points[a], points[b]) <= limit_m
+        return seen_in[a].isdisjoint(seen_in[b]) and math.dist(points[a], points[b]) <= limit_m
 
     members = [[index] for index in range(len(rows))]
     for a, b in _near_pairs(points):
@@ -47,5 +47,5 @@ def group(positions: Sequence[Position | None], pictures: Sequence[Hashable]) ->
 
 def _near_pairs(points: list[list[float]]) -> list[list[int]]:
     distances, others = scipy.spatial.KDTree(points).query(points, _NEIGHBOURS, distance_upper_bound=WIDEST_SPOT_M)
-    near = np.isfinite(distances)
+    near = np.isfinite(distances) & (others != np.arange(len(points))[:, None])
     return np.column_stack([near.nonzero()[0], others[near]])[distances[near].argsort(kind="stable")].tolist()

@@ -39,6 +39,9 @@ class Telemetry:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         self._cues = sorted(_by_span(_blocks(text)) or _by_clock(_blocks(text)), key=lambda cue: cue[0])
 
+    def __len__(self) -> int:
+        return len(self._cues)
+
     def camera_at(self, time_s: float, size_wh: tuple[int, int]) -> Camera | None:
         """`time_s` counts from the first frame; `size_wh` is upright. None where no cue with a fix covers it."""
         # Cue times are rounded to milliseconds.

@@ -16,7 +16,7 @@ from detector.boxes import Floats
 MARGIN_M = 3000.0
 MAX_CELLS = 2048
 METRES_A_DEGREE = 111_320
-_HEIGHTS_M = -500, 9000
+HEIGHTS_M = -500, 9000
 _FOOT_M = 0.3048
 
 
@@ -43,9 +43,9 @@ class Terrain:
         return file.getvalue()
 
     @classmethod
-    def unpacked(cls, packed: bytes, take_off_m: float | None) -> "Terrain":
+    def unpacked(cls, packed: bytes) -> "Terrain":
         with np.load(io.BytesIO(packed)) as arrays:
-            return cls(arrays["heights"], tuple(arrays["bounds"].tolist()), take_off_m)
+            return cls(arrays["heights"], tuple(arrays["bounds"].tolist()))
 
 
 def read_terrain(file: BinaryIO, places: Floats) -> Terrain:
@@ -77,7 +77,7 @@ def read_terrain(file: BinaryIO, places: Floats) -> Terrain:
                 heights *= _FOOT_M
     except (errors.RasterioError, errors.CRSError, rasterio._err.CPLE_BaseError, ValueError) as error:
         raise BadRequest("That file is not a GeoTIFF, or is damaged.") from error
-    heights[~((heights > _HEIGHTS_M[0]) & (heights < _HEIGHTS_M[1]))] = np.nan
+    heights[~((heights > HEIGHTS_M[0]) & (heights < HEIGHTS_M[1]))] = np.nan
     terrain = Terrain(heights.astype(np.float32), bounds)
     if np.isnan(terrain.at(*places.T)).all():
         raise BadRequest("That terrain model has no heights where these photos were taken.")

@@ -28,20 +28,18 @@ _PX = 1000
 
 @dataclass(frozen=True)
 class Features:
-    """`points` are from the picture's centre, right and down, in lengths of its longer side."""
+    """SIFT's. `points` are from the picture's centre, right and down, in lengths of its longer side."""
 
     points: Floats
-    descriptors: NDArray[np.float32]
+    descriptors: NDArray[np.uint8]
 
 
 def features_of(rgb: Pixels) -> Features:
-    """SIFT, with the descriptors' square roots, which match better and make distance a dot product."""
     height, width = rgb.shape[:2]
-    sift = cv2.SIFT.create(FEATURES, contrastThreshold=0.02, enable_precise_upscale=True)
-    keys, found = sift.detectAndCompute(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), None)
+    sift = cv2.SIFT.create(FEATURES, 3, 0.02, 10, 1.6, cv2.CV_8U, enable_precise_upscale=True)
+    keys, descriptors = sift.detectAndCompute(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), None)
     points = np.reshape([key.pt for key in keys], (-1, 2)) + 0.5 - (width / 2, height / 2)
-    found = np.asarray(found if keys else np.zeros((0, 128)), np.float32)
-    return Features(points / max(width, height), np.sqrt(found / found.sum(1, keepdims=True).clip(1)))
+    return Features(points / max(width, height), np.asarray(descriptors if keys else np.zeros((0, 128)), np.uint8))
 
 
 def match(first: Features, second: Features) -> Floats:
@@ -74,13 +72,18 @@ def match(first: Features, second: Features) -> Floats:
 
 def _nearest(first: Features, second: Features) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
     """For each feature of the first: its two most alike in the second, and whether the best is clearly its own."""
-    alike = first.descriptors @ second.descriptors.T
+    alike = _rooted(first.descriptors) @ _rooted(second.descriptors).T
     rows, best = np.arange(len(alike)), alike.argmax(1)
     top = alike[rows, best]
     alike[rows, best] = 0
     runners_up = alike.argmax(1)
     # The small margin refuses exact copies, whose distances are all but zero.
     return best, runners_up, 1 - top + 0.005 < _RATIO**2 * (1 - np.maximum(alike[rows, runners_up], alike.max(0)[best]))
+
+
+def _rooted(descriptors: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """RootSIFT, which matches better, and makes distance a dot product."""
+    return np.sqrt(descriptors / descriptors.sum(1, np.float32, keepdims=True).clip(1))
 
 
 def _has_rival(shifts: Floats) -> bool:
@@ -106,13 +109,13 @@ def _thinned(pairs: Floats) -> Floats:
 def neighbours(places_m: Floats, rows: NDArray[np.intp]) -> set[tuple[int, int]]:
     """Which photos to compare with those in `rows`: the nearest in each direction, and the one before and after.
 
-    `places_m` are the cameras' (north, east, up), in the order taken. Each pair is in that order too.
+    `places_m` are the cameras' (north, east), in the order taken. Each pair is in that order too.
     """
     distances, others = scipy.spatial.KDTree(places_m).query(places_m[rows], _NEAREST + 1, 0, 2, NEIGHBOURHOOD_M)
     pairs = set()
     for row, away, near in zip(rows.tolist(), distances, others, strict=True):
         near = near[np.isfinite(away) & (near != row)]
-        north, east = (places_m[near] - places_m[row])[:, :2].T
+        north, east = (places_m[near] - places_m[row]).T
         sectors = np.round(np.arctan2(east, north) / (2 * np.pi) * _SECTORS) % _SECTORS
         chosen = near[np.unique(sectors, return_index=True)[1]].tolist()
         for other in (row - 1, row + 1):

@@ -100,6 +100,8 @@ class Filter:
     def _on_lead(self) -> list[Condition]:
         """What a track's lead answers for."""
         lead = boxes.c.lead == true() if self.leads else boxes.c.lead.in_([true(), false()])
+        if self.leads and self.source:  # In one photo, a box stands for its person, whichever view of them leads.
+            lead |= boxes.c.frame_id.in_(select(frames.c.id).filter_by(source_id=self.source, time_s=None))
         conditions = [boxes.c.shown == true(), lead, self._on_state()]
         # `+ 0` stops SQLite from choosing the size index, then sorting a million rows by score.
         size = boxes.c.size + 0

@@ -1,4 +1,4 @@
-"""What the map and its exports read: ground offsets, people with their footage, and who confirmed them."""
+"""What the map and its exports read: the ground, people with their footage, and what reviewers said of them."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, Protocol
@@ -7,10 +7,9 @@ from sqlalchemy import Connection, Row, delete, select
 
 from storage.queries.boxes import replay, verdicts
 from storage.queries.filters import Filter
-from storage.queries.sources import select_frames
 from storage.schema import boxes, collections, frames, memberships, now, one_of, recordings, runs, sources
-from storage.schema.ground import ground_offsets
-from storage.schema.rows import FootageBoxRow, FrameRow
+from storage.schema.ground import ground_offsets, person_notes, terrains
+from storage.schema.rows import FootageBoxRow
 
 
 class MapBoxRow(FootageBoxRow, Protocol):
@@ -29,28 +28,74 @@ def set_offset(db: Connection, collection_id: int, metres: float, by: str) -> No
         db.execute(ground_offsets.insert().values(collection_id=collection_id, metres=metres, set_by=by, set_at=now()))
 
 
-def offsets_by_source(db: Connection, collection_id: int | None) -> dict[int, float]:
-    """Without a collection, each source has the offset of the newest collection that holds it and has one."""
-    query = select(memberships.c.source_id, ground_offsets.c.metres).join_from(memberships, collections)
-    query = query.join(ground_offsets).where(ground_offsets.c.metres != 0).order_by(collections.c.id)
-    return dict(db.execute(query.where(collections.c.id == collection_id) if collection_id else query).all())
+def terrain(db: Connection, collection_id: int) -> Row[Any] | None:
+    """Without its grid, which can be megabytes."""
+    return db.execute(select(*terrains.c["id", "name", "take_off_m"]).filter_by(collection_id=collection_id)).first()
 
 
-def people(db: Connection, wanted: Filter, states: Collection[str], limit: int | None = None) -> list[MapBoxRow]:
-    """Boxes with their footage and run, in time order. A limit keeps the highest-scoring."""
+def terrain_grid(db: Connection, terrain_id: int) -> bytes:
+    return db.execute(select(terrains.c.grid).filter_by(id=terrain_id)).scalar_one()
+
+
+def set_terrain(db: Connection, collection_id: int, name: str, grid: bytes | None) -> None:
+    """Without a grid, the collection has none."""
+    db.execute(delete(terrains).filter_by(collection_id=collection_id))
+    if grid and db.scalar(select(collections.c.id).filter_by(id=collection_id)):
+        db.execute(terrains.insert().values(collection_id=collection_id, name=name, grid=grid))
+
+
+def set_take_off(db: Connection, collection_id: int, metres: float | None) -> None:
+    db.execute(terrains.update().filter_by(collection_id=collection_id).values(take_off_m=metres))
+
+
+def homes_by_source(db: Connection, collection_id: int | None) -> dict[int, int]:
+    """For each source, the collection whose offset or terrain model it takes: this one, or else the newest."""
+    told = (
+        select(ground_offsets.c.collection_id)
+        .where(ground_offsets.c.metres != 0)
+        .union(select(terrains.c.collection_id))
+    )
+    query = select(memberships.c.source_id, memberships.c.collection_id).where(memberships.c.collection_id.in_(told))
+    query = (
+        query.filter_by(collection_id=collection_id) if collection_id else query.order_by(memberships.c.collection_id)
+    )
+    return dict(db.execute(query).all())
+
+
+def people(db: Connection, wanted: Filter, states: Collection[str], limit: int | None = None) -> list[int]:
+    """Box ids. A limit keeps the highest-scoring."""
+    chosen = select(boxes.c.id).where(*wanted.on_both(), boxes.c.state.in_(states))
+    return list(db.scalars(chosen.order_by(boxes.c.state, boxes.c.score.desc(), boxes.c.id).limit(limit)))
+
+
+def by_id(db: Connection, box_ids: Collection[int]) -> list[MapBoxRow]:
+    """With their footage and run, in time order."""
     footage = *frames.c["source_id", "time_s", "taken_at"], *sources.c["kind", "name", "sha256", "width", "height"]
     query = select(boxes, *footage, recordings.c.stated_by, runs.c.kind.label("run_kind"), runs.c.model_name)
     query = query.join_from(boxes, frames).join(sources).outerjoin(recordings)
-    query = query.outerjoin(runs, runs.c.id == boxes.c.run_id)
-    chosen = select(boxes.c.id).where(*wanted.on_both(), boxes.c.state.in_(states))
-    ids = db.scalars(chosen.order_by(boxes.c.state, boxes.c.score.desc(), boxes.c.id).limit(limit)).all()
+    query = query.outerjoin(runs, runs.c.id == boxes.c.run_id).where(one_of(boxes.c.id, box_ids))
+    return list(db.execute(query.order_by(frames.c.taken_at, frames.c.id, boxes.c.y1, boxes.c.x1, boxes.c.id)))
+
+
+def in_brief(db: Connection, box_ids: Collection[int]) -> Sequence[Row[int, str, int | None, int, float | None]]:
+    """Each box's id, state and track, its source and its time in that, in time order."""
+    query = select(*boxes.c["id", "state", "track"], *frames.c["source_id", "time_s"]).join_from(boxes, frames)
     in_order = frames.c.taken_at, frames.c.id, boxes.c.y1, boxes.c.x1, boxes.c.id
-    return list(db.execute(query.where(one_of(boxes.c.id, ids)).order_by(*in_order)))
+    return db.execute(query.where(one_of(boxes.c.id, box_ids)).order_by(*in_order)).all()
 
 
-def photos(db: Connection, wanted: Filter) -> Sequence[FrameRow]:
-    query = select_frames().where(*wanted.on_frames(), sources.c.kind == "photo")
-    return db.execute(query.order_by(frames.c.taken_at, frames.c.id)).all()
+def add_note(db: Connection, box_id: int, reviewer: str, note: str, priority: str) -> None:
+    db.execute(person_notes.insert().values(box_id=box_id, reviewer=reviewer, note=note, priority=priority))
+
+
+def notes(db: Connection, box_ids: Collection[int]) -> dict[int, Row[Any]]:
+    """For each of these boxes that has one, the newest note on it or on another box of its track."""
+    query = select(person_notes, boxes.c.track).join_from(person_notes, boxes).order_by(person_notes.c.id)
+    if not (written := db.execute(query).all()):
+        return {}
+    on_box, on_track = {row.box_id: row for row in written}, {row.track: row for row in written if row.track}
+    asked = db.execute(select(boxes.c.id, boxes.c.track).where(one_of(boxes.c.id, box_ids)))
+    return {box_id: note for box_id, track in asked if (note := on_track.get(track) or on_box.get(box_id))}
 
 
 def confirmers(db: Connection, box_ids: Collection[int]) -> dict[int, list[str]]:

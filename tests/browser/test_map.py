@@ -65,7 +65,7 @@ def test_the_map(store, tiles_asked, app, page):
 
     page.get_by_label("Ground above take-off, m", exact=True).fill("-40")
     page.keyboard.press("Enter")
-    expect(page.get_by_test_id("summary")).to_contain_text("at 2 spots")
+    expect(page.get_by_test_id("summary")).to_contain_text("2 people: 2 on the ground.")
     assert placing.offset(store, first.collection) == -40
     expect(page.get_by_text(f"Set by {getpass.getuser()} on 20")).to_be_visible()
     assert not tiles_asked

@@ -12,6 +12,7 @@ from web.widgets import heading, machine, problems_shown
 from workflows import library
 from workflows.exchange import export_task, exporting
 from workflows.exchange.exporting import LABEL_FORMATS, Export
+from workflows.ground.map_export import GAP_FORMATS
 from workflows.names import counted
 
 FORMATS = {
@@ -24,7 +25,9 @@ FORMATS = {
     "geojson": ("GeoJSON", "Where each confirmed person is, for a GIS."),
     "kml": ("KML", "Where each confirmed person is, for Google Earth."),
     "gpx": ("GPX", "Where each confirmed person is, as waypoints for a handheld GPS."),
-    "report": ("Report", "One HTML file with each confirmed person's picture, time, position and reviewer."),
+    "report": ("Report", "One HTML file for a ground team: a map, each confirmed person, and what was searched."),
+    "gaps": ("Gaps", "The ground that the photos missed, as GeoJSON."),
+    "gaps-kml": ("Gaps KML", "The ground that the photos missed, for a flight planner."),
 }
 CONTENTS = {
     "Complete frames": "Only what has been checked in full, empty frames included.",
@@ -67,7 +70,11 @@ def form(wanted: Filter) -> None:
     with problems_shown(), st.container(border=True, gap="small"):
         preview = exporting.preview(store(), export)
         units = ("frame", "frames") if format_name in LABEL_FORMATS else ("confirmed box", "confirmed boxes")
-        heading(f"{counted(preview.count, *units)} to export", f"from {collection or 'all collections'}")
+        units = ("photo", "photos") if format_name in GAP_FORMATS else units
+        heading(
+            f"{counted(preview.count, *units)} to {'go by' if format_name in GAP_FORMATS else 'export'}",
+            f"from {collection or 'all collections'}",
+        )
         for note in preview.notes:
             st.text(note)
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):

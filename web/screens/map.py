@@ -4,15 +4,17 @@ from typing import Any
 
 import streamlit as st
 
+from detector.ground.terrain import HEIGHTS_M
 from web import who
 from web.context import store
 from web.screens.filters import confidence_slider
+from web.widgets import problems_shown
 from workflows import library
 from workflows.ground import base_map, placing
 
 
 def controls(collection_id: int) -> dict[str, Any]:
-    """The map's props. It reloads when the offset changes."""
+    """The map's props. It reloads when the offset or the terrain changes."""
     name = library.collections(store()).get(collection_id, "")
     with st.sidebar:
         asked = {"collection": collection_id, "min_score": _confidence(collection_id)}
@@ -20,10 +22,13 @@ def controls(collection_id: int) -> dict[str, Any]:
             "asked": asked,
             "name": name,
             "offset_m": _ground_offset(collection_id),
+            "terrain": _terrain(collection_id),
             "base_map": _base_map(collection_id),
         }
         export = {"in": name, "format": "GeoJSON"}
         st.page_link("pages/export.py", label="Export positions", icon=":material/download:", query_params=export)
+        gaps = export | {"format": "Gaps KML"}
+        st.page_link("pages/export.py", label="Export the gaps", icon=":material/download:", query_params=gaps)
     return props
 
 
@@ -49,12 +54,45 @@ def _ground_offset(collection_id: int) -> float:
         key=key,
         disabled=not who.is_admin(),
         help="A drone counts its height from where it took off. After a take-off from a 30 m cliff to search the "
-        "beach, enter -30. It is saved with the collection, and exports use it.",
+        "beach, enter -30. It is saved with the collection, and exports use it. "
+        "Where photos overlap, the ground is measured instead.",
     )
     if origin := placing.offset_origin(store(), collection_id):
         st.text(origin)
     who.admins_only("change the ground offset")
     return saved
+
+
+def _terrain(collection_id: int) -> str:
+    """Text that differs whenever the terrain does."""
+    with st.expander("Terrain model"):
+        is_admin = who.admins_only("change the terrain model")
+        if not (saved := placing.saved_terrain(store(), collection_id)):
+            about = "A GeoTIFF of heights above the sea, in any projection. The part around the footage is kept."
+            if is_admin and (
+                file := st.file_uploader("Terrain", ["tif", "tiff"], key=f"terrain-{collection_id}", help=about)
+            ):
+                with problems_shown():
+                    placing.set_terrain(store(), collection_id, file.name, file)
+                    st.rerun()
+            return ""
+        st.text(saved.name)
+        key = f"take-off-{collection_id}"
+        st.session_state[key] = saved.take_off_m
+        st.number_input(
+            "Take-off above the sea, m",
+            *map(float, HEIGHTS_M),
+            value=None,
+            step=1.0,
+            format="%.1f",
+            key=key,
+            on_change=lambda: placing.set_take_off(store(), collection_id, st.session_state[key]),
+            disabled=not is_admin,
+            help="For unchecked photos. Without it their recorded altitude is used, with a wider radius.",
+        )
+        if is_admin:
+            st.button("Remove the terrain model", on_click=placing.set_terrain, args=(store(), collection_id, "", None))
+        return str(saved)
 
 
 def _base_map(collection_id: int) -> str | None:

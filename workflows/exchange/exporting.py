@@ -9,6 +9,8 @@ from sqlalchemy import Connection
 
 from base.errors import BadRequest
 from storage.media import hashed
+from storage.queries import ground
+from storage.queries.boxes import browse
 from storage.queries.filters import Filter
 from storage.queries.labels import exported, imported
 from storage.queries.labels.exported import ExportFrameRow
@@ -20,6 +22,7 @@ from training.datasets.writing import FRAME_LIST, WRITERS, write_dataset
 from workflows.exchange.gathering import PEOPLE_COLUMNS, Gatherer
 from workflows.footage import pixels
 from workflows.ground import map_export
+from workflows.ground.placing import Placer
 from workflows.names import counted
 from workflows.tasks import Report
 
@@ -56,6 +59,9 @@ def has_imports(store: Store, collection_id: int | None) -> bool:
 
 def preview(store: Store, export: Export) -> ExportPreview:
     with store.db.read() as db:
+        if export.format in map_export.GAP_FORMATS:
+            photos = Filter(export.wanted.collection, export.wanted.source, photos_only=True)
+            return ExportPreview(sum(browse.frame_states(db, photos).values()), [])
         if export.format not in LABEL_FORMATS:
             return ExportPreview(len(exported.confirmed_ids(db, _confirmed(export))), [])
         frames = _frames(db, export)
@@ -76,11 +82,13 @@ def write(store: Store, export: Export, out: Path, report: Report) -> list[str]:
         raise BadRequest(f"Only a label format copies pictures with their GPS position: {', '.join(LABEL_FORMATS)}.")
     try:
         if export.format in map_export.FORMATS:
-            name = f"people{SUFFIXES[export.format]}"
+            name = ("gaps" if export.format in map_export.GAP_FORMATS else "people") + SUFFIXES[export.format]
             with staged_file(out / name if out.is_dir() else out, name, export.overwrite) as folder:
                 return map_export.write(
                     store, export.wanted, export.format, folder / name, report, export.ground_offset_m
                 )
+        if export.format not in LABEL_FORMATS:
+            map_export.get_ready(store, export.wanted.collection, report)
         # One transaction, so that verdicts given meanwhile cannot make the export disagree with itself.
         with store.db.read() as db:
             return (_write_labels if export.format in LABEL_FORMATS else _write_people)(store, db, export, out, report)
@@ -188,7 +196,9 @@ def _write_people(store: Store, db: Connection, export: Export, out: Path, repor
     gatherer = Gatherer(db, wanted.collection, corrected=False)
     frames = exported.frames_with_confirmed(db, wanted)
     pictures = _pictures(store, gatherer, frames, report, only, needs_pixels=export.format != "csv")
-    plan = replace(gatherer.plan, columns=PEOPLE_COLUMNS, last_columns=["clock"])
+    placer = Placer(store, wanted.collection, export.ground_offset_m)
+    gatherer.more_columns = map_export.columns(placer, ground.by_id(db, only))
+    plan = replace(gatherer.plan, columns=PEOPLE_COLUMNS, last_columns=["clock", *map_export.COLUMNS])
     written = write_dataset(pictures, out, export.format, plan, overwrite=export.overwrite)
     boxes = counted(written.labels, "box", "boxes")
     return [f"Wrote {boxes} of confirmed people, from {counted(written.pictures, 'frame')}."]

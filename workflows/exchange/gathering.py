@@ -34,6 +34,7 @@ class Gatherer:
         # Imported tracks keep their numbers, and the app's own come after them.
         self._track_offset = max((each.details["last_track"] for each in sets), default=0)
         self._videos: dict[str, int] = {}
+        self.more_columns: dict[int, dict[str, object]] = {}  # By box, for a list of people.
         self.plan = ExportPlan(
             _merged([classes.items(), [(1, person)]]),
             person,
@@ -58,10 +59,12 @@ class Gatherer:
             box = boxes.get(box_id)
             if only is not None:
                 if box and box.id in only:
-                    columns = _columns(box, histories[box.id])
+                    columns = _columns(box, histories[box.id]) | self.more_columns.get(box.id, {})
                     found.append(replace(self._as_judged(box, original, person), track=box.track, columns=columns))
                 continue
             label = self._outcome(box, original, person)
+            if label and box and box.carried_track and frame.kind == "photo":
+                label = replace(label, track=original and original.track)  # Views of one person are no track.
             found += [label] if label else []
             fixes += _shape(label) != _shape(original)
         is_photo = frame.kind == "photo"

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 import tzlocal
 from sqlalchemy import Connection
 
+from detector.ground.subtitles import embedded_telemetry
 from detector.photos import Photo, read_photo
 from detector.photos.gps_stripping import named_original, same_picture
 from detector.video import VideoInfo, probe
@@ -80,7 +81,7 @@ def examine_video(path: Path, name: str, telemetry: bytes | None = None) -> Vide
     """The slow part, done before the write lock is taken. Raises RefusedFile."""
     modified_ns = path.stat().st_mtime_ns
     info = probe(path, base_name(name))
-    return Video(hashed(path), info, modified_ns, telemetry or telemetry_beside(path))
+    return Video(hashed(path), info, modified_ns, telemetry or telemetry_beside(path) or embedded_telemetry(path))
 
 
 def telemetry_beside(video: Path) -> bytes | None:

@@ -1,31 +1,45 @@
-"""Confirmed people with their positions, as GeoJSON, KML, GPX or an HTML report. A track is one person."""
+"""Confirmed people with their positions, as GeoJSON, KML, GPX or a report; and the gaps between the photos.
 
-from collections.abc import Sequence
+A track is one person, and so are someone's boxes in overlapping photos.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
 
 from base.errors import BadRequest
 from detector.crops import Pixels
-from detector.ground.map_files import write_geojson, write_gpx, write_kml
+from detector.ground import map_files, report_map
+from detector.ground.coverage import Outline
 from detector.ground.projection import Position
-from detector.ground.report import write_report
-from detector.ground.sighting import Sighting
-from storage.errors import NotFound
-from storage.queries import ground
+from detector.ground.report import Brief, write_report
+from detector.ground.sighting import Sighting, View
+from detector.ground.spots import group
+from storage.errors import DiskFull, NotFound
+from storage.queries import ground, placements
+from storage.queries.boxes import views_of_people
 from storage.queries.filters import Filter
 from storage.queries.ground import MapBoxRow
+from storage.queries.placements import DrawnRow
 from storage.schema import corners_of
 from storage.store import Store
 from workflows.footage import pixels
-from workflows.ground import summary
-from workflows.ground.placing import Placer, offset_origin
+from workflows.ground import overlap, searched, summary, upkeep
+from workflows.ground.placing import Placer
+from workflows.names import counted
 from workflows.tasks import Report
 
-FORMATS = {"geojson": ".geojson", "kml": ".kml", "gpx": ".gpx", "report": ".html"}
-_MAP_WRITERS = {"geojson": write_geojson, "kml": write_kml, "gpx": write_gpx}
-_CLOCKS = {"file": "camera's clock", "guess": "guessed from the file's date", "user": "local time"}
+GAP_FORMATS = {"gaps": ".geojson", "gaps-kml": ".kml"}
+FORMATS = {"geojson": ".geojson", "kml": ".kml", "gpx": ".gpx", "report": ".html", **GAP_FORMATS}
+COLUMNS = ("latitude", "longitude", "radius_m", "position")
+# With more photos than this, each would be a few pixels of the report's map.
+MOSAIC_PHOTOS = 1000
+_MAP_WRITERS = {"geojson": map_files.write_geojson, "kml": map_files.write_kml, "gpx": map_files.write_gpx}
+_GAP_WRITERS = {"gaps": map_files.write_gaps_geojson, "gaps-kml": map_files.write_gaps_kml}
+_CLOCKS = {"file": "camera's clock", "guess": "guessed", "user": "local time"}
 
 
 def confirmed_only(wanted: Filter) -> Filter:
@@ -34,88 +48,144 @@ def confirmed_only(wanted: Filter) -> Filter:
     return replace(wanted, verdict=wanted.verdict or "confirmed")
 
 
+def get_ready(store: Store, collection_id: int | None, report: Report) -> None:
+    """Do what the worker has not got to. On a full disk, what is left is placed by its tags, and called unchecked."""
+    report(0, "Working out positions")
+    with suppress(DiskFull):
+        upkeep.catch_up(store, collection_id, report=report)
+
+
 def write(
     store: Store, wanted: Filter, format: str, target: Path, report: Report, ground_offset_m: float | None = None
 ) -> list[str]:
     """Returns lines for the user. `ground_offset_m` stands in for the offsets stored with the collections."""
     wanted = replace(confirmed_only(wanted), leads=True)
-    report(0, "Working out positions")
     placer = Placer(store, wanted.collection, ground_offset_m)
+    get_ready(store, wanted.collection, report)
     with store.db.read() as db:
-        people = ground.people(db, wanted, ["confirmed"])
-    positions, spots = placer.place(people)
-    if format in ("kml", "gpx") and people and not any(positions):
+        photos = placements.drawn(db, wanted.collection, wanted.source)
+    if format in GAP_FORMATS:
+        return _write_gaps(photos, format, target)
+    people = _people(store, wanted)
+    found = placer.place([row for views in people for row in views])
+    for views in people:
+        views.sort(key=lambda row: (row.id in found and found[row.id].radius_m) or float("inf"))
+    best = [views[0] for views in people]
+    sightings = _sightings(store, placer, people, [found.get(row.id) for row in best])
+    if format in ("kml", "gpx") and people and not found:
         raise BadRequest(
-            " ".join(["Nobody has a position, so there is nothing to export.", *summary.reasons(positions)])
+            " ".join(["Nobody has a position, so there is nothing to export.", *summary.reasons(sightings)])
         )
-    sightings = _sightings(store, people, positions, spots)
-    lines = [summary.of_positions(positions, spots), *summary.reasons(positions)]
-    if offsets := sorted({placer.offset_m(row) for row, spot in zip(people, spots, strict=True) if spot}):
-        metres = " or ".join(f"{each:+g} m" for each in offsets)
-        lines.append(f"The ground is taken as level, at {metres} from the take-off point.")
-        if ground_offset_m is None and wanted.collection and (origin := offset_origin(store, wanted.collection)):
-            lines.append(origin)
-    title, facts, warning = summary.of_review(store, wanted, people)
+    lines = [summary.of_positions([one.position for one in sightings], [one.spot for one in sightings])]
+    lines += summary.reasons(sightings)
+    checks = [*summary.of_checks([row.drawn for row in photos]), *summary.of_ground(placer, best, found)]
+    title, facts, warning = summary.of_review(store, wanted, best)
     with target.open("w", encoding="utf-8", newline="\n") as file:
         if format == "report":
-            facts = {
-                "Confirmed": " ".join(lines),
-                **facts,
-                "Written": f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
-            }
-            pictures = _Pictures(store, people, report)
-            write_report(file, title, facts, sightings, pictures.of, warning)
-            lines += pictures.problems
+            covered, pictures = searched.coverage(photos), _Pictures(store, people, report)
+            opening = {"Confirmed": " ".join(lines), "Positions": " ".join(["WGS 84.", *checks])}
+            opening["Written"] = f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}"
+            drawn = report_map.draw(sightings, covered, _thumbnails(store, photos))
+            brief = Brief(title, opening, summary.of_coverage(covered) | facts, warning, drawn)
+            write_report(file, brief, sightings, pictures.of)
+            checks += pictures.problems
         else:
             _MAP_WRITERS[format](file, sightings)
-    if format in ("kml", "gpx") and None in positions:
-        lines.append(f"{format.upper()} leaves out those with no position. The report holds everyone.")
-    return [*lines, warning] if warning else lines
+    if format in ("kml", "gpx") and not all(one.position for one in sightings):
+        checks.append(f"{format.upper()} leaves out those with no position. The report holds everyone.")
+    return [*lines, *checks, *([warning] if warning else [])]
+
+
+def columns(placer: Placer, boxes: Sequence[MapBoxRow]) -> dict[int, dict[str, object]]:
+    """What a spreadsheet says of each box's position. A camera's is left out: in a column it would pass for theirs."""
+    return {
+        box_id: {"position": one.camera_only}
+        if one.radius_m is None
+        else {"latitude": round(one.latitude, 7), "longitude": round(one.longitude, 7)}
+        | {"radius_m": round(one.radius_m, 1), "position": "checked" if one.checked else "unchecked"}
+        for box_id, one in placer.place(boxes).items()
+    }
+
+
+def _write_gaps(photos: Sequence[DrawnRow], format: str, target: Path) -> list[str]:
+    if not (covered := searched.coverage(photos)):
+        raise BadRequest("No photo there can be placed on the ground, so there are no gaps to tell of.")
+    with target.open("w", encoding="utf-8", newline="\n") as file:
+        _GAP_WRITERS[format](file, [(covered.in_degrees(gap), gap.area) for gap in covered.gaps])
+    lines = [f"{heading}: {text}." for heading, text in summary.of_coverage(covered).items()]
+    return [f"Wrote {counted(len(covered.gaps), 'gap')}.", *lines, *summary.of_checks([row.drawn for row in photos])]
+
+
+def _people(store: Store, wanted: Filter) -> list[list[MapBoxRow]]:
+    """Each person's confirmed views, in order of first sight."""
+    with store.db.read() as db:
+        leads = ground.by_id(db, ground.people(db, wanted, ["confirmed"]))
+        grouped = {row.track for row in leads if row.kind == "photo" and row.track and not wanted.source}
+        mates = [
+            row.id for row in views_of_people.of_tracks(db, grouped) if row.state == "confirmed" and row.carried_track
+        ]
+        rows = ground.by_id(db, {*mates, *(row.id for row in leads)}) if mates else leads
+    people = defaultdict(list)
+    for row in rows:
+        people[row.track if row.track in grouped else (row.id,)].append(row)
+    return list(people.values())
 
 
 def _sightings(
-    store: Store, people: Sequence[MapBoxRow], positions: Sequence[Position | None], spots: Sequence[int | None]
+    store: Store, placer: Placer, people: Sequence[Sequence[MapBoxRow]], positions: Sequence[Position | None]
 ) -> list[Sighting]:
+    best = [views[0] for views in people]
     with store.db.read() as db:
-        confirmers = ground.confirmers(db, [row.id for row in people])
-    in_frames = {row.frame_id: row for row in people}
+        confirmers = ground.confirmers(db, [row.id for views in people for row in views])
+        notes = ground.notes(db, [row.id for row in best])
+    in_frames = {row.frame_id: row for row in best}
     undated = {frame_id for frame_id, row in in_frames.items() if pixels.is_undated(store, row)}
-
+    unplaced = {row.source_id: row for row, position in zip(best, positions, strict=True) if not position}
+    reasons = {source_id: placer.why_no_camera(row) for source_id, row in unplaced.items()}
+    # Two tracks of one video may be two people side by side, so a video counts as one picture.
+    spots = group(positions, [{row.source_id for row in views} for views in people])
     return [
         Sighting(
             number,
-            row.name,
-            corners_of(row),
+            tuple(View(view.name, corners_of(view), view.frame_id) for view in views),
             position,
             spot,
             taken_at=None if row.frame_id in undated else row.taken_at,
             clock=_CLOCKS[row.stated_by or "file"],
             time_s=row.time_s,
-            reviewer=", ".join(confirmers.get(row.id, [])),
-            disputed=row.disputed,
+            reviewer=", ".join(dict.fromkeys(name for view in views for name in confirmers.get(view.id, []))),
+            disputed=any(view.disputed for view in views),
             model=row.model_name if row.run_kind == "model" else None,
             score=row.score if row.run_kind == "model" else None,
             posture=row.posture,
+            unplaced=None if position else reasons[row.source_id],
+            note=notes[row.id].note if row.id in notes else None,
+            priority=notes[row.id].priority if row.id in notes else "normal",
         )
-        for number, (row, position, spot) in enumerate(zip(people, positions, spots, strict=True), 1)
+        for number, (row, views, position, spot) in enumerate(zip(best, people, positions, spots, strict=True), 1)
     ]
 
 
-class _Pictures:
-    """The report's pixels, one frame at a time. A lost file costs its pictures, not the report."""
+def _thumbnails(store: Store, photos: Sequence[DrawnRow]) -> Iterator[tuple[Outline, Pixels]]:
+    flat = [row for row in photos if row.drawn and row.drawn.get("flat")]
+    for row in flat if len(flat) <= MOSAIC_PHOTOS else ():
+        if (rgb := overlap.thumbnail_of(store, row.id)) is not None:
+            yield row.drawn["outline"], rgb
 
-    def __init__(self, store: Store, people: Sequence[MapBoxRow], report: Report) -> None:
-        self._store, self._people, self._report = store, people, report
-        self._frame = lru_cache(1)(self._decode)
+
+class _Pictures:
+    """The report's pixels. A lost file costs its pictures, not the report."""
+
+    def __init__(self, store: Store, people: Sequence[Sequence[MapBoxRow]], report: Report) -> None:
+        self._store, self._report = store, report
+        self._places = {key: at for at, key in enumerate(sorted({row.frame_id for views in people for row in views}))}
         self.problems: dict[str, None] = {}
 
-    def of(self, sighting: Sighting) -> Pixels | None:
-        self._report(sighting.number / len(self._people), f"Person {sighting.number:,} of {len(self._people):,}")
-        return self._frame(self._people[sighting.number - 1].frame_id, sighting.source)
-
-    def _decode(self, frame_id: int, name: str) -> Pixels | None:
+    def of(self, view: View) -> Pixels | None:
+        done, count = self._places[view.frame], len(self._places)
+        self._report(done / count, f"Picture {done + 1:,} of {count:,}")
         try:
-            return pixels.of_frame(self._store, frame_id)
+            return pixels.of_frame(self._store, view.frame)
         except NotFound as error:
-            self.problems[f"No picture from {name}. {error}"] = None
+            self.problems[f"No picture from {view.source}. {error}"] = None
             return None

@@ -1,33 +1,86 @@
 """What the map and the exports say about the people in them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from typing import Any
 
-from detector.ground.projection import Position
+from detector.ground.coverage import Coverage
+from detector.ground.projection import SMALLEST_PERSON_PX, Position
+from detector.ground.sighting import Sighting
 from storage.queries import ground, sources
 from storage.queries.boxes import browse
 from storage.queries.filters import Filter
 from storage.queries.ground import MapBoxRow
 from storage.store import Store
+from workflows.ground.placing import Placer
+from workflows.names import counted
 
 _FILTER_WORDS = {"min": "least", "max": "greatest", "score": "confidence"}
 
 
-def of_positions(positions: Sequence[Position | None], spots: Sequence[int | None]) -> str:
+def of_positions(positions: Sequence[Position | None], spots: Sequence[int | None], unconfirmed: int = 0) -> str:
     placed, distinct = sum(map(bool, spots)), len(set(spots) - {None})
     parts = {
-        f"on the ground, at {distinct:,} {'spot' if distinct == 1 else 'spots'}": placed,
+        "on the ground" + (f", at {counted(distinct, 'spot')}" if distinct < placed else ""): placed,
         "with only the camera's position": sum(bool(one and one.camera_only) for one in positions),
-        "with no position": positions.count(None),
+        "with no position": sum(one is None for one in positions),
     }
     told = "; ".join(f"{count:,} {what}" for what, count in parts.items() if count)
-    return f"{len(positions):,} {'sighting' if len(positions) == 1 else 'sightings'}: {told}." if told else "Nobody."
+    who = counted(len(positions) - unconfirmed, "person", "people")
+    return f"{who}{f' and {unconfirmed:,} unconfirmed' if unconfirmed else ''}: {told}." if told else "Nobody."
 
 
-def reasons(positions: Sequence[Position | None]) -> list[str]:
-    counts = Counter(one.camera_only for one in positions if one and one.camera_only)
-    return [f"Camera's position for {count:,}: {reason}." for reason, count in counts.most_common()]
+def reasons(people: Sequence[Sighting]) -> list[str]:
+    cameras = Counter(one.position.camera_only for one in people if one.position and one.position.camera_only)
+    unplaced = Counter(one.unplaced for one in people if one.unplaced)
+    return [
+        f"{what} for {count:,}: {reason}."
+        for what, counts in (("Camera's position", cameras), ("No position", unplaced))
+        for reason, count in counts.most_common()
+    ]
+
+
+def of_checks(photos: Sequence[Mapping[str, Any] | None]) -> list[str]:
+    """What the overlap showed of these photos, each as `stored_positions.drawing` gives it."""
+    placed = [photo for photo in photos if photo]
+    checked = [photo["corrected"] for photo in placed if "corrected" in photo]
+    corrected = Counter(tag for tags in checked for tag in tags)
+    lines = [f"{counted(len(checked), 'photo')} checked against their overlap."] if checked else []
+    if corrected:
+        lines.append(f"Corrected: {', '.join(f'the {tag} of {count:,}' for tag, count in corrected.most_common())}.")
+    if unchecked := sum(bool(photo["outline"]) for photo in placed) - len(checked):
+        lines.append(f"{counted(unchecked, 'photo')} unchecked: no overlap bears out the recorded heading and height.")
+    if placed and len(placed) < len(photos):
+        lines.append(f"No position for {len(photos) - len(placed):,} of {len(photos):,} photos.")
+    return lines
+
+
+def of_ground(placer: Placer, people: Sequence[MapBoxRow], found: Mapping[int, Position]) -> list[str]:
+    """What the positions take the ground to be."""
+    placed = [(found[row.id], *placer.ground(row)) for row in people if row.id in found and found[row.id].radius_m]
+    lines = ["The terrain model is used wherever it reaches."] if any(terrain for _, _, terrain in placed) else []
+    if offsets := sorted({offset_m for one, offset_m, terrain in placed if not one.checked and not terrain}):
+        metres = " or ".join(f"{each:+g} m" for each in offsets)
+        lines.append(f"Where unchecked, the ground is taken as level, at {metres} from the take-off point.")
+        lines += filter(None, [placer.offset_origin()])
+    return lines
+
+
+def of_coverage(covered: Coverage | None) -> dict[str, str]:
+    """By heading."""
+    if not covered:
+        return {}
+    whole_m2, gaps_m2 = covered.photographed.area, sum(gap.area for gap in covered.gaps)
+    facts = {"Photographed": _area(whole_m2)}
+    if (small_m2 := whole_m2 - covered.searchable.area) >= 1:
+        facts["Too far"] = f"{_area(small_m2)} of that, where a person would be under {SMALLEST_PERSON_PX} px long"
+    facts["Reviewed"] = f"{_area(covered.reviewed.area)}, in photos that are complete"
+    return facts | {"Gaps": f"{len(covered.gaps):,}, of {_area(gaps_m2)} in all" if covered.gaps else "None"}
+
+
+def _area(square_m: float) -> str:
+    return f"{square_m / 10_000:,.1f} ha" if square_m >= 10_000 else f"{square_m:,.0f} m²"
 
 
 def of_review(store: Store, wanted: Filter, people: Sequence[MapBoxRow]) -> tuple[str, dict[str, str], str | None]:

@@ -3,100 +3,121 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-import numpy as np
+from sqlalchemy import Connection, Row
 
-from detector.ground.camera import Camera
-from detector.ground.projection import Position, footprint, locate, why_not_projected
-from storage.queries import ground
+from detector.ground.projection import Position
+from detector.ground.spots import group
+from storage.queries import ground, placements
+from storage.queries.boxes import views_of_people
 from storage.queries.filters import Filter
-from storage.queries.ground import MapBoxRow
-from storage.queries.video import recordings
-from storage.schema.rows import InFootage, RecordingRow
+from storage.queries.placements import Work
 from storage.store import Store
-from workflows.ground import summary
+from workflows.ground import stored_positions, summary, upkeep
 from workflows.ground.placing import Placer
 from workflows.review.views import JsonObject
 
-MAX_SIGHTINGS = 10_000
-FLIGHT_POINTS = 100
-# Further from straight down, a picture's footprint is too far from a parallelogram to draw it there.
-_NADIR_DEG = 3
+MAX_PEOPLE = 10_000
+# The page does this much of the placing itself, and leaves the rest to the worker.
+PLACING_S = 0.2
 
 
 def of(store: Store, collection_id: int, min_score: float | None = None) -> JsonObject:
-    """Everyone confirmed, whatever their score; and with `min_score`, the unsure and unjudged who reach it."""
-    wanted = Filter(collection_id, leads=True)
+    """Everyone confirmed, whatever their score; and with `min_score`, the unsure and unjudged who reach it.
+
+    While it is `working`, there is more to come.
+    """
+    is_placed = upkeep.catch_up(store, collection_id, PLACING_S, checking=False)
+    wanted, placer = Filter(collection_id, leads=True), Placer(store, collection_id)
     with store.db.read() as db:
-        people = ground.people(db, wanted, ["confirmed"], MAX_SIGHTINGS)
+        leads = ground.people(db, wanted, ["confirmed"], MAX_PEOPLE)
         if min_score is not None:
-            likely = replace(wanted, min_score=min_score)
-            people += ground.people(db, likely, ["unsure", "waiting"], MAX_SIGHTINGS - len(people))
-        photos = ground.photos(db, wanted)
-        videos = recordings.listed(db, collection_id)
-    placer = Placer(store, collection_id)
-    positions, spots = placer.place(people)
-    frames = {row.id: row for row in photos} | {row.frame_id: row for row in people}
-    pictures = [
-        {"frame": frame_id} | _picture(row, camera, placer.offset_m(row))
-        for frame_id, row in frames.items()
-        if (camera := placer.camera(row))
+            leads += ground.people(
+                db, replace(wanted, min_score=min_score), ["unsure", "waiting"], MAX_PEOPLE - len(leads)
+            )
+        people = _with_views(db, ground.in_brief(db, leads))
+        boxes = [box for views in people for box in views]
+        in_photos = [box for box in boxes if box.time_s is None]
+        found = stored_positions.read(
+            db, collection_id, {box.source_id for box in in_photos}, [box.id for box in in_photos]
+        )
+        in_videos = ground.by_id(db, [box.id for box in boxes if box.time_s is not None])
+        photos, gaps = placements.drawn(db, collection_id), placements.gaps(db, collection_id)
+        unchecked = placements.count_needing(db, Work.MATCH | Work.ADJUST | Work.PLACE, collection_id)
+    found |= placer.place(in_videos)
+    pictures = [row.drawn | {"frame": row.id, "reviewed": row.state == "complete"} for row in photos if row.drawn]
+    lines = summary.of_checks([row.drawn for row in photos]) if is_placed and not unchecked else []
+    working = bool(not is_placed or unchecked or (pictures and gaps is None))
+    for row in {row.frame_id: row for row in in_videos if row.id in found}.values():
+        if camera := placer.camera(row):
+            drawn = stored_positions.drawing((row.width, row.height), camera, *placer.ground(row))
+            pictures.append(drawn | {"frame": row.frame_id, "video": True})
+    best = [min(views, key=lambda box: _rank(box, found.get(box.id))) for views in people]
+    positions = [found.get(box.id) for box in best]
+    # Whoever is checked, and was not found to be someone else's view, has a marker of their own.
+    vague = group([None if one and one.checked else one for one in positions], [{box.source_id} for box in best])
+    spots = [
+        -number if one and one.checked else spot
+        for number, (one, spot) in enumerate(zip(positions, vague, strict=True), 1)
     ]
-    lines = [summary.of_positions(positions, spots) if people else "Nobody to show yet."]
-    if len(people) == MAX_SIGHTINGS:
-        lines.append("That is the most that the map holds: the confirmed, then the highest-scoring.")
-    if unplaced := sum(not placer.camera(row) for row in photos):
-        lines.append(f"No position for {unplaced:,} of {len(photos):,} photos.")
+    if len(leads) == MAX_PEOPLE:
+        lines.insert(0, "That is the most that the map holds: the confirmed, then the highest-scoring.")
+    if unchecked or not is_placed:
+        lines.append(
+            f"Still checking {f'{unchecked:,} of the' if unchecked else 'the'} photos: positions may yet move."
+        )
+    confirmed = sum(box.state == "confirmed" for box in best)
     return {
-        "summary": " ".join(lines),
+        "summary": " ".join([summary.of_positions(positions, spots, len(people) - confirmed), *lines]),
+        "working": working,
         "pictures": pictures,
-        "flights": [place for video in videos for place in _flight(placer, video)],
-        "markers": _markers(people, positions, spots),
+        "gaps": gaps or [],
+        "flights": placer.flights(),
+        "markers": _markers(people, best, positions, spots),
     }
 
 
-def _picture(row: InFootage, camera: Camera, offset_m: float) -> JsonObject:
-    size_wh = width, height = row.width, row.height
-    outline, corners = footprint(camera, size_wh, offset_m), None
-    if len(outline) == 4 and abs((camera.pitch_deg or 0) + 90) <= _NADIR_DEG:
-        found = locate(camera, size_wh, np.tile([(0, 0), (width, 0), (0, height)], 2), offset_m)
-        corners = None if any(one.camera_only for one in found) else [(one.latitude, one.longitude) for one in found]
-    return {
-        "name": row.name,
-        "size_wh": size_wh,
-        "at": (camera.latitude, camera.longitude),
-        "outline": outline,
-        "corners": corners,
-        "camera_only": None if outline else why_not_projected(camera, offset_m) or "too near the horizon",
-    }
+def _with_views(db: Connection, leads: Sequence[Row[Any]]) -> list[list[Row[Any]]]:
+    """Each person's boxes: in photos all that are not rejected, and in a video the one that leads their track."""
+    in_photos = {lead.track for lead in leads if lead.track and lead.time_s is None}
+    views = defaultdict(list)
+    for box in views_of_people.of_tracks(db, in_photos):
+        if box.state != "rejected":
+            views[box.track].append(box)
+    return list(
+        {lead.track if lead.track in views else (lead.id,): views.get(lead.track, [lead]) for lead in leads}.values()
+    )
 
 
-def _flight(placer: Placer, video: RecordingRow) -> list[tuple[float, float]]:
-    telemetry, times_s = placer.telemetry(video.id), np.linspace(0, video.duration_s, FLIGHT_POINTS, endpoint=False)
-    cameras = (telemetry.camera_at(time_s, (video.width, video.height)) for time_s in times_s)
-    return [(camera.latitude, camera.longitude) for camera in cameras if camera]
+def _rank(box: Row[Any], position: Position | None) -> tuple[bool, float]:
+    return box.state != "confirmed", (position and position.radius_m) or float("inf")
 
 
 def _markers(
-    people: Sequence[MapBoxRow], positions: Sequence[Position | None], spots: Sequence[int | None]
+    people: Sequence[Sequence[Row[Any]]],
+    best: Sequence[Row[Any]],
+    positions: Sequence[Position | None],
+    spots: Sequence[int | None],
 ) -> list[JsonObject]:
-    """One for each spot, at its best sighting, and one for each camera position that stands in for people."""
+    """One for each spot, and for each camera position that stands in for people. A person's best box is first."""
     together = defaultdict(list)
-    for row, position, spot in zip(people, positions, spots, strict=True):
+    for views, box, position, spot in zip(people, best, positions, spots, strict=True):
         if position:
-            together[spot or position].append((row, position))
+            together[spot or position].append(
+                (box, position, [box.id, *(each.id for each in views if each is not box)])
+            )
     markers = []
-    for sightings in together.values():
-        sightings.sort(key=lambda each: (each[0].state != "confirmed", each[1].radius_m or 0))
-        best, position = sightings[0]
+    for there in together.values():
+        there.sort(key=lambda each: _rank(each[0], each[1]))
+        box, position, _ = there[0]
         markers.append(
             {
-                "at": (position.latitude, position.longitude),
-                "radius_m": position.radius_m,
-                "camera_only": position.camera_only,
-                "place": str(position),
-                "confirmed": best.state == "confirmed",
-                "boxes": [row.id for row, _ in sightings],
+                "at": (round(position.latitude, 7), round(position.longitude, 7)),
+                "radius_m": position.radius_m and round(position.radius_m, 2),
+                "checked": position.checked,
+                "confirmed": box.state == "confirmed",
+                "people": [boxes for _, _, boxes in there],
             }
         )
     return markers

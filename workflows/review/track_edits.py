@@ -45,7 +45,12 @@ def _verdict(db: Connection, entry: VerdictEntry, box: FootageBoxRow) -> list[Ve
 
 
 def _split(db: Connection, box: FootageBoxRow) -> list[VerdictEntry]:
-    """This box and the later ones become a track of their own, and keep their verdicts."""
+    """This box and the later ones become a track of their own, and keep their verdicts.
+
+    Of a person's views in overlapping photos, only this one leaves.
+    """
+    if box.kind == "photo" and box.carried_track:
+        return [VerdictEntry("track", box.frame_id, box.id, track=tracks.new_id(db))]
     members = tracks.members(db, box.track)
     ids = [member.id for member in members]
     if box.id not in ids[1:]:

@@ -67,6 +67,7 @@ def cards(store: Store, box_ids: Sequence[int]) -> list[JsonObject]:
             if row.track:
                 preview = [_crop_of(box, size_wh) for box in track_preview.boxes_to_play(db, row)]
                 card |= {"count": tracks.count_alike(db, row), "loop": preview}
+                card["grouped"] = row.kind == "photo" and bool(row.carried_track)
             listed.append(card)
             crops += [card, *card.get("loop", [])]
     cached = pictures.cached_crops(store, [(crop["frame"], crop["window"]) for crop in crops])
@@ -96,7 +97,10 @@ def frame(store: Store, frame_id: int) -> JsonObject:
     with store.db.read() as db:
         row = sources.frame(db, frame_id)
         run = proposals.analysis(db, frame_id, row.run_id)
-        boxes, (clock,) = ranked(db, browse.boxes_in_frame(db, frame_id)), _clocks(db, [row])
+        rows = browse.boxes_in_frame(db, frame_id)
+        boxes, (clock,) = ranked(db, rows), _clocks(db, [row])
+    for box, stored in zip(boxes, rows, strict=True):
+        box["grouped"] = row.kind == "photo" and bool(stored.carried_track)
     return _frame(row) | clock | {"model": run and f"{run.model_name} on {run.engine}", "boxes": boxes}
 
 

@@ -23,6 +23,7 @@ from workflows.detection.analyser import Analyser
 from workflows.detection.late_posture import read_confirmed
 from workflows.detection.networks import Networks
 from workflows.footage import saved_frames, shared_folder
+from workflows.ground import upkeep
 from workflows.tasks import own_process
 from workflows.tasks.kinds import KINDS
 from workflows.video import occupancy
@@ -36,6 +37,8 @@ FILES_AHEAD = 2
 LOOK_AROUND_S = 2.0
 CHORES_EVERY_S = 1.0
 CHORES_AGAIN_S = 10.0
+# How long the other chores wait for the map's.
+MAP_TURN_S = 5.0
 # Among several workers none takes work ahead, as another may be idle. Each looks for its next file this often.
 SHARED_POLL_S = 0.05
 FILES = "file"
@@ -122,6 +125,8 @@ def _do_chores(store: Store, networks: Networks, changed: threading.Event) -> No
             saved_frames.save_judged(store)
             with store.db.read() as db:
                 idle = not jobs.waiting(db, 1)
+            with suppress(DiskFull):
+                upkeep.catch_up(store, seconds=MAP_TURN_S, checking=idle)
             if idle:
                 read_confirmed(store, networks)
                 occupancy.catch_up(store)

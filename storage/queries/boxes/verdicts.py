@@ -129,7 +129,8 @@ def refresh_boxes(db: Connection, box_ids: Collection[int]) -> None:
     for row in db.execute(starts.where(one_of(boxes.c.id, box_ids))).all():
         history, drawn = past[row.id], row.id < 0
         first = history[0] if drawn else row
-        start = {name: getattr(first, name) for name in (*CORNERS, "track")} | {"state": first_state(row.ignore)}
+        start = {name: getattr(first, name) for name in CORNERS} | {"state": first_state(row.ignore)}
+        start["track"] = row.track or first.track  # A drawn box may have been carried into one.
         start |= {"posture": row.read_posture or "unknown", "facing": row.read_facing or "unknown"}
         box = replay.box_after(start, history)
         box["size"] = longer_side([box[corner] for corner in CORNERS])

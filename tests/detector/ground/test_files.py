@@ -11,15 +11,23 @@ from PIL import Image
 
 from detector.ground.map_files import write_geojson, write_gpx, write_kml
 from detector.ground.projection import Position
-from detector.ground.report import write_report
-from detector.ground.sighting import Sighting
+from detector.ground.report import Brief, write_report
+from detector.ground.sighting import Sighting, View
 
 NAME = '海滩 <img src="//example.invalid/x"> ]]> & {{7*7}} \x01\udcff.jpg'
 BOX = (300, 200, 310, 220)
 PEOPLE = [
-    Sighting(1, NAME, BOX, Position(-33.5, 0.00001, 6.24), 1, datetime(2026, 5, 3, 9), reviewer="<b>ann", model="m"),
-    Sighting(2, "b.mp4", BOX, Position(1, 2, camera_only="no height recorded"), time_s=1.5),
-    Sighting(3, "c.jpg", BOX),
+    Sighting(
+        1,
+        (View(NAME, BOX, 1),),
+        Position(-33.5, 0.00001, 6.24),
+        1,
+        datetime(2026, 5, 3, 9),
+        reviewer="<b>ann",
+        model="m",
+    ),
+    Sighting(2, (View("b.mp4", BOX, 2),), Position(1, 2, camera_only="no height recorded"), time_s=1.5),
+    Sighting(3, (View("c.jpg", BOX, 3),)),
 ]
 KML = {"": "http://www.opengis.net/kml/2.2"}
 
@@ -34,7 +42,7 @@ def test_nobody():
     assert json.loads(written(write_geojson, [])) == {"type": "FeatureCollection", "features": []}
     assert ElementTree.fromstring(written(write_kml, [])).findall(".//Placemark", KML) == []
     assert gpxpy.parse(written(write_gpx, [])).waypoints == []
-    assert b"Nobody has been confirmed" in written(write_report, "Beach", {}, [], None)
+    assert b"Nobody has been confirmed" in written(write_report, Brief("Beach"), [], None)
 
 
 def test_geojson():
@@ -67,7 +75,9 @@ def test_gpx():
 def test_the_report_outlines_each_person_and_keeps_text_as_text():
     rgb = np.zeros((900, 1200, 3), np.uint8)
     rgb[200:220, 300:310] = 255
-    page = written(write_report, NAME, {"Model": NAME}, PEOPLE, lambda one: None if one.number == 3 else rgb).decode()
+    page = written(
+        write_report, Brief(NAME, {"Model": NAME}), PEOPLE, lambda view: None if view.frame == 3 else rgb
+    ).decode()
     views = re.findall(r'base64,([^"]+)">\n<i style="left: (.+)%; top: (.+)%; width: (.+)%; height: (.+)%', page)
     assert len(views) == page.count("<img") == 4
     for jpeg, *percents in views:

@@ -35,6 +35,6 @@ def test_the_errors_set_the_reach_up_to_a_limit():
 
 def test_no_chain_along_a_beach():
     metres = np.arange(300) * 3.0
-    spots = np.array(group([north(each) for each in metres], range(300)))
+    spots = np.array(group([north(each) for each in metres], [{each} for each in range(300)]))
     assert max(np.ptp(metres[spots == spot]) for spot in spots) <= 8.5
     assert max(Counter(spots).values()) > 1

@@ -13,7 +13,7 @@ from tests.support.fixtures import act, seed, undo
 from tests.workflows.ground.flights import HEIGHT_M, box_at, drone_photo, metres
 from workflows import library
 from workflows.footage import ingest
-from workflows.ground import map_export, placing, view
+from workflows.ground import map_export, placing, upkeep, view
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def export(store, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("format", map_export.FORMATS)
+@pytest.mark.parametrize("format", sorted(map_export.FORMATS.keys() - map_export.GAP_FORMATS))
 def test_an_empty_folder(export, format):
     assert export(format)[1] == "Nobody."
 
@@ -41,7 +41,7 @@ def test_confirmed_people_are_placed_and_grouped(store, export):
     features, told = export()
     assert np.allclose([metres(one) for one in features], [[20, 10], [20, 10], [60, -20]], atol=0.2)
     assert [one["properties"]["spot"] for one in features] == [1, 1, 2]
-    assert "3 sightings: 3 on the ground, at 2 spots." in told
+    assert "3 people: 3 on the ground, at 2 spots." in told
     assert [one["properties"]["file_name"] for one in export(source=first.source)[0]] == ["a.jpg"]
     with pytest.raises(BadRequest, match="confirmed people only"):
         export(verdict="rejected")
@@ -134,9 +134,10 @@ def test_the_map_has_footprints_and_one_marker_a_spot(store):
     second = drone_photo(store, "b.jpg", 30, [box_at(220, 140, score=0.02)])
     level = drone_photo(store, "c.jpg", 90, [box_at(9, 9), box_at(99, 9)], GimbalPitchDegree="30")
     seed(store, [])
+    upkeep.catch_up(store)
     data = view.of(store, first.collection, 0.25)
     spot, camera = data["markers"]
-    assert spot["boxes"] == [second.boxes[0], first.boxes[0]]
-    assert camera["boxes"] == level.boxes and "horizon" in camera["camera_only"]
-    assert [(len(one["outline"]), bool(one["corners"])) for one in data["pictures"]] == [(4, 1), (4, 1), (0, 0)]
+    assert spot["people"] == [[second.boxes[0]], [first.boxes[0]]]
+    assert camera["people"] == [[box] for box in level.boxes] and camera["radius_m"] is None
+    assert [(len(one["outline"]), "flat" in one) for one in data["pictures"]] == [(4, 1), (4, 1), (0, 0)]
     assert "No position for 1 of 4 photos" in data["summary"]

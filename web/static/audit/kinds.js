@@ -1,5 +1,8 @@
 // Each kind of suspect: what it is called, how it is drawn, and the steps that fix it or keep it.
-import { stepFor } from "../shared/boxes.js";
+import * as boxes from "../shared/boxes.js";
+
+// A suspect is one label, not that person in the other photos.
+const stepFor = (kind, card, fields) => boxes.stepFor(kind, card, { whole: false, ...fields });
 import { outlined, sourceOf } from "../shared/cards/crop.js";
 
 const removal = { fixed: "Removed", fix: (card) => [stepFor("reject", card)], keep: (card) => [stepFor("confirm", card)] };

@@ -1,12 +1,16 @@
 // The map's canvas: footprints, cameras and people, with pan and zoom. North is up.
 import { fill, h } from "../shared/dom.js";
 import { Viewport, cleared } from "../shared/canvas/viewport.js";
-import { Photos, Tiles } from "./layers.js";
+import { Photos, Shading, Tiles } from "./layers.js";
 import { Plane, boundsOf } from "./plane.js";
 
-const COLOURS = { confirmed: "#2b8a3e", other: "#f2a900", footprint: "#1593a8", selected: "#d6336c" };
+const COLOURS = { confirmed: "#2b8a3e", other: "#f2a900", footprint: "#1593a8", selected: "#d6336c", small: "#777777", gap: "#e03131" };
 const MARKER_PX = 8;
 const MAX_RINGS = 20;
+// With more photos than this in view, their outlines would hide everything.
+const MAX_OUTLINES = 500;
+
+const isInView = ({ bounds: [x1, y1, x2, y2] }, [left, top, right, bottom]) => x1 < right && x2 > left && y1 < bottom && y2 > top;
 
 export class Chart {
   pictures = [];
@@ -18,6 +22,7 @@ export class Chart {
     this.camera = new Viewport(() => this.plane && this.#draw());
     this.redraw = this.camera.redraw;
     this.photos = new Photos(() => this.redraw());
+    this.shading = new Shading();
     this.canvas = h("canvas", { role: "img", "aria-label": "Map of photos and people", "data-testid": "map" });
     this.scale = h("span.scale", { "data-testid": "scale" });
     this.credit = h("span.credit", { "data-testid": "credit" });
@@ -25,23 +30,25 @@ export class Chart {
     this.camera.follow(this.el, signal);
     this.camera.attach(this.canvas, {
       press: (point) => ({ release: (how) => how === "click" && onPick(this.#itemAt(point)) }),
-      cursorAt: (point) => (this.#itemAt(point)?.boxes ? "pointer" : "grab"),
+      cursorAt: (point) => (this.#itemAt(point)?.people ? "pointer" : "grab"),
     });
   }
 
-  show({ pictures, markers, flights }, keepView) {
+  show({ pictures, markers, flights, gaps }, keepView) {
     const before = keepView && this.plane;
     const places = [...pictures.flatMap(({ at, outline }) => [at, ...outline]), ...markers.map(({ at }) => at), ...flights];
     const plane = (this.plane = new Plane(places));
     const points = (each) => each?.map((place) => plane.point(place));
     this.pictures = pictures.map((picture) => {
       const [point, ...outline] = points([picture.at, ...picture.outline]);
-      return { ...picture, point, outline, corners: points(picture.corners), bounds: boundsOf([point, ...outline]) };
+      const corners = picture.flat && [outline[0], outline[1], outline[3]];
+      return Object.assign(picture, { point, outline, corners, sharp: points(picture.sharp), bounds: boundsOf([point, ...outline]) });
     });
     this.markers = markers.map((marker) => ({ ...marker, point: plane.point(marker.at) }));
     this.flights = points(flights);
+    this.gaps = gaps.flat().map(points);
     this.camera.picture = plane.size;
-    const [x1, y1, x2, y2] = boundsOf(points(places));
+    const [x1, y1, x2, y2] = plane.bounds;
     this.whole = boundsOf([[x1, y1], [x2, y2]], Math.max(x2 - x1, y2 - y1) * 0.04 + 12);
     if (before) this.camera.moveTo(this.camera.centre.map((value, axis) => value + before.origin[axis] - plane.origin[axis]));
     else this.fit();
@@ -58,11 +65,11 @@ export class Chart {
     this.redraw();
   }
 
-  select(item) {
+  select(item, reveal) {
     this.selected = item;
     const [left, top, right, bottom] = this.camera.view;
     const [x, y] = item?.point ?? this.camera.centre;
-    if (item?.boxes && (x < left || x > right || y < top || y > bottom)) this.camera.moveTo(item.point);
+    if (reveal && item?.people && (x < left || x > right || y < top || y > bottom)) this.camera.moveTo(item.point);
     this.redraw();
   }
 
@@ -71,7 +78,7 @@ export class Chart {
     const away = ({ point }) => Math.hypot(...this.camera.toScreen(point).map((value, axis) => value - [x, y][axis]));
     const nearest = (items) => items.sort((a, b) => away(a) - away(b))[0];
     const reached = (item) => away(item) <= MARKER_PX + 3;
-    const covers = (picture) => this.canvas.getContext("2d").isPointInPath(this.#path(picture), x * devicePixelRatio, y * devicePixelRatio);
+    const covers = (picture) => isInView(picture, this.camera.view) && this.canvas.getContext("2d").isPointInPath(this.#path(picture), x * devicePixelRatio, y * devicePixelRatio);
     return nearest(this.markers.filter(reached)) ?? nearest(this.pictures.filter((each) => reached(each) || covers(each))) ?? null;
   }
 
@@ -87,18 +94,25 @@ export class Chart {
     const context = cleared(canvas, camera.screen);
     context.scale(devicePixelRatio, devicePixelRatio);
     this.#tiles?.draw(context, camera, this.plane);
-    context.fillStyle = `${COLOURS.footprint}14`;
-    for (const picture of this.pictures) context.fill(this.#path(picture));
-    this.photos.draw(context, camera, this.pictures);
+    const pictures = this.pictures.filter((picture) => isInView(picture, camera.view));
+    this.photos.draw(context, camera, pictures);
+    this.shading.draw(context, camera, pictures, COLOURS);
     context.fillStyle = COLOURS.footprint;
     for (const point of this.flights) context.fillRect(...camera.toScreen(point).map((value) => value - 1), 2, 2);
-    for (const picture of this.pictures) this.#drawPicture(context, picture);
+    for (const picture of pictures) if (pictures.length <= MAX_OUTLINES || picture === this.selected) this.#drawPicture(context, picture);
+    context.save();
+    Object.assign(context, { strokeStyle: COLOURS.gap, lineWidth: 2.5 }).setLineDash([7, 4]);
+    for (const outline of this.gaps) context.stroke(this.#path({ outline }));
+    context.restore();
     const [left, top, right, bottom] = camera.view;
     const shown = this.markers.filter(({ point: [x, y] }) => x > left && x < right && y > top && y < bottom);
     // In a crowd, the rings would hide the ground.
     for (const marker of shown) if (shown.length <= MAX_RINGS || marker === this.selected) this.#drawRing(context, marker);
-    for (const marker of shown.sort((a, b) => a.confirmed - b.confirmed)) this.#drawMarker(context, marker);
-    if (this.selected?.boxes) this.#drawMarker(context, this.selected);
+    // Of those that would hide each other, one is drawn: a confirmed one, if there is any.
+    const cellOf = ({ point }) => camera.toScreen(point).map((value) => Math.round(value / (shown.length > MAX_OUTLINES ? 2 * MARKER_PX : 1))).join();
+    const onTop = new Map(shown.sort((a, b) => a.confirmed - b.confirmed).map((marker) => [cellOf(marker), marker]));
+    for (const marker of [...onTop.values()].sort((a, b) => a.confirmed - b.confirmed)) this.#drawMarker(context, marker);
+    if (this.selected?.people) this.#drawMarker(context, this.selected);
     this.#drawScale();
     fill(this.credit, this.#tiles && (this.#tiles.problem ?? this.tileCredit));
     if (this.selected) this.el.dataset.selected = camera.toScreen(this.selected.point);
@@ -113,12 +127,14 @@ export class Chart {
     context.fillRect(x - 2.5, y - 2.5, 5, 5);
   }
 
-  #drawRing(context, { point, radius_m }) {
+  #drawRing(context, { point, radius_m, checked }) {
     if (!radius_m) return;
     context.beginPath();
     context.arc(...this.camera.toScreen(point), radius_m * this.plane.stretchAt(point) * this.camera.scale, 0, 2 * Math.PI);
+    context.setLineDash(checked ? [] : [5, 4]);
     // Light on dark, so that it shows over any ground.
     for (const [strokeStyle, lineWidth] of [["#0007", 2.5], ["#fff", 1]]) Object.assign(context, { strokeStyle, lineWidth }).stroke();
+    context.setLineDash([]);
   }
 
   /** A disc is a person, and a triangle the camera that saw one. */
@@ -126,7 +142,7 @@ export class Chart {
     const [x, y] = this.camera.toScreen(marker.point);
     const size = MARKER_PX + (marker === this.selected ? 2 : 0);
     context.beginPath();
-    if (marker.camera_only) for (const [dx, dy] of [[0, -2], [1.75, 1], [-1.75, 1]]) context.lineTo(x + dx * size, y + dy * size);
+    if (!marker.radius_m) for (const [dx, dy] of [[0, -2], [1.75, 1], [-1.75, 1]]) context.lineTo(x + dx * size, y + dy * size);
     else context.arc(x, y, size, 0, 2 * Math.PI);
     context.closePath();
     context.fillStyle = marker.confirmed ? COLOURS.confirmed : COLOURS.other;
@@ -134,7 +150,7 @@ export class Chart {
     context.fill();
     context.stroke();
     Object.assign(context, { fillStyle: marker.confirmed ? "#fff" : "#1b1b1b", font: "bold 10px sans-serif", textAlign: "center" });
-    context.fillText(marker.boxes.length > 1 ? marker.boxes.length : marker.confirmed ? "✓" : "?", x, y + 3.5);
+    context.fillText(marker.people.length > 1 ? marker.people.length : marker.confirmed ? "✓" : "?", x, y + 3.5);
   }
 
   #drawScale() {

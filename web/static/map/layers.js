@@ -1,10 +1,11 @@
-// What lies under the markers: the base map, if the user asked for one, and the photos themselves.
+// What lies under the markers: the base map, if the user asked for one, the photos themselves, and what was searched.
 import { request, url } from "../shared/api.js";
 import { WORLD } from "./plane.js";
 
 const TILE_PX = 256;
 const MAX_ZOOM = 19;
 const KEPT = 300;
+const SHADE = 0.3;
 const MAX_PHOTOS = 80;
 const SMALLEST_PHOTO_PX = 40;
 
@@ -54,10 +55,7 @@ export class Tiles extends Bitmaps {
 export class Photos extends Bitmaps {
   /** A picture's `corners` are its top left, top right and bottom left, where it was taken straight down. */
   draw(context, camera, pictures) {
-    const [left, top, right, bottom] = camera.view;
-    const inView = ({ corners, bounds: [x1, y1, x2, y2] }) =>
-      corners && x1 < right && x2 > left && y1 < bottom && y2 > top && (x2 - x1) * camera.scale > SMALLEST_PHOTO_PX;
-    const shown = pictures.filter(inView);
+    const shown = pictures.filter(({ corners, bounds }) => corners && (bounds[2] - bounds[0]) * camera.scale > SMALLEST_PHOTO_PX);
     const step = Math.ceil(shown.length / MAX_PHOTOS);
     for (const { frame, corners } of shown.filter((_, index) => index % step === 0)) {
       const photo = this.get(frame, () => fetch(url(`frames/${frame}/thumbnail`)));
@@ -68,5 +66,31 @@ export class Photos extends Bitmaps {
       context.drawImage(photo, 0, 0, 1, 1);
       context.restore();
     }
+  }
+}
+
+/** The best that any photo did for each piece of ground. It is painted opaque and then laid over, so overlaps add nothing. */
+export class Shading {
+  #sheet = new OffscreenCanvas(1, 1);
+
+  draw(context, camera, pictures, colours) {
+    const [width, height] = camera.screen.map((length) => Math.max(Math.ceil(length), 1));
+    const sheet = Object.assign(this.#sheet, { width, height }).getContext("2d", { willReadFrequently: true });
+    const paint = (outlines, fillStyle) => {
+      sheet.fillStyle = fillStyle;
+      for (const outline of outlines) {
+        sheet.beginPath();
+        for (const point of outline) sheet.lineTo(...camera.toScreen(point));
+        sheet.fill();
+      }
+    };
+    const photos = pictures.filter(({ video }) => !video);
+    const sharpOf = ({ sharp, outline }) => sharp ?? outline;
+    paint(photos.filter(({ sharp }) => sharp).map(({ outline }) => outline), colours.small);
+    paint(photos.filter(({ reviewed }) => !reviewed).map(sharpOf), colours.footprint);
+    paint(photos.filter(({ reviewed }) => reviewed).map(sharpOf), colours.confirmed);
+    context.globalAlpha = SHADE;
+    context.drawImage(this.#sheet, 0, 0);
+    context.globalAlpha = 1;
   }
 }

@@ -1,21 +1,28 @@
 // The Map page: the chart, and beside it the crops of whatever is picked. A crop opens its box in review.
 import { Latest, linkToReview, url } from "../shared/api.js";
-import { describe, verdictOf } from "../shared/boxes.js";
-import { cropOf, outlined } from "../shared/cards/crop.js";
-import { button, counted, fill, h, notice } from "../shared/dom.js";
+import { outlined } from "../shared/cards/crop.js";
+import { button, counted, every, fill, h, notice } from "../shared/dom.js";
 import { listen } from "../shared/keys.js";
 import { Chart } from "./chart.js";
+import { OtherViews } from "./other_views.js";
+import { cardOf, noteForm, saved } from "./person.js";
 import { outbox } from "../shared/outbox.js";
 import { session } from "../shared/session.js";
+import { UndoStack } from "../shared/undo.js";
 
 const ZOOM_STEP = 1.5;
 const MAX_CARDS = 40;
+const AGAIN_MS = 2500;
 const LEGEND = [
-  ["person", "Confirmed. A number counts the sightings of one spot."],
+  ["person", "A confirmed person. A number counts those at one spot."],
   ["other", "Not confirmed yet"],
   ["ring", "How far off a position may be"],
+  ["unchecked", "The same, if the photo's tags are right. No overlap has checked them."],
   ["camera", "Only the camera's position is known"],
-  ["footprint", "The ground in a photo"],
+  ["footprint", "Photographed"],
+  ["reviewed", "Reviewed: the photo is complete"],
+  ["small", "A person would be too small to find"],
+  ["gap", "A gap, for the next flight"],
 ];
 
 class MapPage {
@@ -25,6 +32,10 @@ class MapPage {
     this.cards = new Latest(signal, (text) => fill(this.panel, text));
     this.chart = new Chart(signal, (item) => this.#pick(item));
     this.panel = h("aside", { "data-testid": "picked" });
+    this.said = h("span.quiet", { role: "status" });
+    Object.assign(this, { signal, history: new UndoStack((text) => fill(this.said, text)) });
+    this.views = new OtherViews(this, () => this.#load());
+    every(AGAIN_MS, signal, () => this.working && !this.loader.busy && this.#load());
     const { camera } = this.chart;
     const commands = [
       { keys: ["←"], label: "‹", name: "Previous place", run: () => this.#step(-1) },
@@ -34,7 +45,7 @@ class MapPage {
       { keys: ["F"], label: "Fit", name: "Fit everything", run: () => this.chart.fit() },
     ];
     const buttons = commands.map(({ keys, label, name, run }) => button(label, run, { "aria-label": name, title: `${name} (${keys[0]})` }));
-    this.body = h("div.pane", { hidden: true }, h("div.bar", this.summary, buttons), h("div.editor", this.chart.el, this.panel));
+    this.body = h("div.pane", { hidden: true }, h("div.bar", this.summary, this.said, buttons), h("div.editor", this.chart.el, this.panel));
     this.empty = h("div");
     root.classList.add("workbench", "map");
     fill(root, this.body, this.empty);
@@ -42,7 +53,7 @@ class MapPage {
       { keys: ["Esc"], run: () => this.#pick(null) },
       { keys: ["Enter"], run: () => this.panel.querySelector("a")?.click() },
     ];
-    listen(root, signal, () => (this.body.hidden ? [] : [...commands, ...others]));
+    listen(root, signal, () => (this.body.hidden ? [] : [...commands, ...others, ...this.history.commands]));
   }
 
   update({ base_map, ...props }) {
@@ -50,22 +61,33 @@ class MapPage {
     const view = JSON.stringify(props);
     if (view === this.view) return;
     Object.assign(this, { view, props });
+    this.#load();
+  }
+
+  #load() {
     this.loader.run(async (call) => {
       await outbox.flush();
-      this.#show(await call("ground_map", props.asked));
+      this.#show(await call("ground_map", this.props.asked));
     });
   }
 
   #show(data) {
+    const isOwn = this.shown === this.props.name;
+    this.working = data.working;
     this.body.hidden = !data.pictures.length && !data.flights.length;
-    const why = "None of this footage says where it was taken. Add the camera's original photos, or DJI videos with their SRT files.";
-    fill(this.empty, this.body.hidden && notice("No positions", why));
+    const why = "None of this footage says where it was taken. Add the camera's original photos, or DJI videos with their telemetry.";
+    fill(this.empty, this.body.hidden && (data.working ? notice("Reading positions…") : notice("No positions", why)));
     if (this.body.hidden) return;
     fill(this.summary, data.summary);
-    this.chart.show(data, this.shown === this.props.name);
+    const { frame } = this.chart.selected ?? {};
+    this.chart.show(data, isOwn);
     this.shown = this.props.name;
     const box = session.recall("map");
-    this.#pick(this.chart.markers.find(({ boxes }) => boxes.includes(box)) ?? null);
+    const marker = this.chart.markers.find(({ people }) => people.some((boxes) => boxes.includes(box)));
+    const item = marker ?? (frame && this.chart.pictures.find((picture) => picture.frame === frame)) ?? null;
+    // The panel is left alone while someone types in it.
+    if (marker && this.panel.matches(":focus-within:has(textarea:focus, select:focus)")) this.chart.select(item, false);
+    else this.#pick(item, !isOwn);
   }
 
   #step(by) {
@@ -78,34 +100,49 @@ class MapPage {
     return h("a.card", { href: linkToReview(place, this.props.name), "aria-label": label }, ...children);
   }
 
-  #pick(item) {
+  #pick(item, reveal = true) {
     this.cards.cancel();
-    this.chart.select(item);
-    session.remember("map", item?.boxes?.[0] ?? null);
+    this.chart.select(item, reveal);
+    session.remember("map", item?.people?.[0][0] ?? null);
     if (!item) {
       const legend = LEGEND.map(([kind, text]) => h("p.legend", h(`i.${kind}`), text));
       fill(this.panel, h("b", "Click a marker or a photo"), legend, h("p.quiet", "Drag to move, scroll to zoom. ← and → go from place to place, and Enter opens one."));
-    } else if (item.boxes) this.cards.run(async (call) => this.#showPeople(item, await call("map_cards", { boxes: item.boxes.slice(0, MAX_CARDS) })));
-    else this.#showPhoto(item);
+    } else if (item.people) this.cards.run((call) => this.#showPeople(item, call));
+    else this.cards.run(async (call) => this.#showPhoto(item, await call("frame", { id: item.frame })));
   }
 
-  #showPhoto({ frame, name, size_wh, at, camera_only }) {
-    const picture = outlined(url(`frames/${frame}/thumbnail`), [0, 0, ...size_wh], [], 3 / 2);
+  #showPhoto({ frame, at, outline, camera_only, corrected }, { name, width, height }) {
+    const picture = outlined(url(`frames/${frame}/thumbnail`), [0, 0, width, height], [], 3 / 2);
     const about = h("p.quiet", `Camera at ${at.map((degrees) => degrees.toFixed(6)).join(", ")}`);
-    fill(this.panel, h("b", name), about, camera_only && h("p.doubt", `No footprint: ${camera_only}.`), this.#link({ frame }, `Open ${name}`, picture));
+    const check = corrected?.length ? `The overlap corrected its ${corrected.join(" and ")}.` : "The overlap bears out its tags.";
+    const doubt = outline.length ? "Unchecked: no overlap bears out its heading." : `No footprint: ${camera_only}.`;
+    fill(this.panel, h("b", name), about, corrected ? h("p", check) : h("p.doubt", doubt), this.#link({ frame }, `Open ${name}`, picture));
   }
 
-  #showPeople(marker, cards) {
-    const count = marker.boxes.length;
-    const title = marker.camera_only ? `${counted(count, "sighting")} from here` : count > 1 ? `One spot, seen ${count} times` : "Seen once";
-    const people = cards.map((card) => {
-      const lines = [h("b.label", verdictOf(card)), h("span", card.name), h("span.quiet", describe(card))];
-      const link = this.#link({ frame: card.frame, box: card.id }, `Open in ${card.name}`, cropOf(card), h("span.about", lines));
-      Object.assign(link.dataset, { box: card.id, state: card.state });
-      return link;
-    });
-    const more = count > MAX_CARDS && h("p.quiet", `And ${count - MAX_CARDS} more.`);
-    fill(this.panel, h("b", title), h(marker.camera_only ? "p.doubt" : "p", marker.place), people, more);
+  /** Where several share a marker, a button under each makes the panel theirs. */
+  async #showPeople(marker, call, chosen = 0) {
+    const { people, radius_m, checked } = marker;
+    const { name, asked } = this.props;
+    const [box] = people[chosen];
+    await saved();
+    const cards = await call("map_cards", { boxes: people.slice(0, MAX_CARDS).map(([best]) => best) });
+    const about = await call("map_person", { collection: asked.collection, box });
+    const views = people[chosen].length;
+    const several = radius_m ? `One spot, seen ${people.length} times` : `${counted(people.length, "sighting")} from here`;
+    const title = people.length > 1 ? several : views > 1 ? `One person, in ${views} photos` : "Seen once";
+    const choose = (card) => button("Position and note", () => this.cards.run((again) => this.#showPeople(marker, again, people.findIndex(([best]) => best === card.id))));
+    const [own, rest] = [cards.filter(({ id }) => id === box), cards.filter(({ id }) => id !== box)];
+    this.views.show({ id: box }, asked.collection, name);
+    fill(
+      this.panel,
+      h("b", title),
+      h(checked ? "p" : "p.doubt", about.place, about.grid && [h("br"), `MGRS ${about.grid}`]),
+      own.map((card) => cardOf(card, name)),
+      noteForm(box, about),
+      rest.flatMap((card) => [cardOf(card, name), choose(card)]),
+      people.length > MAX_CARDS && h("p.quiet", `And ${people.length - MAX_CARDS} more.`),
+      this.views.el,
+    );
   }
 }
 

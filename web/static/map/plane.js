@@ -17,6 +17,7 @@ export class Plane {
     const [left, top, right, bottom] = boundsOf(places.map((place) => this.point(place)), MARGIN);
     this.origin = [left, top];
     this.size = [right - left, bottom - top];
+    this.bounds = [MARGIN, MARGIN, this.size[0] - MARGIN, this.size[1] - MARGIN];
   }
 
   point([latitude, longitude]) {

@@ -220,7 +220,8 @@ export class Editor {
     if (!selected.size) return this.bench.say("Select a box first: click it, or press →");
     const at = this.visible.indexOf(current);
     const ahead = [...this.visible.slice(at + 1), ...this.visible.slice(0, at)];
-    const steps = [...selected].map((box) => stepFor(kind, box, alone && { whole: false }));
+    // A box that is rejected in its photo may be a poor fit, which says nothing of that person's other views.
+    const steps = [...selected].map((box) => stepFor(kind, box, (alone || (box.grouped && kind === "reject")) && { whole: false }));
     const what = steps.some(({ whole }) => whole) ? counted(steps.length, "track") : counted(steps.length, "box", "boxes");
     this.act(`${STATES[STATE_AFTER[kind]].word} ${what}`, steps);
     if (!current) this.select([]);

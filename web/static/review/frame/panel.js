@@ -1,4 +1,5 @@
 // Beside the canvas: the selected boxes, their verdict buttons, and a box's history.
+import { OtherViews } from "../../map/other_views.js";
 import { call } from "../../shared/api.js";
 import { FACINGS, POSTURES, describe, verdictOf } from "../../shared/boxes.js";
 import { button, counted, fill, h } from "../../shared/dom.js";
@@ -26,7 +27,8 @@ export class Panel {
       h("div.pairs", h("label", "Posture", this.menus.posture), h("label", "Facing", this.menus.facing)),
     );
     const step = (label, by, key) => button(label, () => editor.step(by), { key, repeats: true });
-    this.el = h("div.details", h("div.pairs", step("Previous", -1, "←"), step("Next box", 1, "→")), this.title, this.controls, this.history);
+    this.views = new OtherViews(editor.bench, () => editor.reload());
+    this.el = h("div.details", h("div.pairs", step("Previous", -1, "←"), step("Next box", 1, "→")), this.title, this.controls, this.views.el, this.history);
   }
 
   #menu(kind, values) {
@@ -48,6 +50,7 @@ export class Panel {
     else fill(this.title, h("b", "No box selected"), h("span.quiet", "Click one, or press →"));
     if (current?.id !== this.#historyOf) fill(this.history);
     this.#historyOf = current?.id;
+    this.views.show(this.editor.frame?.time_s === null && current, this.editor.bench.filter.collection);
     clearTimeout(this.#timer);
     if (current) this.#timer = setTimeout(() => this.#showHistory(current.id), HISTORY_AFTER_MS);
   }
