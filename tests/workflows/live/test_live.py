@@ -1,5 +1,6 @@
 """The live pipeline with real weights, on a scripted camera and a clock that the script moves."""
 
+from dataclasses import replace
 from datetime import datetime
 from types import SimpleNamespace
 
@@ -296,3 +297,10 @@ def test_a_zone_with_a_stay_alerts_on_who_lingers_and_not_on_who_passes(store, a
     reports = act_out([[at(20), at(200)]] * 6 + [[at(20)]] * 10, step_s=0.5)
     assert told(reports) == {"someone has been in Yard for 5 s": 5.5} and len(reports[-1]["entries"]) == 1
     assert [event.overstayed for event in events.find(store, Span(None, stored(store)[0].id, 0.25))[1]] == [True, False]
+
+
+def test_someone_who_falls_raises_one_alert_and_is_flagged_in_events(store, run, setup, shared, weights_folder):
+    setup = replace(setup, models=Models(setup.models.detector, fetch(str(weights_folder / "yolo11n-pose.pt"))))
+    reports = run([frame.rgb for frame in read_frames(shared / "data/video/lobby-fall.mp4", 4)], setup=setup)
+    assert 4 < told(reports)["someone is down"] < 10 and sum(entry["down"] for entry in reports[-1]["entries"]) == 1
+    assert sum(event.down for event in events.find(store, Span(None, stored(store)[0].id, 0.25))[1]) == 1
