@@ -200,7 +200,14 @@ class Watcher:
         self, recorder: Recorder, at: float, jpeg: bytes, rgb: Pixels, people: People, numbers: list[int]
     ) -> None:
         present = [self._crowd.known[number] for number in numbers]
-        readings = [person.reading if at - person.read_at < POSTURE_EVERY_S else (None, None) for person in present]
+        # Stored readings vote on who is down, so one is repeated only for a person's card.
+        readings = [
+            person.reading
+            if at - person.read_at < POSTURE_EVERY_S
+            and (person.read_at > person.stored_at or score > person.stored_score)
+            else (None, None)
+            for person, score in zip(present, people.score.tolist(), strict=True)
+        ]
         seen = AnalysedFrame(recorder.count, at - recorder.began, rgb, people, readings, numbers)
         try:
             self._crowd.note_stored(at, present, people, recorder.keep(seen, jpeg, self._finder.engine_name))
