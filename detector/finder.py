@@ -41,7 +41,7 @@ class Finder:
         self._engine = opener(base_of(weights), notify) if self.tuning else engine
 
     @keeping_uploads()
-    def find(self, rgb: NDArray[np.uint8], detail: Detail) -> People:
+    def find(self, rgb: NDArray[np.uint8], detail: Detail, stock: People | None = None) -> People:
         """The people in one picture, by sliced inference at several scales.
 
         `rgb` is uint8 and HxWx3, upright and at full size. `detail` says what the network is shown:
@@ -51,11 +51,14 @@ class Finder:
         - "auto": the whole picture, then tiles at 1x, then 2x and 3x where tiny people are likely.
         - "finest": all of the picture at each of those scales.
 
-        `detector.search.passes` has the steps, and `detector.search.tuned` what a tuned model adds.
+        `detector.search.passes` has the steps, and `detector.search.tuned` what a tuned model adds. One that blends
+        its scores takes `stock`, where its base network's people are known, and does not look for them again.
 
         Returns one box a person, highest score first and down to `FLOOR`, in the picture's pixels and clipped to it.
         Their number has no cap, and no earlier call bears on them. Raises ValueError for another array or detail.
         """
+        if stock is not None and self.tuning and self.tuning.blend_scores:
+            return self._with_tuned(lambda _: [stock], [rgb], detail)[0]
         return self._with_tuned(lambda some: [find_people(self._engine, one, detail) for one in some], [rgb], detail)[0]
 
     def batches(self, frames: Iterator["VideoFrame"], detail: Detail) -> Iterator[list["VideoFrame"]]:

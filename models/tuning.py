@@ -23,6 +23,7 @@ class Tuning(BaseModel, frozen=True, allow_inf_nan=False):
     frame_side: Literal[640, 960, 1280] | None = None
     largest_px: float = Field(gt=0)
     stock_search: bool = True
+    blend_scores: bool = False  # For a network that has learned too little to be trusted alone.
 
     def scale(self, size_wh: tuple[int, int]) -> float:
         return self.frame_side / max(size_wh) if self.frame_side else self.enlargement

@@ -1,4 +1,4 @@
-"""Pictures in which every person is labelled: what a model is trained and scored on."""
+"""Labelled pictures: what a model is trained and scored on."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing
@@ -28,6 +28,7 @@ class Example:
     """`pixels` gives the upright RGB picture or raises RefusedFile, and can be pickled. Boxes are (N, 4).
 
     `time_s` orders a capture's pictures, from any origin. `corrected` are the boxes that reviewers rejected or added.
+    A half-checked picture has `checked`, the places where nobody was missed. `people` may be missing elsewhere.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Example:
     people: Xyxy
     ignore: Xyxy = field(default_factory=as_xyxy)
     corrected: Xyxy = field(default_factory=as_xyxy)
+    checked: Xyxy | None = None
 
 
 def examples_of(dataset: Dataset, people: Collection[str] | None = None) -> list[Example]:

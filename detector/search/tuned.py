@@ -36,7 +36,7 @@ from detector.detail import (
 )
 from detector.people import People
 from detector.search import hints
-from detector.search.fusion import fuse
+from detector.search.fusion import blend, fuse
 from detector.search.merging import PIECE_DISCOUNT, merge, place
 from detector.search.observations import PlannedTile, Search, run_plans
 from detector.search.regions import JOINED_TO_FIND, plan_regions
@@ -131,7 +131,9 @@ class TunedNetwork:
         return [PlannedTile(scale, tile) for tile in tiles]
 
     def _joined(self, ordinary: People, learned: People, in_video: bool) -> People:
-        people = fuse(self._near_ones_lifted(ordinary), self._pieces_discounted(learned, ordinary))
+        people = (blend if self.tuning.blend_scores else fuse)(
+            self._near_ones_lifted(ordinary), self._pieces_discounted(learned, ordinary)
+        )
         return people[people.score >= (VIDEO_FLOOR if in_video else FLOOR)]
 
     def _near(self, ordinary: People) -> People:

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 from models.engines import devices
 from models.engines.engine import Engine, Notify
+from models.tuning import base_of
 from models.weights import Weights
 
 if TYPE_CHECKING:
@@ -35,6 +36,15 @@ def open_engine(weights: Weights, notify: Notify) -> Engine:
     from models.engines.torch_engine import TorchEngine
 
     return TorchEngine(_load(weights), "cpu")
+
+
+def build_ahead(tuned: Weights, same_as_base: Weights) -> None:
+    """So that whoever opens a new tuned model does not wait. Its base network has the engine of `same_as_base`."""
+    if not devices.wanted_gpu() and devices.forced_engine() != "pytorch":
+        from models.engines.openvino_cache import copy_engine
+
+        copy_engine(same_as_base, base_of(tuned))
+        open_engine(tuned, lambda line: None)
 
 
 def on_gpu(weights: Weights, load: Callable[[Weights], "PersonNetwork"], notify: Notify | None) -> Engine | None:

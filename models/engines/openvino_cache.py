@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,13 @@ def open_openvino(weights: Weights, notify: Notify, precision: str) -> OpenVinoE
         precision = precision or preferred
         model = ov.Core().read_model(*((folder / f"{precision}.{part}").read_bytes() for part in ("xml", "bin")))
     return OpenVinoEngine(model, precision, stem=folder / precision)
+
+
+def copy_engine(built: Weights, same: Weights) -> None:
+    """For the same network in another file."""
+    with _locked(built) as source, _locked(same) as target:
+        if _read_manifest(source):
+            shutil.copytree(source, target, ignore=shutil.ignore_patterns("lock"), dirs_exist_ok=True)
 
 
 def open_pose(weights: Weights, crop_wh: tuple[int, int]) -> OpenVinoEngine:

@@ -33,6 +33,9 @@ class Fitter:
         is_yolo = not isinstance(model, Trainable)
         for fixed in filter(None, (model.model[-1].dfl, upscaler_of(model)) if is_yolo else model.fixed_parts()):
             fixed.requires_grad_(False)
+        for layer in model.model[:-1] if is_yolo else ():
+            if layer.i in recipe.freeze:
+                layer.requires_grad_(False)
         self.average = copy.deepcopy(model).eval().requires_grad_(False)
         if is_yolo:
             keep_channels_last(self.model)

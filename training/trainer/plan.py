@@ -48,7 +48,8 @@ def make_plan(examples: Sequence[Example], recipe: Recipe, network: str) -> Trai
         return TrainingPlan(tuning, float(np.median(scales)), (width, height), len(examples), clusters, mean_iou)
     scale = recipe.enlargement or (choose_enlargement(clusters) if recipe.kmeans else PLAIN_ENLARGEMENT)
     side = max(recipe.crop, min(_padded(1.5 * most * scale), WIDEST_CROP))
-    tuning = Tuning(network=network, enlargement=scale, largest_px=min(largest, 0.8 * side / scale))
+    largest = min(largest, 0.8 * side / scale)
+    tuning = Tuning(network=network, enlargement=scale, largest_px=largest, blend_scores=recipe.blend_scores)
     to_cover = math.ceil(frames_wh.prod(axis=1).sum() * (scale / side) ** 2)
     return TrainingPlan(tuning, scale, (side, side), to_cover, clusters, mean_iou)
 

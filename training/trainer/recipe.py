@@ -28,7 +28,9 @@ class Recipe(BaseModel):
     coarse_levels: bool = True
     lean: Literal[True, False, "auto"] = False
     super_resolution: bool = False
+    blend_scores: bool = False
     pretrained: bool = True
+    freeze: tuple[Annotated[int, Field(ge=0)], ...] = ()
     keep_base: bool = True
     stock_search: Literal[True, False, "auto"] = True
     fold_batch_norm: bool = False
@@ -54,6 +56,7 @@ class Recipe(BaseModel):
     flip: Chance = 0.5
     turn_degrees: float = Field(default=0, ge=0, le=45)
     zoom: float = Field(default=0.25, ge=0, le=1)
+    shrink: float = Field(default=1, ge=0.25, le=1)
     contrast: float = Field(default=0.2, ge=0, le=0.9)
     pixelation: Chance = 0
     occlusion: Chance = 0

@@ -3,20 +3,26 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from detector.boxes import Floats, iou
 from detector.detail import DEFAULT_DETAIL, FLOOR
 from detector.finder import Finder
 from detector.search.merging import merge, place
 from detector.search.tiling import plan_whole
+from models.engines.engine import TILE_MULTIPLE
 from models.engines.gpu.opening import plain_engine
 from models.networks.loading import load_network
+from models.tuning import read_tuning
 from models.weights import Weights
-from training.evaluation.matching import match_picture
+from training.evaluation import held_out
+from training.evaluation.held_out import HeldOutCheck, HeldOutVerdict
+from training.evaluation.matching import SAME_PERSON_IOU, match_picture
 from training.evaluation.metrics import Scores, scores_of
-from training.examples import Example
+from training.examples import Example, as_xyxy
 from training.trainer.network import detecting_copy
 from training.trainer.plan import TrainingPlan
 from training.trainer.recipe import Recipe
@@ -73,3 +79,31 @@ def score_model(
         found = finder.find(sample.rgb, DEFAULT_DETAIL)
         matches.append(match_picture(found.xyxy, found.score, sample.people, sample.ignore))
     return scores_of(matches)
+
+
+def check_on_verdicts(verdicts: Sequence[HeldOutVerdict], old: Weights, new: Weights, device: str) -> HeldOutCheck:
+    """Whether `new` scores these boxes better than `old`. A stock model's scores are those that the boxes came with."""
+    pictures = Pictures()
+    verdicts = [one for one in verdicts if pictures(one.example) is not None]
+    old_scores, new_scores = (_scores_at(verdicts, pictures, each, device) for each in (old, new))
+    return held_out.check(np.array([one.is_person for one in verdicts], bool), old_scores, new_scores)
+
+
+def _scores_at(verdicts: Sequence[HeldOutVerdict], pictures: Pictures, weights: Weights, device: str) -> Floats:
+    if not (tuning := read_tuning(weights)):
+        return np.array([one.score for one in verdicts])
+    samples = []
+    for example, xyxy, *_ in verdicts:
+        side = TILE_MULTIPLE * max(
+            4, math.ceil(2 * np.ptp(xyxy.reshape(2, 2), axis=0).max() * tuning.enlargement / TILE_MULTIPLE)
+        )
+        alone = replace(example, people=xyxy[None], ignore=as_xyxy(), checked=None)
+        if (rgb := pictures(example)) is not None:
+            samples.append(window(alone, rgb, xyxy.reshape(2, 2).mean(axis=0), (side, side), tuning.enlargement))
+    found = plain_engine(load_network(weights), device).run((sample.rgb for sample in samples), FLOOR)
+    return np.array(
+        [
+            boxes.score[iou(boxes.xyxy, sample.people).max(axis=1, initial=0) >= SAME_PERSON_IOU].max(initial=0)
+            for sample, boxes in zip(samples, found, strict=True)
+        ]
+    )

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
@@ -18,6 +19,7 @@ from training.trainer.speed import low_precision
 
 BOX_WEIGHT = 7.5
 EDGE_WEIGHT = 1.5
+UNCHECKED_PULL = 0.05
 
 
 class LevelOutput(NamedTuple):
@@ -64,7 +66,7 @@ def loss(levels: Sequence[LevelOutput], samples: Sequence[Sample], recipe: Recip
     cell, true, centre = pairs.cell[rows], people[pairs.person[rows]], pairs.centre[rows]
 
     target = torch.zeros_like(logits).index_put((cell,), wanted)
-    counts = torch.cat([_outside_ignore(level, samples) for level in levels]).to(logits).index_fill(0, cell, 1)
+    counts = torch.cat([_background_weights(level, samples) for level in levels]).to(logits).index_fill(0, cell, 1)
     class_loss = functional.binary_cross_entropy_with_logits(logits, target, counts, reduction="sum")
     box_loss = 1 - (overlap.eiou if recipe.box_loss == "eiou" else overlap.ciou)(found[rows], true)
     # Distribution focal loss: the two bins on either side of the true distance share it.
@@ -92,11 +94,25 @@ def _near_people(levels: Sequence[LevelOutput], people: Tensor, picture: Tensor)
     return Pairs(person, cell, centre), edges, stride
 
 
-def _outside_ignore(level: LevelOutput, samples: Sequence[Sample]) -> Tensor:
-    """1 for each cell that touches no ignore region."""
-    counts = np.ones(level.logits.shape, np.float32)
-    for own, sample in zip(counts, samples, strict=True):
-        in_cells = sample.ignore / level.stride
-        for left, top, right, bottom in np.hstack([in_cells[:, :2], np.ceil(in_cells[:, 2:])]).astype(int).tolist():
-            own[top:bottom, left:right] = 0
-    return torch.from_numpy(counts).flatten()
+def _background_weights(level: LevelOutput, samples: Sequence[Sample]) -> Tensor:
+    """How much each cell counts as background: 0 if it touches an ignore region, and 1 where it was checked.
+
+    Elsewhere in a half-checked picture, a high score may be a person without a label. So that is pulled down no harder
+    than a score of `UNCHECKED_PULL` would be, as in positive-unlabelled learning.
+    """
+    counts, unchecked = np.ones(level.logits.shape, np.float32), np.zeros(level.logits.shape, bool)
+    for own, open_ground, sample in zip(counts, unchecked, samples, strict=True):
+        _paint(own, sample.ignore / level.stride, 0)
+        if sample.checked is not None:
+            open_ground[:] = True
+            _paint(open_ground, sample.checked / level.stride, False)
+    weights = torch.from_numpy(counts)
+    if unchecked.any():
+        gentle = (UNCHECKED_PULL / level.logits.detach().sigmoid().cpu()).clamp(max=1)
+        weights = torch.where(torch.from_numpy(unchecked), weights * gentle, weights)
+    return weights.flatten()
+
+
+def _paint(cells: NDArray[Any], xyxy: NDArray[np.floating], value: float) -> None:
+    for left, top, right, bottom in np.hstack([xyxy[:, :2], np.ceil(xyxy[:, 2:])]).astype(int).tolist():
+        cells[top:bottom, left:right] = value

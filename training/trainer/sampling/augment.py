@@ -1,4 +1,7 @@
-"""Changes to a training sample. Each keeps the labels true, and leaves its arguments as they were."""
+"""Changes to a training sample. Each keeps the labels true, and leaves its arguments as they were.
+
+Those that join samples are for fully checked ones.
+"""
 
 from collections.abc import Callable
 
@@ -81,7 +84,8 @@ def flip(sample: Sample) -> Sample:
         result[:, [2, 0]] = sample.size_wh[0] - xyxy[:, [0, 2]]
         return result
 
-    return Sample(np.asarray(cv2.flip(sample.rgb, 1), np.uint8), mirrored(sample.people), mirrored(sample.ignore))
+    rgb, checked = np.asarray(cv2.flip(sample.rgb, 1), np.uint8), sample.checked
+    return Sample(rgb, mirrored(sample.people), mirrored(sample.ignore), None if checked is None else mirrored(checked))
 
 
 def contrast(sample: Sample, most: float, random: Generator) -> Sample:

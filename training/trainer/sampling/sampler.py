@@ -55,7 +55,7 @@ class Sampler:
             if len(self.pictures.unreadable) > len(self.examples) / 2:
                 raise TrainingError(f"Most of the pictures cannot be read. {self.pictures.unreadable[example]}")
             example, place = self._shards[random.integers(len(self._shards))].anywhere(random)
-        scale = self._scale * (1 + recipe.zoom) ** random.uniform(-1, 1)
+        scale = self._scale * recipe.shrink * (1 + recipe.zoom) ** random.uniform(-1, 1)
         centre = place + random.uniform(-0.4, 0.4, 2) * size_wh / scale
         sample = window(example, rgb, centre, size_wh, scale, random.uniform(-1, 1) * recipe.turn_degrees)
         sample = augment.flip(sample) if random.random() < recipe.flip else sample

@@ -19,6 +19,7 @@ class Sample(NamedTuple):
     rgb: Pixels
     people: Xyxy
     ignore: Xyxy
+    checked: Xyxy | None = None  # As an example's.
 
     @property
     def size_wh(self) -> tuple[int, int]:
@@ -53,7 +54,9 @@ def window(
     ignore = np.concatenate([moved(example.ignore), people[(shown > 0) & (shown < LEAST_SHOWN)]])
     ignore = ignore[share_inside(ignore, frame)[:, 0] > 0]
     limit = frame[0, [2, 3, 2, 3]]
-    return Sample(np.asarray(pixels, np.uint8), people[shown >= LEAST_SHOWN].clip(0, limit), ignore.clip(0, limit))
+    checked = None if example.checked is None else moved(example.checked).clip(0, limit)
+    people = people[shown >= LEAST_SHOWN].clip(0, limit)
+    return Sample(np.asarray(pixels, np.uint8), people, ignore.clip(0, limit), checked)
 
 
 def overlay(under: Sample, over: Sample, left: int, top: int) -> Sample:
