@@ -1,12 +1,17 @@
-"""How many false alarms does the learned order spare a reviewer?
+"""How many people does a reviewer find, and how many false alarms does the learned order spare them?
 
-The photos are analysed with the default settings. Then each order is reviewed through the product's queue, with the
-slider at the floor, until 90% of the proposed people are found. As in the browser, each page is fetched while the one
-before it is still unjudged. The labels are the reviewer: a box belongs to the person whom it overlaps most, if the
-IoU is 0.3 or more, and anyone with a box is "proposed".
+The photos are analysed with the default settings, and reviewed through the product's queue with the slider at the
+floor. As in the browser, each page is fetched while the one before it is still unjudged. The labels are the reviewer:
+a box belongs to the person whom it overlaps most, if the IoU is 0.3 or more. The first box shown of a person is
+confirmed, a box on nobody is rejected, and nobody is drawn.
 
-The first box shown of a person is confirmed, and a box on nobody is rejected. Every rejected box is a false alarm.
-Two kinds of box can be judged either way, so the review is replayed for each:
+`found` is the share of all labelled people who are confirmed once the crops seen number 1 and 2 times the people. A
+worker learns meanwhile, and the replay waits for each round and its search: `learning_s` is that time in all.
+`found_without_learning` is with the collection's switch off. `tight` is the share of the people with a box whose
+highest-scoring one reaches IoU 0.75, before and after learning.
+
+The rest is without learning: each order is reviewed until 90% of the people who have a box are found.
+Two kinds of box can be judged either way, so that review is replayed for each:
 
 - A repeat, which is a later box on a person already found, is rejected or else confirmed.
 - A box on nobody that lies at least half inside an ignore region is marked unsure or else rejected.
@@ -16,84 +21,47 @@ Two kinds of box can be judged either way, so the review is replayed for each:
 
 import json
 import math
-import shutil
 import sys
-import tempfile
-import uuid
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+import numpy as np
+
 from benchmarks.support.analysed import Photo, analysed
+from benchmarks.support.replay import Replay, Reviewer, on_a_copy
 from detector.boxes import iou
-from detector.detail import FLOOR
-from storage.queries.filters import Filter
+from storage.queries import sources
+from storage.queries.boxes import proposals
 from storage.store import Store
-from training.evaluation.matching import SAME_PERSON_IOU, is_ignored
+from training.evaluation.matching import SAME_PERSON_IOU
 from workflows import library
-from workflows.review import actions, next_crops
+from workflows.audit.running import xyxy_of
+from workflows.learn import schedule
+from workflows.review import next_crops
+from workflows.worker.supervisor import supervised_worker
 
 SHARE_TO_FIND = 0.9
+BUDGETS = (1, 2)
+TIGHT_IOU = 0.75
 
 
-class Truth(NamedTuple):
-    frame: int
-    person: tuple[int, int] | None
-    ignored: bool
+def false_alarms(store: Store, photos: list[Photo], order: next_crops.SortOrder, reviewer: Reviewer, goal: int) -> int:
+    """Those seen before the box that brings the people found to `goal`."""
+    count = 0
+    with on_a_copy(store) as copy:
+        replay = Replay(copy, photos, order, reviewer)
+        for kind in replay.verdicts():
+            count += kind == "reject"
+            if len(replay.found) == goal:
+                return count
+    raise RuntimeError(f"The {order} order ran out after {len(replay.found)} of {goal} people.")
 
 
-class Reviewer(NamedTuple):
-    repeats: Literal["reject", "confirm"]
-    ignored: Literal["unsure", "reject"]
-
-
-def label(photos: list[Photo]) -> dict[int, Truth]:
-    truths = {}
-    for photo in photos:
-        xyxy, _, people, regions = photo.known
-        for box, overlap, ignored in zip(photo.box_ids, iou(xyxy, people), is_ignored(xyxy, regions), strict=True):
-            person = (photo.frame, int(overlap.argmax())) if overlap.max(initial=0) >= SAME_PERSON_IOU else None
-            truths[box] = Truth(photo.frame, person, bool(ignored))
-    return truths
-
-
-def review(store: Store, truths: dict[int, Truth], order: next_crops.SortOrder, reviewer: Reviewer, goal: int) -> int:
-    """The false alarms seen before the box that brings the people found to `goal`."""
-    (collection,) = library.collections(store)
-    wanted = Filter(collection, min_score=FLOOR)
-    found: set[tuple[int, int]] = set()
-    false_alarms = 0
-    page = next_crops.next_page(store, wanted, order).box_ids
-    while page:
-        preloaded = next_crops.next_page(store, wanted, order, skip=page).box_ids
-        steps = []
-        for box in page:
-            frame, person, ignored = truths[box]
-            if person:
-                steps.append(
-                    actions.Step(kind=reviewer.repeats if person in found else "confirm", frame=frame, box=box)
-                )
-                found.add(person)
-            else:
-                steps.append(actions.Step(kind=reviewer.ignored if ignored else "reject", frame=frame, box=box))
-            false_alarms += steps[-1].kind == "reject"
-            if len(found) == goal:
-                return false_alarms
-        if refused := actions.submit(store, [actions.Action(id=uuid.uuid4().hex, reviewer="labels", steps=steps)]):
-            raise RuntimeError(f"A page was refused: {refused}")
-        page = preloaded
-    raise RuntimeError(f"The {order} order ran out after {len(found)} of {goal} people.")
-
-
-def compare(store: Store, truths: dict[int, Truth], reviewer: Reviewer, goal: int) -> dict[str, Any]:
-    def on_a_copy(order: next_crops.SortOrder) -> int:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            shutil.copytree(store.folder, scratch, dirs_exist_ok=True)
-            return review(Store(Path(scratch)), truths, order, reviewer, goal)
-
-    learned, confidence = on_a_copy("learned"), on_a_copy("confidence")
+def compare(store: Store, photos: list[Photo], reviewer: Reviewer, goal: int) -> dict[str, Any]:
+    learned, confidence = (false_alarms(store, photos, order, reviewer, goal) for order in ("learned", "confidence"))
     return {
         "false_alarm_ratio": round(learned / confidence, 3) if confidence else None,
         "false_alarms_learned": learned,
@@ -101,17 +69,48 @@ def compare(store: Store, truths: dict[int, Truth], reviewer: Reviewer, goal: in
     }
 
 
+def shares_found(replay: Replay, people: int) -> dict[str, float]:
+    counts = [len(replay.found) for _ in islice(replay.verdicts(), BUDGETS[-1] * people)]
+    return {str(budget): round(counts[: budget * people][-1] / people, 3) for budget in BUDGETS}
+
+
+def tight_share(store: Store, photos: list[Photo]) -> float:
+    """By each person's highest-scoring box in the photo's latest run."""
+    best = []
+    with store.db.read() as db:
+        for photo in photos:
+            found = proposals.of_run(db, photo.frame, sources.frame(db, photo.frame).run_id)
+            found = sorted(found, key=lambda box: -box.score)
+            for overlaps in iou(photo.known.people, xyxy_of(found)):
+                best += overlaps[overlaps >= SAME_PERSON_IOU][:1].tolist()
+    return round(float(np.mean(np.array(best) >= TIGHT_IOU)), 3)
+
+
+def with_learning(store: Store, photos: list[Photo]) -> dict[str, Any]:
+    people = sum(len(photo.known.people) for photo in photos)
+    with on_a_copy(store) as copy:
+        schedule.switch(copy, *library.collections(copy), on=False)
+        without = shares_found(Replay(copy, photos), people)
+    with on_a_copy(store) as copy, supervised_worker(copy):
+        replay = Replay(copy, photos, learns=True)
+        found = shares_found(replay, people)
+        tight = {"before": tight_share(store, photos), "after": tight_share(copy, photos)}
+    timing = {"learning_s": round(replay.learning_s), "rounds": replay.rounds}
+    return {"found": found, **timing, "found_without_learning": without, "tight": tight, "labelled": people}
+
+
 def measure(store: Store, photos: list[Photo]) -> dict[str, Any]:
-    truths = label(photos)
-    if not (people := len({truth.person for truth in truths.values() if truth.person})):
+    overlaps = [(photo.frame, row) for photo in photos for row in iou(photo.known.xyxy, photo.known.people)]
+    people = len({(frame, row.argmax()) for frame, row in overlaps if row.max(initial=0) >= SAME_PERSON_IOU})
+    if not people:
         sys.exit("No labelled person was proposed, so there is nothing to review.")
     goal = math.ceil(SHARE_TO_FIND * people)
     reviewers = [Reviewer._make(rules) for rules in product(("reject", "confirm"), ("unsure", "reject"))]
-    figures = [compare(store, truths, reviewer, goal) for reviewer in reviewers]
+    figures = [compare(store, photos, reviewer, goal) for reviewer in reviewers]
     readings = [reviewer._asdict() | each for reviewer, each in zip(reviewers, figures, strict=True)]
-    return figures[0] | {"proposals": len(truths), "people": people, "readings": readings}
+    return figures[0] | {"proposals": len(overlaps), "people": people, "readings": readings}
 
 
 if __name__ == "__main__":
     with analysed(__doc__) as (data, pictures):
-        print(json.dumps(measure(data, pictures)))
+        print(json.dumps(measure(data, pictures) | with_learning(data, pictures)))

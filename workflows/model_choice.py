@@ -1,4 +1,4 @@
-"""Which model each collection uses. It changes only when a user picks another."""
+"""Which model each collection uses. It changes when a user picks another, or when the collection learns."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from models import weights
 from models.catalogue import DEFAULT_MODEL, DETECTORS, POSE_MODEL
 from models.weights import DownloadProgress, LicenceNeeded, ModelError, Weights, WeightsUnavailable
 from storage.errors import NotFound
-from storage.queries import models, sources
+from storage.queries import learning, models, sources
 from storage.store import Store
 from workflows.names import checked_name
 
@@ -125,7 +125,30 @@ def adopt(store: Store, name: str, in_place_of: Mapping[int | None, str | None])
             if seen and now[key].name not in (seen, name):
                 raise BadRequest(CHANGED)
             if now[key].name != name or (key and not now[key].id):
+                _leave(db, key, now[key].name)
                 models.add_choice(db, key, name)
+
+
+def adopt_learned(store: Store, collection_id: int, name: str, in_place_of: str, replacing: bool) -> bool:
+    """False if the collection has another model by now, or no longer learns.
+
+    With `replacing`, the earlier round's choice goes, so that one rollback leads to the model from before learning.
+    """
+    with store.db.write() as db:
+        now = _choices(db).get(collection_id)
+        if not now or now.name not in (in_place_of, name) or not learning.is_on(db, collection_id):
+            return False
+        if now.name != name:
+            if replacing and now.id:
+                models.drop_choice(db, now.id)
+            models.add_choice(db, collection_id, name)
+    return True
+
+
+def was_chosen(store: Store, name: str) -> bool:
+    """Whether it is in use anywhere, or a rollback could bring it back."""
+    with store.db.read() as db:
+        return any(row.model == name for rows in models.choices(db).values() for row in rows)
 
 
 def roll_back(store: Store, shown: Collection[Choice]) -> None:
@@ -135,5 +158,13 @@ def roll_back(store: Store, shown: Collection[Choice]) -> None:
         standing = {row.id for rows in models.choices(db).values() for row in rows} & {choice.id for choice in shown}
         if standing - in_use:
             raise BadRequest(CHANGED)
-        for choice_id in standing:
-            models.drop_choice(db, choice_id)
+        for key, choice in _choices(db).items():
+            if choice.id and choice.id in standing:
+                _leave(db, key, choice.name)
+                models.drop_choice(db, choice.id)
+
+
+def _leave(db: Connection, collection_id: int | None, name: str) -> None:
+    """Whoever turns down what a collection learned does not want it learned again."""
+    if collection_id and models.is_learned(name):
+        learning.switch(db, collection_id, False)

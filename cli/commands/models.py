@@ -9,13 +9,15 @@ from cli.status import DONE
 from models.catalogue import DETECTORS
 from storage.store import Store
 from workflows import library, model_choice
+from workflows.learn import schedule
 from workflows.names import checked_name, printable
 from workflows.train import exporting, registry, wording
 
 
 def run(options: Namespace) -> int:
     actions = {"show": _show, "adopt": _adopt, "rollback": _roll_back, "export": _export, "delete": _delete}
-    store = Store(only_to_read=options.action not in ("adopt", "rollback", "delete"))
+    actions["learning"] = _switch_learning
+    store = Store(only_to_read=options.action not in ("adopt", "rollback", "delete", "learning"))
     actions.get(options.action, _list)(store, options)
     return DONE
 
@@ -95,6 +97,12 @@ def _roll_back(store: Store, options: Namespace) -> None:
     model_choice.roll_back(store, [choices[key] for key in places])
     for key in places:
         print(f"{names[key]} goes back to {model_choice.choices(store)[key].name}.")
+
+
+def _switch_learning(store: Store, options: Namespace) -> None:
+    for key in collection_ids(store, options.collection):
+        schedule.switch(store, key, options.state == "on")
+        print(f"Learning is {options.state} for {library.collections(store)[key]}.")
 
 
 def _export(store: Store, options: Namespace) -> None:

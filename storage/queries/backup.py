@@ -6,7 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, func, select, update
 
+from storage.queries.jobs import DEFERRED
 from storage.queries.sources import DELETED, select_frames
+from storage.queries.tasks import NOT_IN_BACKUP
 from storage.schema import frames, job_files, jobs, recordings, settings, sources, tasks, verdicts
 from storage.schema.accounts import sign_ins
 from storage.schema.rows import FrameRow, TaskRow
@@ -38,7 +40,8 @@ def start_afresh(db: Connection) -> int:
     waiting = job_files.c.state == "waiting"
     db.execute(update(jobs).where(jobs.c.id.in_(select(job_files.c.job_id).where(waiting))).values(cancelled=True))
     files = db.execute(update(job_files).where(waiting).values(state="cancelled")).rowcount
-    stopped = {"state": "failed", "error": "Unfinished when the backup was made. Start it again."}
+    db.execute(update(job_files).where(DEFERRED).values(state="cancelled"))
+    stopped = {"state": "failed", "error": NOT_IN_BACKUP}
     others = db.execute(update(tasks).where(tasks.c.state == "waiting").values(stopped)).rowcount
     db.execute(delete(tasks).where(_PREVIEW, tasks.c.state == "done"))
     # Someone may have been signed out since.

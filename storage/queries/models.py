@@ -10,7 +10,14 @@ from storage.schema import frames, job_files, jobs, runs
 from storage.schema.models import model_changes, model_choices, model_pictures, models
 from storage.schema.rows import ModelRow
 
+# Ends the stem of a learned model. No other stem has an underscore.
+LEARNED = "_learned"
 _NAME = (models.c.stem + "-" + cast(models.c.id, String)).label("name")
+
+
+def is_learned(name: str) -> bool:
+    """Whether a collection learned it from verdicts."""
+    return name.rpartition("-")[0].endswith(LEARNED)
 
 
 def _select() -> Select[Any]:

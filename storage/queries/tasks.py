@@ -20,6 +20,7 @@ _STUDIES = tasks.c.kind.in_([STUDY, COMMAND_STUDY])
 COMPARISON = "compare"
 # A round of learning from verdicts, and the search with the model that it gave.
 LEARNING, SEARCH = "learn", "search again"
+NOT_IN_BACKUP = "Unfinished when the backup was made. Start it again."
 FOOTAGE_DELETED = "Stopped, because some of its footage was deleted."
 
 

@@ -1,11 +1,12 @@
-"""Rename and delete a collection, or a source in it."""
+"""Rename and delete a collection or a source in it, and switch its learning."""
 
 import streamlit as st
 
 from web.context import store
-from web.who import admins_only
+from web.who import admins_only, is_admin
 from web.widgets import heading, problems_shown
 from workflows import library
+from workflows.learn import schedule, status
 from workflows.names import MAX_NAME, counted
 
 
@@ -50,8 +51,26 @@ def _buttons(what: str, collection_id: int, source_id: int | None, name: str) ->
         _delete(collection_id, source_id, name)
 
 
+def _learning(collection_id: int) -> None:
+    """Keyed by its state, so that it follows a change made elsewhere, such as a rollback."""
+    is_on = schedule.is_on(store(), collection_id)
+    st.toggle(
+        "Learn from verdicts",
+        is_on,
+        f"learning {collection_id} {is_on}",
+        "Once a few pages are judged, the model is trained on them in the background, and looks for more people."
+        " A model that you trained yourself is left as it is.",
+        on_change=schedule.switch,
+        args=(store(), collection_id, not is_on),
+        disabled=not is_admin(),
+    )
+    if line := status.of(store(), collection_id)["line"]:
+        st.text(line)
+
+
 def show(collection_id: int) -> None:
     with st.sidebar:
+        _learning(collection_id)
         if not admins_only("rename or delete"):
             return
         _buttons("collection", collection_id, None, library.collections(store())[collection_id])

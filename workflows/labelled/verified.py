@@ -121,9 +121,6 @@ def _frames(db: Connection, frames: Mapping[int, FrameRow]) -> dict[int, _Frame]
 
 def _frame(frame: FrameRow, origin: Row[Any], boxes: Sequence[Row[Any]], drawn: Collection[zones.Zone]) -> _Frame:
     size_wh = frame.width, frame.height
-    # Nobody was asked about the people in a zone that is left out, so they are no background.
-    outlines = [np.array(zone.points) * size_wh for zone in drawn if not zone.watched]
-    left_out = [(*points.min(0).tolist(), *points.max(0).tolist()) for points in outlines]
     return _Frame(
         frame_id=frame.id,
         key=key_of(frame.sha256, frame.number),
@@ -134,9 +131,15 @@ def _frame(frame: FrameRow, origin: Row[Any], boxes: Sequence[Row[Any]], drawn: 
         in_video=frame.time_s is not None,
         size_wh=size_wh,
         people=[corners_of(box) for box in boxes if box.state == "confirmed"],
-        ignore=[corners_of(box) for box in boxes if box.state == "unsure"] + left_out,
+        ignore=[corners_of(box) for box in boxes if box.state == "unsure"] + left_out_areas(drawn, size_wh),
         corrected=[corners_of(box) for box in boxes if _is_a_correction(box)],
     )
+
+
+def left_out_areas(drawn: Collection[zones.Zone], size_wh: tuple[int, int]) -> list[Corners]:
+    """Nobody was asked about the people in a zone that is left out, so they are no background."""
+    outlines = [np.array(zone.points) * size_wh for zone in drawn if not zone.watched]
+    return [(*points.min(0).tolist(), *points.max(0).tolist()) for points in outlines]
 
 
 def _is_a_correction(box: Row[Any]) -> bool:
@@ -158,7 +161,7 @@ def _thinned(frames: Sequence[FrameRow], labelled: dict[int, _Frame]) -> list[_F
 
 
 def _example(store: Store, frame: _Frame) -> Example:
-    read = partial(_read, store.folder, frame.frame_id)
+    read = partial(read_frame, store.folder, frame.frame_id)
     boxes = map(as_xyxy, (frame.people, frame.ignore, frame.corrected))
     return Example(frame.name, frame.capture, frame.moment_s, frame.size_wh, read, *boxes)
 
@@ -166,7 +169,7 @@ def _example(store: Store, frame: _Frame) -> Example:
 _store_at = cache(Store)
 
 
-def _read(folder: Path, frame_id: int) -> Pixels:
+def read_frame(folder: Path, frame_id: int) -> Pixels:
     try:
         return pixels.of_frame(_store_at(folder), frame_id)
     except NotFound as error:

@@ -9,7 +9,7 @@ import scipy
 from sqlalchemy import Connection
 
 from detector.boxes import iou
-from storage.queries.boxes import proposals, replay, verdicts
+from storage.queries.boxes import proposals, replay, tracks, verdicts
 from storage.queries.boxes.proposals import OriginBoxRow
 from storage.queries.boxes.verdicts import VerdictEntry
 from storage.schema import corners_of
@@ -47,6 +47,16 @@ def record(db: Connection, action_id: str, reviewer: str, entries: Sequence[Verd
         drawn = {box.id for box in boxes if box.run_id is None and box.id not in hidden}
         misplaced += _misplaced(boxes, boxes[0].frame_run_id, staying, drawn)
     proposals.flip_shown(db, misplaced)
+
+
+def stand_ins(db: Connection, box_ids: Collection[int]) -> list[int]:
+    """The cards that a new run has put in place of these boxes, which a browser may still be showing."""
+    hidden = verdicts.hidden_among(db, box_ids)
+    found = []
+    for boxes in _by_frame(db, set(hidden.values())):
+        gone = [box for box in boxes if box.id in hidden]
+        found += _twins([box for box in boxes if box.shown and box.state == "waiting"], gone)
+    return [*found, *tracks.leads_of_boxes(db, [*hidden, *found])] if hidden else []
 
 
 def _by_frame(db: Connection, frame_ids: Collection[int]) -> list[list[OriginBoxRow]]:

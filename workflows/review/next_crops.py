@@ -11,6 +11,7 @@ from review_stats.ranker import pick
 from storage.queries.boxes import browse
 from storage.queries.filters import SCORE_SLACK, Filter
 from storage.store import Store
+from workflows.review.already_judged import stand_ins
 from workflows.review.ranking import estimate
 
 SortOrder = Literal["learned", "confidence", "doubt", "size", "time"]
@@ -35,6 +36,7 @@ def next_page(store: Store, wanted: Filter, order: SortOrder, skip: Collection[i
     # A complete frame has no people left to find.
     waiting = replace(wanted, verdict="waiting", frame_states=("untouched", "partial"), leads=True)
     with store.db.read() as db:
+        skip = {*skip, *stand_ins(db, skip)}
         left = browse.count_boxes(db, waiting)
         if order != "learned" and order != "doubt":
             return Page(browse.box_ids(db, waiting, order, PAGE_SIZE, skip=skip), left)

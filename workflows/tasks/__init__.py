@@ -45,7 +45,7 @@ class Running:
     """`folder` is the task's own, and empty at the start. `report` raises once the task has been cancelled."""
 
     def __init__(self, store: Store, task_id: int, echo: Report | None = None) -> None:
-        self._store, self._id, self._echo, self._reported = store, task_id, echo, 0.0
+        self._store, self.id, self._echo, self._reported = store, task_id, echo, 0.0
         self.folder = folder_of(store, task_id)
 
     def report(self, share: float, note: str) -> None:
@@ -54,7 +54,7 @@ class Running:
             return
         self._reported = time.monotonic()
         with self._store.db.write() as db:
-            if not tasks.change_waiting(db, self._id, share=min(max(share, 0), 1), note=note):
+            if not tasks.change_waiting(db, self.id, share=min(max(share, 0), 1), note=note):
                 raise _Cancelled
         if self._echo:
             self._echo(share, note)
@@ -62,12 +62,12 @@ class Running:
     def has_reported(self) -> bool:
         """Also in an attempt that crashed."""
         with self._store.db.read() as db:
-            return tasks.get(db, self._id).note is not None
+            return tasks.get(db, self.id).note is not None
 
     def reset_attempts(self) -> None:
         """For work that has saved progress since the last one, and so will end however often it is stopped."""
         with self._store.db.write() as db:
-            tasks.change_waiting(db, self._id, attempts=1)
+            tasks.change_waiting(db, self.id, attempts=1)
 
 
 def folder_of(store: Store, task_id: int) -> Path:

@@ -24,6 +24,8 @@ class Kind:
     tied_to_machine: bool = False
     # Its result must go when the footage does.
     holds_pictures: bool = False
+    # Nobody waits for it, so its process has a low priority.
+    background: bool = False
 
 
 _TRAINING = Kind("workflows.train.task", "train", own_process=True, keeps_folder=True)
@@ -34,6 +36,10 @@ KINDS = {
     tasks.COMMAND_TRAINING: replace(_TRAINING, queue=None, own_process=False),
     tasks.STUDY: _STUDY,
     tasks.COMMAND_STUDY: replace(_STUDY, queue=None, own_process=False),
+    tasks.LEARNING: Kind(
+        "workflows.learn.training_round", "learn", own_process=True, keeps_folder=True, background=True
+    ),
+    tasks.SEARCH: Kind("workflows.learn.search_task", "search", own_process=True, background=True),
     "export": Kind("workflows.exchange.export_task", "export", holds_pictures=True),
     "clip": Kind("workflows.video.clips", "clip", holds_pictures=True),
     tasks.COMPARISON: Kind("workflows.compare.running", "compare", own_process=True, holds_pictures=True),

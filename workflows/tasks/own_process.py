@@ -3,6 +3,8 @@
 import time
 from contextlib import nullcontext
 
+import psutil
+
 from base import logs
 from storage.queries import tasks as stored_tasks
 from storage.store import Store
@@ -10,6 +12,7 @@ from workflows import tasks
 from workflows.tasks import child, crashes
 
 POLL_S = 0.25
+LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 
 
 def perform(store: Store, task_id: int, name: str) -> None:
@@ -35,5 +38,7 @@ def perform(store: Store, task_id: int, name: str) -> None:
 def main(task: str) -> None:
     store, task_id = Store(), int(task)
     if kind := tasks.waiting_kind(store, task_id):
+        if kind.background:
+            psutil.Process().nice(LOW_PRIORITY)
         with tasks.lock_of(store, task_id) if kind.keeps_folder else nullcontext():
             tasks.perform(store, task_id)

@@ -13,9 +13,10 @@ from base.errors import BadRequest
 from base.files import flush, move
 from storage.errors import NotFound
 from storage.media import hashed
-from storage.queries import models, tasks
+from storage.queries import learning, models, tasks
 from storage.schema.rows import ModelRow
 from storage.store import Store
+from training.evaluation.held_out import HeldOutCheck
 from training.trainer.outcome import TrainingOutcome
 from workflows import library, model_choice
 from workflows.footage.inputs import base_name
@@ -45,6 +46,7 @@ class Record:
     problems: list[str]
     outcome: TrainingOutcome
     comparison: HoldoutComparison | None
+    on_verdicts: HeldOutCheck | None = None  # In its place, for a model that a collection learned.
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,12 @@ class RegisteredModel:
     @property
     def is_offered(self) -> bool:
         """A model that was trained here must have proved itself."""
-        return not self.record or bool(self.record.comparison and self.record.comparison.verdict == "better")
+        compared = self.record and self.record.comparison
+        return not self.record or self.is_learned or bool(compared and compared.verdict == "better")
+
+    @property
+    def is_learned(self) -> bool:
+        return models.is_learned(self.name)
 
 
 _RECORD = TypeAdapter(Record)
@@ -110,6 +117,7 @@ def register(
     """The same content is kept once. `seen` are the keys of the pictures that it and its ancestors learnt from."""
     store.media.require_space(len(content))
     stem = re.sub(r"[\W_]+", "-", title.lower())[:MAX_STEM].strip("-") or "model"
+    stem += models.LEARNED if record and record.on_verdicts else ""
     scratch = store.media.scratch_path()
     scratch.write_bytes(content)
     flush(scratch)
@@ -159,6 +167,8 @@ def delete(store: Store, model_id: int) -> list[str]:
         requests = [task.asked for task in tasks.trainings(db) if task.state != "done"]
         if models.is_detecting(db, name) or any(name in (request["start"], request["old"]) for request in requests):
             raise BadRequest(f"A job or a training is using {name}. Let it finish, or discard it, first.")
+        for key in filter(None, used_by) if models.is_learned(name) else ():
+            learning.switch(db, key, False)
         models.remove(db, model_id)
     store.media.delete(model_choice.file_of(store, name))
     names, choices = places(store), model_choice.choices(store)

@@ -24,6 +24,8 @@ def origin(model: RegisteredModel) -> str:
     if not (record := model.record):
         return f"Uploaded on {when}."
     outcome = record.outcome
+    if model.is_learned:
+        return f"Learned from verdicts on {when}, starting from {record.start}."
     took = f"{outcome.seconds / 60:.0f} min" if outcome.seconds > 90 else f"{outcome.seconds:.0f} s"
     early = ", until it no longer improved" if outcome.stopped_early else ""
     return (
@@ -40,6 +42,11 @@ def data(record: Record, collection_ids: Collection[int]) -> str:
 
 
 def verdict(model: RegisteredModel) -> str:
+    if model.record and (check := model.record.on_verdicts):
+        return (
+            f"{model.name} agrees better than {model.record.old} with {check.people + check.mistakes:,} held-out"
+            f" verdicts: the squared error of its scores is {check.new_error:.2f}, against {check.old_error:.2f}."
+        )
     if not model.record or not (comparison := model.record.comparison):
         return f"{model.name} was not compared on held-out frames, so nothing shows whether it is better."
     old, held_out = model.record.old, size(PartSize(comparison.new.pictures, comparison.new.people))

@@ -24,6 +24,7 @@ from workflows.detection.late_posture import read_confirmed
 from workflows.detection.networks import Networks
 from workflows.footage import saved_frames, shared_folder
 from workflows.ground import upkeep
+from workflows.learn import schedule
 from workflows.tasks import own_process
 from workflows.tasks.kinds import KINDS
 from workflows.video import occupancy
@@ -123,6 +124,8 @@ def _do_chores(store: Store, networks: Networks, changed: threading.Event) -> No
             with suppress(DiskFull):
                 backlog.finish(store)
             saved_frames.save_judged(store)
+            with suppress(DiskFull):
+                schedule.begin_due(store)
             with store.db.read() as db:
                 idle = not jobs.waiting(db, 1)
             with suppress(DiskFull):

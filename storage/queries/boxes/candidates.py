@@ -3,9 +3,10 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, and_, func, select
+from sqlalchemy import Connection, Row, Select, and_, select
 
 from storage.queries.filters import Condition, Filter, unindexed
+from storage.queries.models import is_learned
 from storage.schema import CORNERS, boxes, one_of, runs, verdicts
 
 Rows = Sequence[Row[Any]]
@@ -40,6 +41,11 @@ def latest_touched(db: Connection, limit: int) -> Sequence[Row[int, int]]:
 
 
 def models_of_runs(db: Connection) -> dict[int, int]:
-    """For each run of a model, the first run of the same weights: they share a feature space."""
-    first = func.min(runs.c.id).over(partition_by=runs.c.model_sha256)
-    return dict(db.execute(select(runs.c.id, first).where(runs.c.kind == "model")).all())
+    """For each run of a model, the first with the same feature space: the same weights, or an earlier round's."""
+    first: dict[str, int] = {}
+    return {
+        run_id: first.setdefault(name.rpartition("-")[0] if is_learned(name) else sha256, run_id)
+        for run_id, name, sha256 in db.execute(
+            select(*runs.c["id", "model_name", "model_sha256"]).filter_by(kind="model").order_by(runs.c.id)
+        )
+    }

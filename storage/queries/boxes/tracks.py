@@ -140,3 +140,8 @@ def frames_of_leads(db: Connection, frame_ids: Collection[int]) -> Sequence[int]
     """Where the leads are of the tracks that pass through these frames."""
     passing = set(db.scalars(select(boxes.c.track).where(one_of(boxes.c.frame_id, frame_ids)).distinct())) - {None}
     return db.scalars(select(boxes.c.frame_id).where(*_leading(passing))).all() if passing else []
+
+
+def leads_of_boxes(db: Connection, box_ids: Collection[int]) -> Sequence[int]:
+    """The boxes that stand for these ones' tracks."""
+    return db.scalars(select_lead_ids(select(boxes.c.track).where(one_of(boxes.c.id, box_ids)).correlate(None))).all()

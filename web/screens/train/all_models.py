@@ -23,7 +23,10 @@ def _in_use() -> None:
                 with back.container(horizontal=True, vertical_alignment="center"):
                     result.roll_back_button("in use", [choice])
                     st.text(f"to {choice.before}")
-        st.caption("A model is used for footage that is added or run again. It changes only when you change it.")
+        st.caption(
+            "A model is used for footage that is added or run again. A collection also learns from its verdicts,"
+            " unless that is switched off on its Overview. Rolling a learned model back switches it off."
+        )
 
 
 @st.dialog("Delete this model?")

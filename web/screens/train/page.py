@@ -78,7 +78,7 @@ def show() -> None:
             _follow(training.id)
     if any(not (training.error or training.by_command) for training in unfinished):
         return
-    latest = next((model for model in registry.listed(store()) if model.record), None)
+    latest = next((model for model in registry.listed(store()) if model.record and not model.is_learned), None)
     if chosen is None:
         if latest and latest.record:
             _latest(latest, latest.record)

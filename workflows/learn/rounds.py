@@ -1,0 +1,34 @@
+"""What a collection's rounds of learning have come to. Each is a task, which is all that is stored of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from storage.queries import tasks
+
+
+@dataclass(frozen=True)
+class Round:
+    """`model` is None unless its network was adopted. `error` is why it could not be trained."""
+
+    id: int
+    verdicts: int
+    is_running: bool
+    share: float
+    model: str | None
+    error: str | None
+
+
+def of_collection(db: Connection, collection_id: int) -> list[Round]:
+    """Oldest first. One that was stopped from outside, as by a deletion, is as if it had not been."""
+    own = [task for task in reversed(tasks.of_kind(db, tasks.LEARNING)) if task.collection_id == collection_id]
+    return [
+        Round(task.id, task.asked["verdicts"], task.state == "waiting", task.share, _model(task.result), task.error)
+        for task in own
+        if task.error not in (tasks.FOOTAGE_DELETED, tasks.NOT_IN_BACKUP)
+    ]
+
+
+def _model(result: dict[str, Any] | None) -> str | None:
+    return (result and result.get("model")) or None
