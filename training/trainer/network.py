@@ -17,7 +17,7 @@ from models.networks.optimized import SILENT, is_yolo11, optimize, person_only, 
 from models.networks.person_network import PersonNetwork
 from models.networks.trainable import Trainable
 from models.networks.yolo import person_network
-from models.tuning import base_of, read_tuning
+from models.tuning import Tuning, base_of, read_tuning
 from models.weights import ModelError, Weights, fetch
 from training.trainer.clusters import level_prior, with_clusters
 from training.trainer.losses.yolo_loss import yolo_parts
@@ -29,6 +29,7 @@ RARE = -5.0  # The class bias of a level that has learned nothing yet.
 # The deviation of a box prior, in cells. A level with trained weights gets only a nudge.
 NEW_SPREAD, TRAINED_SPREAD = 0.7, 6.0
 LARGE_COST = 20
+STRIDE_8_PX = 192  # The largest person whom that level boxes well, in the network's pixels.
 LEAN_RATE = 2.5  # Times the recipe's.
 LEAN_FITTED_ON = 16  # Samples.
 
@@ -56,7 +57,7 @@ def _yolo(start: Weights, recipe: Recipe) -> Any:
         model.fuse(verbose=False)
     if not goes_on:
         name = start.path.name
-        modules = recipe.attention, recipe.p2, recipe.coarse_levels
+        modules = recipe.attention, recipe.p2, bool(recipe.coarse_levels)
         model = optimize(model, name, *modules) if is_yolo11(model) else person_only(model, name)
     if not recipe.pretrained:
         _forget(model)
@@ -69,6 +70,21 @@ def _other(kind: str, start: Weights, recipe: Recipe) -> Trainable:
     if recipe.pretrained and start.is_untrained and isinstance(model, Anchored):
         model.take_backbone(start)
     return model
+
+
+def with_levels_for(plan: TrainingPlan, recipe: Recipe) -> Recipe:
+    """Where nobody is large enough for the coarse levels, they only cost a quarter of the time."""
+    if recipe.coarse_levels != "auto":
+        return recipe
+    return recipe.but(coarse_levels=plan.tuning.largest_px * plan.scale > STRIDE_8_PX)
+
+
+def tuning_of(model: Any, plan: TrainingPlan, stock_search: bool) -> Tuning:
+    largest_px = plan.tuning.largest_px
+    if not isinstance(model, Trainable) and max(model.stride) <= 8:
+        largest_px = min(largest_px, STRIDE_8_PX / plan.scale)
+    changes = {"network": network_name(model), "largest_px": largest_px, "stock_search": stock_search}
+    return plan.tuning.model_copy(update=changes)
 
 
 def lean_form(model: Any, sampler: Sampler) -> Any:

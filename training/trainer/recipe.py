@@ -25,7 +25,7 @@ class Recipe(BaseModel):
     # The network. A second round keeps the modules that its model already has.
     attention: Literal["cbam", "se", "none"] = "cbam"
     p2: bool = True
-    coarse_levels: bool = True
+    coarse_levels: Literal[True, False, "auto"] = True
     lean: Literal[True, False, "auto"] = False
     super_resolution: bool = False
     blend_scores: bool = False

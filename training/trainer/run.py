@@ -25,11 +25,12 @@ from training.trainer.network import (
     first_channels,
     for_network,
     lean_form,
-    network_name,
     relative_cost,
     set_priors,
     starting_networks,
+    tuning_of,
     wants_upscaler,
+    with_levels_for,
 )
 from training.trainer.outcome import OnProgress, TrainingOutcome, TrainingProgress
 from training.trainer.plan import TrainingPlan, fit_batch, make_plan
@@ -64,8 +65,9 @@ def train(
 ) -> TrainingOutcome:
     """Train a person detector from `start` on `train`, and write it to `out`, replacing what is there.
 
-    1. Build the recipe's network from `start`, and drop blurred pictures if the recipe says so.
-    2. Cluster the people's sizes, which sets the enlargement, the size of a sample and the box priors.
+    1. Drop blurred pictures if the recipe says so. Cluster the people's sizes, which sets the enlargement, the size
+       of a sample and the box priors.
+    2. Build the recipe's network from `start`.
     3. Fit the batch to the free memory, and pre-train the upscaler where the network has one.
     4. Take optimiser steps on augmented samples, keeping a running average of the weights. Validate on fixed
        windows of `val`, or by `validator`. Stop when the steps or `minutes` are spent, or AP50 stops rising.
@@ -116,10 +118,10 @@ class _Training:
         recipe = self.recipe
         self.tell("Preparing")
         torch.manual_seed(recipe.seed)
-        model, base = starting_networks(start, recipe)
         blurred = self._blurred(train)
         train = [example for example in train if example not in blurred]
-        plan = make_plan(train, recipe, network_name(model))
+        plan = make_plan(train, recipe, "")
+        model, base = starting_networks(start, with_levels_for(plan, recipe))
         shown, checked = (
             [fitted(one, side) for one in part] if (side := plan.tuning.frame_side) else part for part in (train, val)
         )
@@ -168,8 +170,7 @@ class _Training:
         stock_search = recipe.stock_search is True
         if recipe.stock_search == "auto":
             stock_search = not (base and trials.outdoes_base("lean" if is_lean(model) else "whole", model, base))
-        tuning = plan.tuning.model_copy(update={"network": network_name(model), "stock_search": stock_search})
-        save_checkpoint(model, base, tuning, out)
+        save_checkpoint(model, base, tuning_of(model, plan, stock_search), out)
         scores = validation.score_model(
             fetch(str(out.absolute())), val, self.pictures, self.device, partial(self.tell, "Validating")
         )

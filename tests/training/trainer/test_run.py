@@ -81,7 +81,7 @@ def test_the_file_alone_still_finds_ordinary_people(first_round, stock, monkeypa
 def test_a_second_round_keeps_the_modules_and_the_base(first_round, stock, tmp_path):
     weights, outcome = trained(tmp_path, first_round[0], SHORT.but(attention="none", p2=False, optimizer="sgd"))
     model = load_checkpoint(weights)
-    assert (sum(isinstance(layer, CBAM) for layer in model.model), model.stride.tolist()) == (4, [4, 8, 16, 32])
+    assert (sum(isinstance(layer, CBAM) for layer in model.model), model.stride.tolist()) == (4, [4, 8])
     assert outcome.loss[0][1] < first_round[1].loss[0][1] / 2
     assert same_weights(base_of(weights), base_of(first_round[0]))
 

@@ -1,6 +1,7 @@
 # Minutes on a CPU. It trains the optimized network, with the changes that short training rewards.
 minutes: 10
 batch: 16
+coarse_levels: auto
 lean: auto
 stock_search: auto
 fold_batch_norm: true
