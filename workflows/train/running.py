@@ -76,7 +76,7 @@ def run(
         collections=list(request.data.collections),
         terms=list(dict.fromkeys(terms)),
         sizes=sizes,
-        notes=[*notes, *_on_its_base(new), *labelled.notes],
+        notes=[*notes, *_on_its_base(new), *_savings(outcome), *labelled.notes],
         problems=labelled.problems + outcome.unreadable,
         outcome=outcome,
         comparison=comparison,
@@ -93,6 +93,23 @@ def _on_its_base(model: Weights) -> list[str]:
     if base == YOLO != kind_of(model.path):
         return [f"It started without COCO weights, so stock {DEFAULT_MODEL} runs beside it to find ordinary people."]
     return []
+
+
+def _savings(outcome: TrainingOutcome) -> list[str]:
+    """What was weighed on the validation frames, and what came of it."""
+    ap50, notes = outcome.trials, []
+    if "lean" in ap50 and "whole" in ap50:
+        scores = f"an AP50 of {ap50['lean']:.2f} against the whole one's {ap50['whole']:.2f}"
+        notes.append(
+            f"The lean network, which is faster, had {scores}, so it is {'' if outcome.is_lean else 'not '}used."
+        )
+    if "base" in ap50:
+        notes.append(
+            "It is not far enough ahead of its base network to search alone, so it is slower than stock."
+            if outcome.stock_search
+            else "It searches alone for people of its sizes, and leaves larger ones to its base network."
+        )
+    return notes
 
 
 def _labelled(store: Store, data: TrainingData, folder: Path, report: Report) -> LabelledSet:

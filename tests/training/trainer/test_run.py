@@ -64,7 +64,7 @@ def test_it_learns_and_says_how(first_round):
     assert (outcome.steps, len(outcome.ap50), outcome.enlargement, outcome.mean_iou) == (60, 2, 2, 1)
     assert [one.share for one in reports] == sorted(one.share for one in reports)
     assert json.dumps([asdict(outcome), asdict(reports[-1])])
-    assert read_tuning(weights).network == "yolo11n-optimized"
+    assert (read_tuning(weights).network, read_tuning(weights).stock_search) == ("yolo11n-optimized", True)
 
 
 def test_the_file_alone_still_finds_ordinary_people(first_round, stock, monkeypatch):
@@ -84,6 +84,30 @@ def test_a_second_round_keeps_the_modules_and_the_base(first_round, stock, tmp_p
     assert (sum(isinstance(layer, CBAM) for layer in model.model), model.stride.tolist()) == (4, [4, 8])
     assert outcome.loss[0][1] < first_round[1].loss[0][1] / 2
     assert same_weights(base_of(weights), base_of(first_round[0]))
+
+
+@pytest.mark.parametrize(("lean_ap50", "base_ap50", "is_lean"), [(0.5, 0.1, True), (0.4, 0.45, False)])
+def test_held_out_results_choose_the_lean_network_and_the_search(
+    stock, tmp_path, monkeypatch, lean_ap50, base_ap50, is_lean
+):
+    by_levels = {1: lean_ap50, 2: 0.5, 3: base_ap50}
+    monkeypatch.setattr(
+        validation, "score_windows", lambda model, *_: validation.Scores(ap50=by_levels[len(model.stride)])
+    )
+    monkeypatch.setattr(validation, "LAST_SECONDS", -1)
+    reports = []
+    weights, outcome = trained(tmp_path, stock, SHORT.but(steps=1), val=EXAMPLES * 2, report=reports.append)
+    assert outcome.trials == {"lean": lean_ap50, "whole": 0.5, "base": base_ap50}
+    tuning = read_tuning(weights)
+    assert (outcome.is_lean, tuning.network == "yolo11n-lean", not tuning.stock_search) == (is_lean,) * 3
+    assert [one.share for one in reports] == sorted(one.share for one in reports)
+
+
+def test_a_lean_network_learns_and_can_be_trained_again(stock, tmp_path):
+    recipe = SHORT.but(steps=60, lean=True, stock_search=False)
+    weights, outcome = trained(tmp_path, stock, recipe, val=[painted_example(9)])
+    assert outcome.is_lean and outcome.scores.ap50 > 0.7
+    assert trained(tmp_path / "again", weights, SHORT.but(steps=1))[1].is_lean
 
 
 def test_a_resumed_training_ends_as_an_unbroken_one(stock, tmp_path, monkeypatch):
