@@ -96,7 +96,7 @@ def test_held_out_results_choose_the_lean_network_and_the_search(
     )
     monkeypatch.setattr(validation, "LAST_SECONDS", -1)
     reports = []
-    weights, outcome = trained(tmp_path, stock, SHORT.but(steps=1), val=EXAMPLES * 2, report=reports.append)
+    weights, outcome = trained(tmp_path, stock, SHORT.but(steps=1), val=EXAMPLES * 4, report=reports.append)
     assert outcome.trials == {"lean": lean_ap50, "whole": 0.5, "base": base_ap50}
     tuning = read_tuning(weights)
     assert (outcome.is_lean, tuning.network == "yolo11n-lean", not tuning.stock_search) == (is_lean,) * 3
