@@ -1,7 +1,8 @@
 """Pixels to people."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from functools import partial
+from itertools import groupby, islice, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from detector.detail import Detail
 from detector.people import People
 from detector.search.passes import find_in_frames, find_people
+from detector.search.scene import Scene
 from detector.search.tuned import Pictures, StockSearch, TunedNetwork
 from models.engines.choice import open_engine
 from models.engines.engine import Engine, Notify, keeping_uploads
@@ -19,9 +21,17 @@ from models.weights import Weights
 if TYPE_CHECKING:  # Finding people needs none of the decoders.
     from detector.video import VideoFrame
 
-# A tile that does not change is run once a batch.
+# The small views of a batch's frames share sheets.
 BATCH_FRAMES = 12
 BATCH_BYTES = 100 * 10**6
+# A video is searched in full this often, whatever has changed: by the clock, or by frames if that is sooner.
+REFRESH_S = 20.0
+REFRESH_FRAMES = 60
+
+
+def refresh_s(rate: float) -> float:
+    """The seconds between full searches, at `rate` frames a second. No frame bears on those after the next."""
+    return min(REFRESH_S, REFRESH_FRAMES / rate)
 
 
 class Finder:
@@ -61,6 +71,13 @@ class Finder:
             return self._with_tuned(lambda _: [stock], [rgb], detail)[0]
         return self._with_tuned(lambda some: [find_people(self._engine, one, detail) for one in some], [rgb], detail)[0]
 
+    def video_batches(
+        self, frames: Iterator["VideoFrame"], detail: Detail, rate: float
+    ) -> Iterator[tuple[list["VideoFrame"], Scene]]:
+        """A whole video's `batches`, each with the scene to search it with."""
+        for _, period in groupby(frames, lambda frame: frame.time_s // refresh_s(rate)):
+            yield from zip(self.batches(period, detail), repeat(Scene()))
+
     def batches(self, frames: Iterator["VideoFrame"], detail: Detail) -> Iterator[list["VideoFrame"]]:
         """A video's frames, in the groups that `find_in_video` is fastest on."""
         gains = getattr(self._engine, "batch_pixels", 0) or (detail == "auto" and self._engine.gives_hints)
@@ -69,12 +86,15 @@ class Finder:
             yield [first, *islice(frames, max(count - 1, 0))]
 
     @keeping_uploads()
-    def find_in_video(self, frames: Sequence[NDArray[np.uint8]], detail: Detail) -> list[People]:
+    def find_in_video(
+        self, frames: Sequence[NDArray[np.uint8]], detail: Detail, scene: Scene | None = None
+    ) -> list[People]:
         """As `find`, for consecutive frames of one size, down to `VIDEO_FLOOR`. "native" is a detail for live cameras.
 
-        At "auto", a tile that has not changed since an earlier frame of this call keeps that frame's boxes.
+        At "auto" and "native", only what has changed is searched again: within this call, or since `scene` was new.
         """
-        return self._with_tuned(lambda some: find_in_frames(self._engine, some, detail), frames, detail, in_video=True)
+        stock = partial(find_in_frames, self._engine, detail=detail, scene=scene)
+        return self._with_tuned(stock, frames, detail, in_video=True)
 
     def _with_tuned(
         self, stock: StockSearch, pictures: Pictures, detail: Detail, in_video: bool = False

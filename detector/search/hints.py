@@ -28,11 +28,15 @@ DOUBTS_A_MEGAPIXEL = 50
 
 def small(faint: People, rgb: NDArray[np.uint8], least_score: float) -> NDArray[np.float32]:
     """The boxes to enlarge, given every box of the passes so far."""
-    best = _best_of_each_cell(faint[faint.size < SMALL_PX])
-    likely = np.count_nonzero(best.score >= least_score)
     megapixels = rgb[..., 0].size / 10**6
-    always = ALWAYS + round(ALWAYS_A_MEGAPIXEL * megapixels)
-    return np.vstack([best.xyxy[: max(always, likely)], specks(rgb, ALWAYS + round(SPECKS_A_MEGAPIXEL * megapixels))])
+    best = likely(faint, least_score, ALWAYS + round(ALWAYS_A_MEGAPIXEL * megapixels))
+    return np.vstack([best, specks(rgb, ALWAYS + round(SPECKS_A_MEGAPIXEL * megapixels))])
+
+
+def likely(faint: People, least_score: float, always: int) -> NDArray[np.float32]:
+    """The small boxes from `least_score`, and no fewer than the best `always`."""
+    best = _best_of_each_cell(faint[faint.size < SMALL_PX])
+    return best.xyxy[: max(always, np.count_nonzero(best.score >= least_score))]
 
 
 def specks(rgb: NDArray[np.uint8], most: int) -> NDArray[np.float32]:

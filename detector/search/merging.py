@@ -9,6 +9,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from detector.boxes import area, intersection
 from detector.detail import FLOOR
 from detector.people import People
 from detector.search.tiling import Tile
@@ -16,6 +17,7 @@ from models.engines.engine import TileBoxes
 
 SAME_PERSON_IOU = 0.5
 PIECE_DISCOUNT = 0.1  # Not 0: a clear, distant person can stand within a near one's box.
+HELD = 0.99  # Of a box's area.
 # In the network's pixels.
 SEAM_MARGIN = 3
 SMALLEST_TRUSTED = 48
@@ -61,11 +63,16 @@ def group(xyxy: NDArray[np.float32], score: NDArray[np.float32]) -> NDArray[np.i
     return rows
 
 
-def merge(passes: dict[float, People], sought_px: dict[float, float] | None = None) -> People:
+def merge(
+    passes: dict[float, People],
+    sought_px: dict[float, float] | None = None,
+    shown: dict[float, NDArray[np.float32]] | None = None,
+) -> People:
     """One box a person, best first, from each pass's boxes by the pass's scale.
 
     A pass in `sought_px` looked only for people up to that size, so its silence on a larger one does not count.
     After the pyramid, which is there to give hints, that pass's score for a smaller one stands.
+    A pass in `shown` saw only those rectangles, so its silence on anyone whom none of them holds does not count.
     To the leading box's features are added: log2 of its pass's scale, the log of the number of boxes
     merged, their mean distance from the result as a share of its size, and the mean score over passes.
     """
@@ -86,7 +93,11 @@ def merge(passes: dict[float, People], sought_px: dict[float, float] | None = No
     np.maximum.at(by_pass, (person_of, pass_of), score)
     limits = np.array([(sought_px or {}).get(scale, np.inf) for scale in scales])
     is_sought = people.size[:, None] <= limits
-    agreed = _mean_over_passes(by_pass, people.size[:, None] * scales, is_sought | (by_pass > 0))
+    counts = is_sought.copy()
+    for scale, rectangles in (shown or {}).items():
+        is_held = intersection(xyxy, rectangles) > HELD * area(xyxy)[:, None]
+        counts[:, scales == scale] &= is_held.any(axis=1, keepdims=True)
+    agreed = _mean_over_passes(by_pass, people.size[:, None] * scales, counts | (by_pass > 0))
     if len(scales) > 2:
         agreed = np.maximum(agreed, (by_pass * (is_sought & np.isfinite(limits))).max(axis=1))
     discount = np.where(_are_pieces(people, by_pass, scales), PIECE_DISCOUNT, 1)

@@ -11,7 +11,6 @@ from detector.detail import FLOOR
 from detector.people import People
 from detector.search.merging import in_picture, merge, place
 from detector.search.sheets import View, run_tiles
-from detector.search.stillness import Stillness
 from detector.search.tiling import Tile
 from models.engines.engine import Engine, TileBoxes
 
@@ -42,36 +41,29 @@ class Search:
         self.seen: defaultdict[float, list[_Seen]] = defaultdict(list)
         # A pass that did not cover the picture says nothing against people larger than it was looking for.
         self.sought_px: dict[float, float] = {}
+        # Nor does one that was shown only these rectangles, against anyone outside them.
+        self.shown: dict[float, NDArray[np.float32]] = {}
 
     def hints(self, *scales: float) -> People:
         return People.join([People.empty(), *(seen.hints for scale in scales for seen in self.seen.get(scale, []))])
 
+    def whole_people(self, scale: float) -> People:
+        """One pass's boxes that no seam cuts, not yet merged."""
+        none = next(seen.people[:0] for parts in self.seen.values() for seen in parts)
+        return People.join([none, *(seen.people for seen in self.seen[scale])])
+
     def people(self) -> People:
-        passes = {scale: People.join([seen.people for seen in parts]) for scale, parts in self.seen.items()}
-        return merge(passes, self.sought_px)
+        return merge({scale: self.whole_people(scale) for scale in self.seen}, self.sought_px, self.shown)
 
 
-def run_plans(
-    engine: Engine,
-    searches: Sequence[Search],
-    plans: Sequence[Sequence[PlannedTile]],
-    floor: float,
-    stillness: Stillness | None = None,
-) -> None:
-    """With `stillness`, a tile that has not changed since an earlier picture keeps that picture's boxes."""
-    views: list[View] = []
-    last: dict[PlannedTile, tuple[int, int]] = {}  # The picture in which each was last seen, and its view.
-    wanted = []
-    for number, (search, plan) in enumerate(zip(searches, plans, strict=True)):
-        for one in plan:
-            if not (stillness and one in last and stillness.is_unchanged(last[one][0], number, one.tile)):
-                last[one] = number, len(views)
-                views.append(View(search.rgb, *one[1:]))
-            wanted.append((search, one.scale, last[one][1]))
+def run_plans(engine: Engine, searches: Sequence[Search], plans: Sequence[Sequence[PlannedTile]], floor: float) -> None:
+    """Run each search's plan, and add what is seen to it."""
+    wanted = [(search, one) for search, plan in zip(searches, plans, strict=True) for one in plan]
+    views = [View(search.rgb, *one[1:]) for search, one in wanted]
     found = run_tiles(engine, views, floor if engine.gives_hints else FLOOR)
     seen = {index: _digest(boxes, views[index].tile, searches[0].size_wh) for index, boxes in found}
-    for search, scale, index in wanted:
-        search.seen[scale].append(seen[index])
+    for index, (search, one) in enumerate(wanted):
+        search.seen[one.scale].append(seen[index])
 
 
 def _digest(boxes: TileBoxes, tile: Tile, size_wh: tuple[int, int]) -> _Seen:

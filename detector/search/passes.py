@@ -10,6 +10,7 @@
 6. The boxes of all passes become one box a person (`merging`).
 
 Video at "auto" takes steps 1, 3, 4 and 6, with a mirrored 2.5x patch around each small, doubtful box in place of 5.
+From a fixed camera, only what has changed (`scene`) gets the passes after the first (`motion`).
 
 These would save time, but lose too many of the smallest people: skipping calm tiles, a pyramid from 0.9x, leaving out
 the network's coarse levels, a cheaper activation than SiLU, and enlarging a small photo 3x around hints only.
@@ -18,6 +19,7 @@ the network's coarse levels, a cheaper activation than SiLU, and enlarging a sma
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import Flag, auto
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +32,7 @@ from detector.detail import (
     HINT_FLOOR,
     NATIVE,
     NEAR,
+    OVERLAP,
     RECHECK_SCALE,
     VIDEO_FLOOR,
     Detail,
@@ -41,11 +44,11 @@ from detector.detail import (
     whole_scale,
 )
 from detector.people import People
-from detector.search import hints
+from detector.search import hints, motion
 from detector.search.observations import PlannedTile, Search, run_plans
-from detector.search.regions import JOINED_TO_FIND, JOINED_TO_SAVE, plan_regions
-from detector.search.stillness import Stillness
-from detector.search.tiling import plan_sheets, plan_tiles, plan_whole
+from detector.search.regions import JOINED_TO_FIND, JOINED_TO_SAVE, plan_areas, plan_regions
+from detector.search.scene import Change, Scene
+from detector.search.tiling import Tile, plan_sheets, plan_tiles, plan_whole
 from models.engines.engine import Engine
 
 
@@ -55,7 +58,7 @@ class Shortcut(Flag):
     NONE = 0
     CLOSE_UP = auto()  # A close-up is not tiled.
     HINTS = auto()  # Only the places with a hint are enlarged.
-    STILLNESS = auto()  # A tile of a video that has not changed keeps its boxes.
+    STILLNESS = auto()  # Only what has changed in a video is searched again.
     ALL = CLOSE_UP | HINTS | STILLNESS
 
 
@@ -88,35 +91,52 @@ def find_people(engine: Engine, rgb: NDArray[np.uint8], detail: Detail, shortcut
 
 
 def find_in_frames(
-    engine: Engine, frames: Sequence[NDArray[np.uint8]], detail: Detail, shortcuts: Shortcut = Shortcut.ALL
+    engine: Engine,
+    frames: Sequence[NDArray[np.uint8]],
+    detail: Detail,
+    shortcuts: Shortcut = Shortcut.ALL,
+    scene: Scene | None = None,
 ) -> list[People]:
-    """The people in each frame of a video. The tiles of all the frames go to the engine together."""
-    searches = [Search(rgb) for rgb in frames]
-    if not searches:
+    """The people in each frame of a video. `scene` is what earlier calls have seen of the same camera."""
+    if not frames:
         return []
-    size_wh = searches[0].size_wh
-    if any(search.size_wh != size_wh for search in searches):
+    if len({Search(rgb).size_wh for rgb in frames}) > 1:
         raise ValueError("Frames that are searched together must be of one size.")
-    shortcuts = shortcuts if detail == "auto" else Shortcut.NONE
-    stillness = Stillness(frames) if Shortcut.STILLNESS in shortcuts and len(frames) > 1 else None
-
-    def run(plan_for: Callable[[Search], list[PlannedTile]], floor: float = FLOOR) -> None:
-        run_plans(engine, searches, [plan_for(search) for search in searches], floor, stillness)
-
-    whole = whole_scale(size_wh, detail)
-    if detail in ("auto", "finest"):
-        run(lambda search: _whole_pass(size_wh, whole) + _pyramid_passes(engine, search, whole), HINT_FLOOR)
-        if whole < ENLARGEMENT * NEAR:
-            run(lambda search: _enlarged_pass(engine, search, Shortcut.HINTS in shortcuts, in_video=True))
+    find = partial(_search_frames, engine, detail, detail == "auto" and Shortcut.HINTS in shortcuts)
+    # A network that gives no hints must be shown whole tiles.
+    if detail in ("auto", NATIVE) and Shortcut.STILLNESS in shortcuts and engine.gives_hints:
+        found = (scene or Scene()).follow(frames, find)
     else:
-        finer = _tiled_pass(engine, size_wh, 1) if detail == NATIVE and whole < 1 else []
-        run(lambda _: _whole_pass(size_wh, whole) + finer)
+        found = find(frames, [None] * len(frames))
+    return [people[people.score >= VIDEO_FLOOR] for people in map(_fragments_discounted, found)]
+
+
+def _search_frames(
+    engine: Engine,
+    detail: Detail,
+    by_hints: bool,
+    frames: Sequence[NDArray[np.uint8]],
+    changes: Sequence[Change | None],
+) -> list[People]:
+    """The tiles of all the frames go to the engine together."""
+    searches = [Search(rgb) for rgb in frames]
+    size_wh = searches[0].size_wh
+
+    def run(plan_for: Callable[[Search, Change | None], list[PlannedTile]], floor: float = FLOOR) -> None:
+        run_plans(engine, searches, list(map(plan_for, searches, changes)), floor)
+
+    whole, enlarges = whole_scale(size_wh, detail), detail in ("auto", "finest")
+    floor = HINT_FLOOR if enlarges else FLOOR
+    run(lambda *_: _whole_pass(size_wh, whole), floor)
+    for scale in pyramid(whole) if enlarges else [1.0] if detail == NATIVE and whole < 1 else []:
+        run(partial(_survey_pass, engine, scale, enlarges), floor)
+    if enlarges and whole < ENLARGEMENT * NEAR:
+        run(lambda search, change: _enlarged_pass(engine, search, by_hints, True, change))
     if detail == "finest" and whole < CLOSER * NEAR:
-        run(lambda _: _tiled_pass(engine, size_wh, CLOSER))
+        run(lambda *_: _tiled_pass(engine, size_wh, CLOSER))
     if detail == "auto" and engine.gives_hints:
-        run(lambda search: _region_pass(search, RECHECK_SCALE, hints.doubts(search.people(), size_wh), True))
-    found = [_fragments_discounted(search.people()) for search in searches]
-    return [people[people.score >= VIDEO_FLOOR] for people in found]
+        run(_recheck_pass)
+    return [search.people() for search in searches]
 
 
 def _whole_pass(size_wh: tuple[int, int], scale: float) -> list[PlannedTile]:
@@ -130,22 +150,50 @@ def _tiled_pass(engine: Engine, size_wh: tuple[int, int], scale: float) -> list[
 def _pyramid_passes(engine: Engine, search: Search, whole: float) -> list[PlannedTile]:
     """Every pixel at its own size, and the coarser passes that see whole whoever a seam cuts."""
     scales = [scale for scale in pyramid(whole) if scale not in search.seen]
-    if not engine.gives_hints:
-        return [tile for scale in scales for tile in _tiled_pass(engine, search.size_wh, scale)]
-    return [PlannedTile(scale, tile) for scale in scales for tile in plan_sheets(search.size_wh, scale, overlap(scale))]
+    return [tile for scale in scales for tile in _survey_pass(engine, scale, True, search, None)]
 
 
-def _enlarged_pass(engine: Engine, search: Search, by_hints: bool, in_video: bool) -> list[PlannedTile]:
+def _survey_pass(
+    engine: Engine, scale: float, enlarges: bool, search: Search, change: Change | None
+) -> list[PlannedTile]:
+    """One pass of the pyramid. Unless another `enlarges` those whom its seams cut, its tiles overlap more."""
+    shared = overlap(scale) if enlarges else OVERLAP
+    if change:
+        tiles = plan_areas(search.size_wh, scale, motion.to_survey(search, change, scale), shared)
+        if _are_cheaper(tiles, search, scale):
+            search.shown[scale] = np.array([tile.xyxy for tile in tiles], np.float32).reshape(-1, 4)
+            search.seen.setdefault(scale, [])
+            return [PlannedTile(scale, tile) for tile in tiles]
+    if not (engine.gives_hints and enlarges):
+        return _tiled_pass(engine, search.size_wh, scale)
+    return [PlannedTile(scale, tile) for tile in plan_sheets(search.size_wh, scale, shared)]
+
+
+def _enlarged_pass(
+    engine: Engine, search: Search, by_hints: bool, in_video: bool, change: Change | None = None
+) -> list[PlannedTile]:
     scale = ENLARGEMENT
     if by_hints and engine.gives_hints:
         least_score = hints.LEAST_SCORE_IN_VIDEO if in_video else hints.LEAST_SCORE
-        xyxy = hints.small(search.hints(*search.seen), search.rgb, least_score)
+        if change:
+            xyxy = motion.to_enlarge(search, change)
+        else:
+            xyxy = hints.small(search.hints(*search.seen), search.rgb, least_score)
         tiles = plan_regions(search.size_wh, scale, xyxy, JOINED_TO_SAVE if in_video else JOINED_TO_FIND)
-        # Where hints are everywhere, tiles cost less than their overlapping regions.
-        if sum(tile.size_wh[0] * tile.size_wh[1] for tile in tiles) < search.rgb[..., 0].size * scale**2:
+        if _are_cheaper(tiles, search, scale):
             search.sought_px[scale] = hints.SMALL_PX
             return [PlannedTile(scale, tile) for tile in tiles]
     return _tiled_pass(engine, search.size_wh, scale)
+
+
+def _are_cheaper(regions: list[Tile], search: Search, scale: float) -> bool:
+    """Where there is something everywhere, tiles cost less than overlapping regions."""
+    return sum(tile.size_wh[0] * tile.size_wh[1] for tile in regions) < search.rgb[..., 0].size * scale**2
+
+
+def _recheck_pass(search: Search, change: Change | None) -> list[PlannedTile]:
+    people = motion.to_recheck(search, change) if change else search.people()
+    return _region_pass(search, RECHECK_SCALE, hints.doubts(people, search.size_wh), mirrored=True)
 
 
 def _closer_pass(engine: Engine, search: Search, detail: Detail) -> list[PlannedTile]:

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.search.tiling import Tile, tile_at
+from detector.boxes import area, intersection
+from detector.search.tiling import Tile, plan_sheets, tile_at
 from models.engines.engine import SHEET_WH
 
 # In the network's pixels.
@@ -13,6 +14,7 @@ GRID = 16
 
 # Two that touch are joined if the result has at most this many times their area.
 JOINED_TO_SAVE = 0.9
+JOINED_TO_SURVEY = 1.0
 JOINED_TO_FIND = 1.4  # Fewer seams cut fewer people, who in a photo have no other frame to show in.
 
 Rectangle = tuple[int, int, int, int]
@@ -38,6 +40,19 @@ def plan_regions(
         bottom = _end(top, rectangle[3] - rectangle[1], scale, size_wh[1])
         if right > left and bottom > top:
             tiles.append(tile_at((left, top, right, bottom), scale))
+    return tiles
+
+
+def plan_areas(size_wh: tuple[int, int], scale: float, xyxy: NDArray[np.float32], overlap: int) -> list[Tile]:
+    """As `plan_regions`, for boxes of any size. One that outgrows a sheet is cut into tiles that `overlap`."""
+    is_large = ((xyxy[:, 2:] - xyxy[:, :2]) * scale + 2 * MARGIN > np.array(SHEET_WH) - GRID).any(axis=1)
+    large = (xyxy[is_large] + np.array([-1, -1, 1, 1]) * MARGIN / scale).clip(0, size_wh * 2).round()
+    is_inside = (intersection(xyxy, large) >= area(xyxy)[:, None]).any(axis=1)
+    tiles = plan_regions(size_wh, scale, xyxy[~is_large & ~is_inside], JOINED_TO_SURVEY)
+    for left, top, right, bottom in large.astype(int).tolist():
+        for tile in plan_sheets((right - left, bottom - top), scale, overlap):
+            x1, y1, x2, y2 = tile.xyxy
+            tiles.append(Tile((left + x1, top + y1, left + x2, top + y2), tile.size_wh))
     return tiles
 
 

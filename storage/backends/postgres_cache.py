@@ -7,7 +7,7 @@ from sqlalchemy import Connection, String, any_, delete, func, literal, select
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from storage.backends.postgres import SharedDatabase
-from storage.backends.sqlite_cache import CAP_BYTES
+from storage.backends.sqlite_cache import CAP_BYTES, rows_of
 from storage.schema import one_of
 from storage.schema.machines import cache_entries as entries
 
@@ -26,10 +26,12 @@ class SharedCache:
             return {key.removeprefix(self._prefix): value for key, value in found}
 
     def put(self, frame_id: int, values: Mapping[str, bytes]) -> None:
-        if not values:
-            return
+        self.put_all({frame_id: values})
+
+    def put_all(self, by_frame: Mapping[int, Mapping[str, bytes]]) -> None:
         # In order, so that two writers of the same keys cannot wait for each other.
-        rows = [{"key": self._prefix + key, "frame_id": frame_id, "value": values[key]} for key in sorted(values)]
+        if not (rows := sorted(rows_of(by_frame, self._prefix), key=lambda row: row["key"])):
+            return
         new = insert(entries)
         with self._database.direct() as db:
             db.execute(new.on_conflict_do_update(index_elements=["key"], set_={"value": new.excluded.value}), rows)

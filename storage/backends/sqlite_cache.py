@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Column, Connection, Integer, LargeBinary, MetaData, NullPool, String, Table, delete, select
 from sqlalchemy.exc import DatabaseError
@@ -25,6 +26,14 @@ _entries = Table(
     Column("frame_id", Integer, nullable=False, index=True),
     Column("value", LargeBinary, nullable=False),
 )
+
+
+def rows_of(by_frame: Mapping[int, Mapping[str, bytes]], prefix: str = "") -> list[dict[str, Any]]:
+    return [
+        {"key": prefix + key, "frame_id": frame_id, "value": value}
+        for frame_id, values in by_frame.items()
+        for key, value in values.items()
+    ]
 
 
 class Cache:
@@ -63,9 +72,11 @@ class Cache:
         return {}
 
     def put(self, frame_id: int, values: Mapping[str, bytes]) -> None:
-        if not values:
+        self.put_all({frame_id: values})
+
+    def put_all(self, by_frame: Mapping[int, Mapping[str, bytes]]) -> None:
+        if not (rows := rows_of(by_frame)):
             return
-        rows = [{"key": key, "frame_id": frame_id, "value": value} for key, value in values.items()]
         with self._dispensable(), self._connect(writing=True) as db:
             _metadata.create_all(db)
             if self._path.stat().st_size > self._cap_bytes:

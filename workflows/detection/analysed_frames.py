@@ -34,7 +34,7 @@ class AnalysedFrame:
 
     number: int
     time_s: float
-    rgb: Pixels
+    rgb: Pixels | None  # None where the caller puts crops and features in the cache itself.
     people: People
     readings: Sequence[PostureReading]
     numbers: Sequence[int]
@@ -67,6 +67,7 @@ def store_frame(
         zones.apply(db, recording, boxes)
         if extend:
             verdicts.extend_to(db, frame_id, {box.track: box.id for box in boxes if box.shown and box.id >= box_ids[0]})
+    if box_ids and seen.rgb is not None:
         cached = pictures.crop_entries(frame_id, seen.rgb, seen.people.xyxy.tolist())
         store.cache.put(frame_id, cached | feature_entries(box_ids, seen.people.features))
     return frame_id, track_ids

@@ -4,22 +4,27 @@ import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import TypeVar
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from detector.detail import VIDEO_FLOOR
+from detector.finder import refresh_s
+from detector.people import People
 from detector.photos import RefusedFile
 from detector.video import BrokeOff, VideoFrame, lost_note, read_frames
 from storage.queries import jobs
 from storage.queries.video import recordings, stretches
 from storage.schema.rows import RecordingRow
-from workflows.detection.analysed_frames import AnalysedFrame
+from workflows.detection.analysed_frames import AnalysedFrame, PostureReading
+from workflows.detection.card_previews import CardPreviews, Previews
 from workflows.detection.rerun import Rerun
+from workflows.detection.track_postures import TrackPostures
 from workflows.detection.work import ModelRun, Work
 from workflows.footage import ingest, pixels, saved_frames
 from workflows.footage.inputs import stem_of
 
 COMMIT_EVERY_S = 1.0
-COMMIT_BYTES = 50 * 10**6
+EVERY_FRAME_RATE = 30.0
 
 _Item = TypeVar("_Item")
 
@@ -64,51 +69,86 @@ def _keep(work: Work) -> int | None:
 
 
 def _go_through(work: Work, run: ModelRun, recording: RecordingRow, rerun: Rerun) -> bool:
-    """False if the job was cancelled on the way."""
-    # Imported here: it takes a second, which a job of photos should not pay.
-    from detector.tracking import Tracker
-
+    """False if the job was cancelled on the way. Decoding, searching, tracking and storing have a thread each."""
     job, stretch = work.job, rerun.stretch
-    tracker = Tracker.resume(stretch.tracker) if stretch.tracker else Tracker()
+    follower = _Follower(work, run, stretch.tracker)
     finder = work.networks.finder(run.detector, work.note)
     ledger = _Ledger(work, rerun, finder.engine_name, min(recording.duration_s, job.end_s or recording.duration_s))
+    # A resumed job searches again from the last full search, and so finds what an unbroken one would.
+    rate = job.rate or EVERY_FRAME_RATE
+    from_s = max(job.start_s, stretch.reached_s // refresh_s(rate) * refresh_s(rate))
     path = pixels.video_path(work.store, recording)
-    sampled = read_frames(path, job.rate, job.start_s, job.end_s, stretch.last_number, ledger.lost)
-    frames = ledger.until_broken(sampled)
-    # Commits fall between batches, so a resumed job searches the same frames together.
+    frames = ledger.until_broken(read_frames(path, job.rate, from_s, job.end_s, lost=ledger.lost))
+    decoded = _one_ahead(finder.video_batches(frames, job.detail, rate), "decoder")
     searches = (
-        (batch, finder.find_in_video([frame.rgb for frame in batch], job.detail))
-        for batch in finder.batches(frames, job.detail)
+        zip(batch, finder.find_in_video([frame.rgb for frame in batch], job.detail, scene), strict=True)
+        for batch, scene in decoded
     )
-    with closing(frames), closing(_one_ahead(searches)) as searched:
-        for batch, found in searched:
-            for frame, people in zip(batch, found, strict=True):
-                numbers = tracker.update(frame.time_s, frame.rgb, people).tolist()
-                people = tracker.steadied(people, numbers)
-                readings = work.networks.read_likely(run.pose, frame.rgb, people)
-                ledger.unsaved.append(AnalysedFrame(frame.index, frame.time_s, frame.rgb, people, readings, numbers))
-            if ledger.is_due() and not ledger.commit(tracker.state()):
-                return False
-    return ledger.commit(None)
+    searched = _one_ahead(searches, "finder")
+    with closing(frames), closing(decoded), closing(searched), ThreadPoolExecutor(1, "storing") as pool:
+        stored, due_at = pool.submit(lambda: True), time.monotonic() + COMMIT_EVERY_S
+        for batch in searched:
+            for frame, people in batch:
+                if frame.index > stretch.last_number:
+                    follower.see(frame, people)
+            if follower.unsaved and time.monotonic() > due_at:
+                if not stored.result():
+                    return False
+                stored, due_at = pool.submit(ledger.commit, follower.take()), time.monotonic() + COMMIT_EVERY_S
+        return stored.result() and ledger.commit(follower.take(finished=True))
 
 
-def _one_ahead(items: Iterator[_Item]) -> Generator[_Item, None, None]:
+def _one_ahead(items: Iterator[_Item], name: str) -> Generator[_Item, None, None]:
     """The next is made on another thread while the caller works on this one."""
-    with ThreadPoolExecutor(1, "finder") as pool:
+    with ThreadPoolExecutor(1, name) as pool:
         coming = pool.submit(next, items, None)
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
 
 
+class _Followed(NamedTuple):
+    """Without a `state` to resume from, these are the last frames."""
+
+    frames: list[AnalysedFrame]
+    previews: Previews
+    state: bytes | None
+
+
+class _Follower:
+    """Gives each frame's people their tracks, postures and crops."""
+
+    def __init__(self, work: Work, run: ModelRun, state: bytes | None) -> None:
+        # Imported here: it takes a second, which a job of photos should not pay.
+        from detector.tracking import Tracker
+
+        self._read = run.pose and partial(work.networks.read_postures, run.pose)
+        self._tracker = Tracker.resume(state) if state else Tracker()
+        self._postures, self._previews = TrackPostures(state), CardPreviews()
+        self.unsaved: list[AnalysedFrame] = []
+
+    def see(self, frame: VideoFrame, people: People) -> None:
+        numbers = self._tracker.update(frame.time_s, frame.rgb, people).tolist()
+        people = self._tracker.steadied(people, numbers)
+        readings: list[PostureReading] = [(None, None)] * len(people)
+        if self._read:
+            readings = self._postures.update(frame.time_s, people, numbers, partial(self._read, frame.rgb))
+        self._previews.see(frame, people, numbers)
+        self.unsaved.append(AnalysedFrame(frame.index, frame.time_s, None, people, readings, numbers))
+
+    def take(self, finished: bool = False) -> _Followed:
+        frames, self.unsaved = self.unsaved, []
+        state = None if finished else self._postures.added_to(self._tracker.state())
+        return _Followed(frames, self._previews.take(finished), state)
+
+
 class _Ledger:
-    """The frames analysed since the last commit."""
+    """Stores frames, and how far the job has come."""
 
     def __init__(self, work: Work, rerun: Rerun, engine: str, end_s: float) -> None:
         self._work, self._rerun, self._stretch, self._engine, self._end_s = work, rerun, rerun.stretch, engine, end_s
-        self._began = self._committed = time.monotonic()
+        self._began = time.monotonic()
         self._broke_off_s: float | None = None
-        self.unsaved: list[AnalysedFrame] = []
         self.lost: list[tuple[float, float]] = []  # The reader's thread adds to it.
 
     def until_broken(self, frames: Iterator[VideoFrame]) -> Generator[VideoFrame, None, None]:
@@ -117,28 +157,24 @@ class _Ledger:
         except BrokeOff as broke:
             self._broke_off_s = broke.time_s
 
-    def is_due(self) -> bool:
-        held = sum(seen.rgb.nbytes for seen in self.unsaved)
-        return held > COMMIT_BYTES or time.monotonic() - self._committed > COMMIT_EVERY_S
-
-    def commit(self, tracker: bytes | None) -> bool:
-        """Without a tracker to resume, the stretch is finished. False if the job was cancelled."""
-        work, stretch = self._work, self._stretch
+    def commit(self, followed: _Followed) -> bool:
+        """False if the job was cancelled."""
+        work, stretch, (frames, previews, tracker) = self._work, self._stretch, followed
         with work.store.db.write() as db:
             if not jobs.is_waiting(db, work.file.id):
                 return False
-            self._rerun.store_frames(db, self._engine, self.unsaved, last=tracker is None)
+            self._rerun.store_frames(db, self._engine, frames, last=tracker is None)
+            previews.store(work.store, db, stretch)
             recordings.add_lost(db, stretch.source_id, self.lost[:])
             jobs.change(db, work.job.id, engine=self._engine, note=None)
             if tracker is None:
                 ending = {"reached_s": self._broke_off_s or self._end_s, "broke_off_s": self._broke_off_s}
                 stretches.change(db, stretch.id, finished=True, tracker=None, **ending)
             else:
-                last = self.unsaved[-1]
+                last = frames[-1]
                 stretches.change(db, stretch.id, reached_s=last.time_s, last_number=last.number, tracker=tracker)
                 # Attempts count crashes in one place, so a long video may outlive any number of restarts.
                 jobs.change_file(db, work.file.id, attempts=1, **self._progress(last.time_s))
-        self.unsaved, self._committed = [], time.monotonic()
         return True
 
     def _progress(self, time_s: float) -> dict[str, float | None]:

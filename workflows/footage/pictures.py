@@ -1,20 +1,31 @@
 """The pixels that a browser shows. They come from the decoder that fed the network."""
 
 import base64
+import threading
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext, suppress
+
+from cachetools import LRUCache
 
 from detector import crops
 from detector.crops import Pixels
 from storage.errors import NotFound
+from storage.queries import sources
+from storage.queries.video import recordings
 from storage.store import Store
 from workflows.footage import pixels
 
 THUMBNAIL_PX = 480
+SWEEP_S = 10.0
 
 Window = tuple[int, int, int, int]
 
+# The crops that pages have wanted and not found, by store and frame. Their requests are about to come.
+_missing: LRUCache[tuple[str, int], set[Window]] = LRUCache(5000)
+_noting, _sweeping = threading.Lock(), threading.Lock()
 
-def _crop_key(frame_id: int, window: Window) -> str:
+
+def crop_key(frame_id: int, window: Window) -> str:
     return f"crop/{frame_id}/{','.join(map(str, window))}"
 
 
@@ -24,8 +35,11 @@ def _thumbnail_key(frame_id: int) -> str:
 
 def crop_entries(frame_id: int, rgb: Pixels, boxes: Iterable[Sequence[float]]) -> dict[str, bytes]:
     """Cache entries for a frame, cut while it is decoded anyway: a page of crops may span forty photos."""
-    windows = {crops.context_window(xyxy, (rgb.shape[1], rgb.shape[0])) for xyxy in boxes}
-    return {_crop_key(frame_id, window): crops.crop_jpeg(rgb, window) for window in windows}
+    return _cut(frame_id, rgb, {crops.context_window(xyxy, (rgb.shape[1], rgb.shape[0])) for xyxy in boxes})
+
+
+def _cut(frame_id: int, rgb: Pixels, windows: Iterable[Window]) -> dict[str, bytes]:
+    return {crop_key(frame_id, window): crops.crop_jpeg(rgb, window) for window in windows}
 
 
 def thumbnail_of(rgb: Pixels) -> bytes:
@@ -43,8 +57,12 @@ def data_url(jpeg: bytes) -> str:
 
 def cached_crops(store: Store, wanted: Sequence[tuple[int, Window]]) -> list[str | None]:
     """A data URL for each (frame id, window), or None where `crop` must make it."""
-    keys = [_crop_key(*each) for each in wanted]
+    keys = [crop_key(*each) for each in wanted]
     found = store.cache.get(keys)
+    with _noting:
+        for (frame_id, window), key in zip(wanted, keys, strict=True):
+            if key not in found:
+                _missing.setdefault((store.id, frame_id), set()).add(window)
     return [data_url(found[key]) if key in found else None for key in keys]
 
 
@@ -59,11 +77,28 @@ def _visible(part: Pixels) -> Pixels:
 
 
 def crop(store: Store, frame_id: int, window: Window) -> bytes:
-    rgb = _pixels(store, frame_id)
-    _visible(rgb[window[1] : window[3], window[0] : window[2]])
-    jpeg = crops.crop_jpeg(rgb, window)
-    store.cache.put(frame_id, {_crop_key(frame_id, window): jpeg})
-    return jpeg
+    """Of a video, what pages lack in the seconds around it is cut too: a seek costs as much as many frames."""
+    with store.db.read() as db:
+        frame = sources.frame(db, frame_id)
+        span_s = None if frame.time_s is None else (frame.time_s - SWEEP_S, frame.time_s + SWEEP_S)
+        near = [each.id for each in recordings.frames_between(db, frame.source_id, *span_s)] if span_s else [frame_id]
+    key = crop_key(frame_id, window)
+    with _sweeping if span_s else nullcontext():
+        if found := store.cache.get([key]):
+            return found[key]
+        with _noting:
+            wanted = {each: _missing.pop((store.id, each), set()) for each in near}
+        made: dict[int, dict[str, bytes]] = {}
+        for each, windows in wanted.items():
+            if each == frame_id:
+                rgb = _pixels(store, each)
+                _visible(rgb[window[1] : window[3], window[0] : window[2]])
+                made[each] = _cut(each, rgb, windows | {window})
+            elif windows:
+                with suppress(NotFound):
+                    made[each] = _cut(each, pixels.of_frame(store, each), windows)
+        store.cache.put_all(made)
+    return made[frame_id][key]
 
 
 def thumbnail(store: Store, frame_id: int) -> bytes:

@@ -88,6 +88,18 @@ def of_run(db: Connection, frame_id: int, run_id: int | None) -> Sequence[Propos
     return db.execute(select(proposals).filter_by(frame_id=frame_id, run_id=run_id).order_by(proposals.c.id)).all()
 
 
+def frames_numbered(db: Connection, source_id: int, numbers: Collection[int]) -> Sequence[tuple[int, int]]:
+    """The number and the id of each."""
+    query = select(frames.c.number, frames.c.id).filter_by(source_id=source_id).where(one_of(frames.c.number, numbers))
+    return db.execute(query).tuples().all()
+
+
+def corners_in(db: Connection, frame_ids: Collection[int], run_id: int) -> Sequence[Row[Any]]:
+    """The id, the frame and the corners of each of a run's proposals."""
+    query = select(*proposals.c["id", "frame_id", *CORNERS]).filter_by(run_id=run_id)
+    return db.execute(query.where(one_of(proposals.c.frame_id, frame_ids))).all()
+
+
 def select_with_origin() -> Select[Any]:
     touched = select(func.max(verdicts.c.id)).where(verdicts.c.box_id == boxes.c.id).scalar_subquery()
     more = boxes.c.run_id.in_(_LABEL_RUNS).label("is_label"), frames.c.run_id.label("frame_run_id")

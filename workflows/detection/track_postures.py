@@ -1,0 +1,71 @@
+"""Posture in a video, at a pace that a crowd cannot raise. Between readings, a track keeps its last."""
+
+import io
+import json
+import math
+import zipfile
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detector.people import People
+from detector.posture.rules import is_likely
+from workflows.detection.analysed_frames import PostureReading
+
+READINGS_A_SECOND = 3
+RESHAPED = 0.2  # Of a box's height. Whoever sits, falls or rises is read at once.
+FORGET_S = 10.0
+_SAVED = "postures.json"
+
+
+class _Last(NamedTuple):
+    xyxy: list[float]
+    read_s: float
+    seen_s: float
+    posture: str
+    facing: str
+
+
+class TrackPostures:
+    """Goes with one tracker, by whose numbers it knows people. `state` is what `added_to` gave, or a tracker's own."""
+
+    def __init__(self, state: bytes | None = None) -> None:
+        self._time_s, known = 0.0, {}
+        if state and (saved := zipfile.Path(io.BytesIO(state), _SAVED)).exists():
+            self._time_s, known = json.loads(saved.read_bytes())
+        self._known = {int(number): _Last(*last) for number, last in known.items()}
+
+    def added_to(self, tracker_state: bytes) -> bytes:
+        """That is an archive, in which the tracker passes over what is not its own."""
+        with zipfile.ZipFile(file := io.BytesIO(tracker_state), "a") as archive:
+            archive.writestr(_SAVED, json.dumps([self._time_s, self._known]))
+        return file.getvalue()
+
+    def update(
+        self,
+        time_s: float,
+        people: People,
+        numbers: Sequence[int],
+        read: Callable[[NDArray[np.float32]], list[tuple[str, str]]],
+    ) -> list[PostureReading]:
+        """A reading for each person who is worth one. Newcomers are `read`, then those who have waited longest."""
+        known = self._known = {number: last for number, last in self._known.items() if time_s - last.seen_s < FORGET_S}
+        likely, boxes = np.flatnonzero(is_likely(people.xyxy, people.score)).tolist(), people.xyxy.tolist()
+        due = [row for row in likely if numbers[row] not in known or _is_reshaped(known[numbers[row]].xyxy, boxes[row])]
+        moved = [row for row in likely if row not in due and known[numbers[row]].xyxy != boxes[row]]
+        turns = math.floor(time_s * READINGS_A_SECOND + 0.5) - math.floor(self._time_s * READINGS_A_SECOND + 0.5)
+        due += sorted(moved, key=lambda row: known[numbers[row]].read_s)[:turns]
+        for row, reading in zip(due, read(people.xyxy[due]) if due else [], strict=True):
+            known[numbers[row]] = _Last(boxes[row], time_s, time_s, *reading)
+        readings: list[PostureReading] = [(None, None)] * len(people)
+        for row in likely:
+            last = known[numbers[row]] = known[numbers[row]]._replace(seen_s=time_s)
+            readings[row] = last.posture, last.facing
+        self._time_s = time_s
+        return readings
+
+
+def _is_reshaped(before: Sequence[float], now: Sequence[float]) -> bool:
+    return abs((now[3] - now[1]) / (before[3] - before[1]) - 1) > RESHAPED
