@@ -3,7 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-FORMATS = ("coco", "voc", "mot", "visdrone", "yolo")
+FORMATS = (
+    *("coco", "voc", "mot", "visdrone", "yolo", "cvat", "label-studio", "labelme", "voc-from-0", "voc-from-1"),
+    *("mot-from-0", "mot-from-1", "mot-visdrone", "yolo-plain", "yolo-track-last", "yolo-track-second"),
+)
 
 
 def add(commands: Any) -> None:
@@ -14,7 +17,7 @@ def add(commands: Any) -> None:
         "--people", action="append", metavar="CLASS", help="a class of people; repeat it for more (default: by name)"
     )
     command.add_argument("--collection", metavar="NAME", help="where to file it (default: the data set's name)")
-    command.add_argument("--format", choices=FORMATS, help="which to read, where the folder holds several")
+    command.add_argument("--format", choices=FORMATS, help="which to read, where the files fit several")
     command.add_argument(
         "--replace-confirmed",
         action="store_true",

@@ -15,12 +15,14 @@ from detector.ground.photo_camera import read_camera
 from detector.ground.projection import footprint, locate
 from detector.ground.telemetry import Telemetry
 from detector.photos import RefusedFile, limits, read_photo
-from detector.photos.header import read_header
-from detector.video import BrokeOff, FrameReader, frame_table, read_frames
+from detector.photos.cut_jpeg import MOST_MISSING
+from detector.photos.header import pages_left_out, read_header
+from detector.video import BrokeOff, FrameReader, frame_table, is_video, read_frames
 from storage.queries import sources
 from tests.detector.ground.made_up import metadata
 from tests.fuzz import mutation
 from tests.support.footage import numbered, write_video
+from tests.support.recorders import dav, frames_of, hx
 from workflows.footage import ingest
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::PIL.Image.DecompressionBombWarning")
@@ -32,6 +34,7 @@ CUES = {
     "[gb_yaw: -65.8 gb_pitch: -80.0 gb_roll: 0.0] ",
     "listed": "GPS (-58.8517, -34.2378, 15), H 85.94m, G.PRY (-24.4°, 0.0°, 110.8°) focal_len: 24.00 ",
 }
+RECORDERS = {"hxvs": hx, "dav": dav, "late start": lambda frames: b"".join(frames[3:])}
 
 
 def photo(kind):
@@ -80,10 +83,21 @@ def test_photos(fuzz, tmp_path, monkeypatch, kind):
     def attempt(rng):
         damaged = mutation.of_bytes(rng, sound, range(min(len(sound), 60 if kind == "BMP" else 400)))
         path.write_bytes(with_checksums(damaged) if "PNG" in kind else damaged)
+        pages_left_out(path)
         camera, header, read = read_camera(path), read_header(path), read_photo(path)
         assert read.rgb.size and (read.rgb.shape, read.rgb.dtype) == ((*header.size_wh[::-1], 3), np.uint8)
         assert (read.camera or "").isprintable()
         check_ground(camera, header.size_wh)
+
+    fuzz(attempt, 60, RefusedFile)
+
+
+def test_cut_jpegs(fuzz, tmp_path):
+    Image.fromarray(numbered(1)).save(file := io.BytesIO(), "JPEG")
+
+    def attempt(rng):
+        (tmp_path / "photo").write_bytes(mutation.of_bytes(rng, file.getvalue(), range(700))[: -rng.randint(1, 60)])
+        assert 0 <= read_photo(tmp_path / "photo").missing <= MOST_MISSING
 
     fuzz(attempt, 60, RefusedFile)
 
@@ -116,19 +130,24 @@ def test_telemetry(fuzz, dialect, span):
     [
         *((container, "libx264") for container in ("mp4", "matroska", "mpegts", "flv", "h264")),
         *(("mov", "mjpeg"), ("avi", "mpeg4"), ("mpeg", "mpeg2video"), ("asf", "wmv2")),
+        *((container, "libx264") for container in RECORDERS),
     ],
 )
 def test_videos(fuzz, store, tmp_path, container, codec):
     pictures, tags = (numbered(n, (32, 32)) for n in range(8)), {"creation_time": "2026-05-03T12:30:05Z"}
-    path = write_video(tmp_path / "video", pictures, codec, container, rate=25, tags=tags, options={"g": "4"})
-    sound = path.read_bytes()
+    path = tmp_path / "video"
+    if container in RECORDERS:
+        sound = RECORDERS[container](frames_of(tmp_path, 14, size_wh=(32, 32)))
+    else:
+        sound = write_video(path, pictures, codec, container, rate=25, tags=tags, options={"g": "4"}).read_bytes()
     index = sound.find(b"moov")
     within = range(index, len(sound)) if index > 0 else range(600)
 
     def attempt(rng):
         path.write_bytes(mutation.of_bytes(rng, sound, within))
         frame_table._remembered.cache_clear()
-        video = ingest.examine_video(path, "video")
+        is_video(path)
+        video = ingest.examine_video(path, mutation.of_text(rng, "Gate - 5-13-2026, 9.21.12pm 3 May 2026 12.30.05"))
         with store.db.write() as db:
             ingest.keep_video(store, db, video, ingest.Destination(sources.ensure_collection(db, "A"), "A", "video"))
         times_s = []

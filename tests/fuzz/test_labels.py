@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from tests.fuzz import mutation
+from tests.support.tool_files import CVAT_IMAGES, CVAT_TRACKS, LABEL_STUDIO, LABELME
 from training.datasets.archive import unpack
 from training.datasets.model import DatasetError
 from training.datasets.output import ExportPlan
@@ -20,6 +21,7 @@ COCO = {
     "images": [{"id": 1, "file_name": "1.jpg", "width": 32, "height": 24, "source": "flight", "license": 1}],
     "annotations": [
         {"id": 1, "image_id": 1, "category_id": 1, "bbox": [2, 3, 10, 12], "area": 120, "iscrowd": 0, "track_id": 4},
+        {"id": 3, "image_id": 1, "category_id": 1, "bbox": [2, 3, 10, 12], "attributes": {"rotation": 30}},
         {
             "id": 2,
             "image_id": 1,
@@ -33,7 +35,8 @@ COCO = {
 VOC = """<?xml version="1.0" encoding="utf-8"?>
 <annotation><filename>1.jpg</filename><size><width>64</width><height>48</height></size>
 <object><name>person</name><pose kind="a">Left</pose><difficult>0</difficult>
-<bndbox><xmin>2</xmin><ymin>3</ymin><xmax>12</xmax><ymax>15.5</ymax></bndbox></object></annotation>"""
+<bndbox><xmin>2</xmin><ymin>3</ymin><xmax>12</xmax><ymax>15.5</ymax></bndbox>
+<attributes><attribute><name>rotation</name><value>30</value></attribute></attributes></object></annotation>"""
 SETS = {
     "coco": {"a.json": json.dumps(COCO, indent=1)},
     "voc": {"img1/1.xml": VOC},
@@ -47,6 +50,20 @@ SETS = {
         "gt/labels.txt": "person\ncar\n",
         "seqinfo.ini": "[Sequence]\nimDir=img1\nimWidth=64\nimHeight=48\n",
     },
+    "yolo with tracks": {
+        "img1/1.txt": "0 0.5 0.5 0.2 0.3 0.9 1\n0 0.4 0.5 0.2 0.3 0.8 2\n",
+        "val.txt": "./img1/1.jpg\n",
+    },
+    "mot from 0": {
+        "gt/gt.txt": "1,1,2,3,10,12,1,0,1\n1,2,20,3,10,12,1,1,1\n",
+        "classes.txt": "person\ncar\n",
+        "seqinfo.ini": "[Sequence]\nname = MOT\nseqlength = 1\n",
+    },
+    "visdrone video": {"gt/img1.txt": "1,0,2,3,10,12,1,1,0,0\n1,1,20,3,10,12,1,4,0,1\n"},
+    "cvat": {"a.xml": CVAT_IMAGES.replace('height="100"', 'height="150"')},
+    "cvat tracks": {"a.xml": CVAT_TRACKS.replace("100", "150").replace('frame="2"', 'frame="0"')},
+    "label studio": {"a.json": json.dumps(LABEL_STUDIO).replace('height": 100', 'height": 150')},
+    "labelme": {"img1/1.json": json.dumps(LABELME | {"imageHeight": 150})},
 }
 
 
@@ -59,6 +76,8 @@ def read(tmp_path, store):
     Image.new("RGB", (64, 48)).save(folder / "img1/1.jpg")
 
     def read(rng, files):
+        if "<track" in str(files.get("a.xml")):
+            shutil.copy(folder / "img1/1.jpg", folder / "frame_000000.jpg")
         for name, content in files.items():
             (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         dataset = read_dataset(folder)
@@ -86,8 +105,10 @@ def test_label_files(fuzz, read, format_name):
     fuzz(attempt, 60, DatasetError)
 
 
-def test_coco_values(fuzz, read):
-    fuzz(lambda rng: read(rng, {"a.json": json.dumps(mutation.of_json(rng, COCO))}), 100, DatasetError)
+@pytest.mark.parametrize("format_name", ["coco", "label studio", "labelme"])
+def test_json_values(fuzz, read, format_name):
+    ((name, text),) = SETS[format_name].items()
+    fuzz(lambda rng: read(rng, {name: json.dumps(mutation.of_json(rng, json.loads(text)))}), 100, DatasetError)
 
 
 def test_zips(fuzz, tmp_path):

@@ -31,6 +31,18 @@ def mot(row, count):
     return {"gt.txt": row * count}
 
 
+def cvat(shapes):
+    return {"a.xml": f'<annotations><image name="1.jpg">{shapes}</image></annotations>'}
+
+
+def label_studio(regions):
+    return {"a.json": f'[{{"annotation_id":1,"image":"1.jpg","label":[{regions}]}}]'}
+
+
+def labelme(shapes):
+    return {"1.json": f'{{"shapes":[{shapes}]}}'}
+
+
 def many(text, count):
     return ",".join([text] * count)
 
@@ -60,7 +72,15 @@ LABELS = [
     ("1 MB", lambda: yolo(more="#" * 10**6)),
     slow("100,000 classes", lambda: coco(categories=",".join(f'{{"id":{n}}}' for n in range(100_001)))),
     slow("500,000 elements", lambda: voc("<a/>" * 4_000_000)),
-    slow("500,000 problems", lambda: mot("1,a\n", 1_999_999)),
+    ("500,000 problems", lambda: mot("1,a\n", 1_999_999)),
+    slow("500,000 problems", lambda: coco(many(BOX.replace("9]", '"a"]'), 500_001))),
+    ("10,000 boxes a picture", lambda: cvat('<box label="a" xtl="1" ytl="1" xbr="9" ybr="9"/>' * 10_001)),
+    ("10,000 boxes a picture", lambda: label_studio(many('{"x":1,"y":1,"width":9,"height":9,"labels":["a"]}', 10_001))),
+    ("10,000 boxes a picture", lambda: labelme(many('{"points":[]}', 10_001))),
+    ("XML is nested over 50 deep", lambda: cvat("<a>" * 51)),
+    ("2,000,000 boxes", lambda: cvat("<box/>" * 2_000_001)),
+    ("2,000,000 boxes", lambda: label_studio(many('{"x":1}', 2_000_001))),
+    ("2,000,000 boxes", lambda: labelme(many('{"points":0}', 2_000_001))),
     slow("2,000,000 boxes", lambda: coco(many(BOX, 2_000_001))),
     slow("10,000 boxes a picture", lambda: coco(many(BOX, 1_999_999))),
     ("10,000 boxes a picture", lambda: mot("1,1,1,1,9,9\n", 100_000)),

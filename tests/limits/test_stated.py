@@ -7,7 +7,7 @@ from detector.video import containers, frame_table
 from tests.limits import capped
 from tests.test_docs import CHECKOUT, PAGES
 from training.datasets import builder, folder, nested, reading, text
-from training.datasets.formats import voc, yolo
+from training.datasets.formats import yolo
 from workflows.footage import inputs
 
 PAGE = CHECKOUT / "docs/limits.md"
@@ -42,8 +42,8 @@ LIMITS = {
     "A row": f"{text.MAX_ROW:,} characters",
     "Objects and lists": f"{nested.MAX_JSON_GROUPS:,}",
     "Values": f"{nested.MAX_JSON_VALUES:,}",
-    "An XML file": size(voc.MAX_XML_BYTES),
-    "Elements": f"{voc.MAX_ELEMENTS:,}",
+    "An XML file": size(nested.MAX_XML_BYTES),
+    "Elements": f"{nested.MAX_ELEMENTS:,}",
     "A data set's YAML": size(yolo.MAX_NAMES_BYTES),
     "YAML with": size(nested.MAX_YAML_EXPANDED),
     "Files in a folder": f"{folder.MAX_FILES:,}",

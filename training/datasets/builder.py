@@ -8,7 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from detector.photos import RefusedFile
-from detector.photos.header import Header, read_header
+from detector.photos.header import Header, pages_left_out, read_header
+from models.classes import names_a_person
 from training.datasets.folder import MAX_FILES, Folder, split_named
 from training.datasets.model import (
     Dataset,
@@ -25,14 +26,20 @@ from training.datasets.text import MAX_PICTURE_BOXES, TOO_MANY_BOXES, Unreadable
 
 MAX_CLASSES = 100_000
 MAX_PROBLEMS = 500_000
+PROBLEMS_TO_JUDGE_BY = 25_000
 _LONGEST_CAUSE = 1000
 
 Line = int | Callable[[], int] | None
 
 
 class Builder:
-    def __init__(self, folder: Folder, format_name: str) -> None:
-        self.folder = folder
+    """`dialect` is the one that the user named, if any. `rows` is how many labels the files seem to hold."""
+
+    def __init__(self, folder: Folder, format_name: str, dialect: str = "", rows: int = 0) -> None:
+        self.folder, self.dialect = folder, dialect
+        self._rows, self._labels = rows, 0
+        self._lines: dict[int, Callable[[], int]] = {}  # Slow to find, so left until the set is known to be read.
+        self._passed_over: list[tuple[DatasetPicture, str]] = []
         self.dataset = Dataset(format_name)
         self._name = lru_cache(1)(folder.name)  # One file may have a problem in every row.
         self._kept: dict[tuple[Path, int | None], tuple[DatasetPicture, Path]] = {}
@@ -41,18 +48,36 @@ class Builder:
         self._noted: dict[str, dict[str, None]] = defaultdict(dict)
 
     @contextmanager
-    def reading(self, file: Path, line: Line = None, spoils: Iterable[DatasetPicture] = ()) -> Iterator[None]:
-        """What is `Unreadable` in the block becomes a problem, and the pictures that it `spoils` are not complete."""
+    def reading(
+        self, file: Path, line: Line = None, spoils: Iterable[DatasetPicture] = (), where: str = ""
+    ) -> Iterator[None]:
+        """What is `Unreadable` in the block becomes a problem, and the pictures that it `spoils` are not complete.
+
+        `where` says which part of the file it is, if a line cannot.
+        """
         try:
             yield
         except Unreadable as error:
-            at = error.line or (line() if callable(line) else line)
-            problems = self.dataset.problems
-            problems.append(Problem(self._name(file), one_line(str(error)[:_LONGEST_CAUSE]), at))
-            if len(problems) > MAX_PROBLEMS:
-                raise DatasetError(f"It is over the limit of {MAX_PROBLEMS:,} problems. {problems[0]}") from error
+            problems, at = self.dataset.problems, error.line or line
+            if callable(at):
+                self._lines[len(problems)], at = at, None
+            cause = f"{where}: {error}" if where else str(error)
+            problems.append(Problem(self._name(file), one_line(cause[:_LONGEST_CAUSE]), at))
+            self._check_problems()
             for picture in spoils:
                 picture.complete = False
+
+    def _check_problems(self) -> None:
+        """A set that is on course to pass the limit is refused without reading that far."""
+        count, first = len(self.dataset.problems), self.dataset.problems[0]
+        if count > MAX_PROBLEMS:
+            raise DatasetError(f"It is over the limit of {MAX_PROBLEMS:,} problems. {first}")
+        read = count + self._labels
+        if count >= PROBLEMS_TO_JUDGE_BY and count * self._rows > MAX_PROBLEMS * read:
+            raise DatasetError(
+                f"Of its {self._rows:,} labels, {count:,} of the first {read:,} cannot be read. "
+                f"At that rate it is over the limit of {MAX_PROBLEMS:,} problems. {first}"
+            )
 
     def note(self, rule: str, name: str) -> None:
         """Say, once, that a rule was applied, and to which files."""
@@ -69,6 +94,15 @@ class Builder:
         if len(known) > MAX_CLASSES:
             raise DatasetError(f"It is over the limit of {MAX_CLASSES:,} classes.")
 
+    def pictures(self) -> list[DatasetPicture]:
+        return [picture for picture, _ in self._kept.values()]
+
+    def add_classes_in_use(self) -> None:
+        """For a format that does not number its classes."""
+        names = {label.name for picture in self.pictures() for label in picture.labels}
+        new = sorted(name for name in names - set(self.dataset.classes.values()) if not names_a_region(name))
+        self.add_classes(dict(enumerate(new, max(self.dataset.classes, default=0) + 1)))
+
     def open(self, path: Path, drawn_wh: SizeWh | None = None) -> tuple[DatasetPicture, Placing]:
         """A picture with no labels yet, and how to place those drawn at `drawn_wh`."""
         name = self.folder.name(path)
@@ -77,6 +111,8 @@ class Builder:
             header = self._headers[path] = self._headers.get(path) or read_header(path)
         except RefusedFile as error:
             raise Unreadable(f"{name}: {error}") from error
+        if header.format == "TIFF" and pages_left_out(path):
+            self.note("Only the first page of a TIFF is read, and the rest are left out", name)
         picture = DatasetPicture(path, name, header.size_wh, capture=self.folder.capture(path))
         picture.split = split_named(name.rpartition("/")[0])
         return picture, self.place(name, drawn_wh, header.size_wh, header.orientation)
@@ -103,10 +139,16 @@ class Builder:
             raise Unreadable(f"the box lies outside the picture of {size}: was it drawn on a larger or turned copy?")
         if max(abs(cut - full) for cut, full in zip(inside, label.xyxy, strict=True)) > 1:
             self.note("Boxes that reach past the picture's edge were cut to it", picture.name)
+        self._labels += 1
         picture.labels.append(replace(label, xyxy=inside, ignore=label.ignore or names_a_region(label.name)))
 
-    def keep(self, picture: DatasetPicture, file: Path) -> None:
-        """Add a picture with its labels. A second file may repeat them, but not differ."""
+    def pass_over(self, picture: DatasetPicture, name: str) -> None:
+        """A shape of this class that gives no box."""
+        self._passed_over.append((picture, name))
+        self.note("Points, lines and other shapes that give no box were not read", picture.name)
+
+    def keep(self, picture: DatasetPicture, file: Path, exactly: bool = False) -> None:
+        """Add a picture with its labels. A second file may repeat some of them, or `exactly` all, but not differ."""
         if is_crowded(picture):
             picture.labels.clear()
             with self.reading(file, spoils=[picture]):
@@ -116,7 +158,7 @@ class Builder:
         if first is picture:
             return
         with self.reading(file, spoils=[first]):
-            if not picture.complete or _boxes(picture) - _boxes(first):
+            if not picture.complete or _boxes(picture) - _boxes(first) or (exactly and _boxes(first) - _boxes(picture)):
                 raise Unreadable(
                     f"{picture.name} has other labels in {self.folder.name(first_file)}, and only those were read"
                 )
@@ -136,7 +178,14 @@ class Builder:
                     )
 
     def finish(self) -> Dataset:
-        self.dataset.pictures = [picture for picture, _ in self._kept.values()]
+        self.dataset.pictures = self.pictures()
+        for index, line in self._lines.items():
+            self.dataset.problems[index] = replace(self.dataset.problems[index], line=line())
+        people_are_known = bool(self.dataset.likely_people())
+        for picture, name in self._passed_over:
+            picture.complete &= people_are_known and not names_a_person(name)
+        for name in self.folder.renamed:
+            self.note("Labels were matched to pictures without Label Studio's prefix", name)
         for path in self.folder.pictures:
             if path not in self._opened:
                 self.note("Pictures that the labels do not mention were left out", self.folder.name(path))

@@ -5,13 +5,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path, PurePath, PureWindowsPath
 from urllib.parse import unquote
 
 from detector.photos import PHOTO_SUFFIXES
 from training.datasets.model import DatasetError
-from training.datasets.text import Unreadable, one_line
+from training.datasets.text import Unreadable, one_line, peek
 
 MAX_FILES = 500_000
 MAX_FOLDER_DEPTH = 50
@@ -20,6 +20,14 @@ CLUTTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 # These say what a folder holds, not which part of the set it is.
 _KIND = re.compile(r"(jpeg)?images?|imgs?|img1|labels?|annotations?|anns?|gt")
 _SPLIT = re.compile(r"(?<![a-z])(train|val|test)(?:ing|id|idation)?(?![a-z])")
+_UPLOADED = re.compile(r"(?!20[0-3]\d[01]\d[0-3]\d)[0-9a-f]{8}(?:-|__)(.+)")  # But not a date.
+FRAME_LIST = "frames.csv"
+_FRAME_LIST_HEADER = "number,file,original,frame_index,"
+
+
+def _as_uploaded(stem: str) -> str:
+    """Label Studio also makes a name's spaces into underscores, and drops its punctuation."""
+    return re.sub(r"[^-\w.]", "", folded(stem).strip().replace(" ", "_"))
 
 
 def is_clutter(name: str) -> bool:
@@ -40,6 +48,10 @@ def split_named(name: str) -> str:
     return found[-1] if found else ""
 
 
+def _is_frame_list(path: Path) -> bool:
+    return peek(path, 200).startswith(_FRAME_LIST_HEADER)
+
+
 class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -50,11 +62,14 @@ class Folder:
         self._by_folder = defaultdict(list)
         for path in self.files:
             self._by_folder[path.parent].append(path)
+        self.renamed: dict[str, None] = {}  # Pictures that were matched by leaving out a prefix.
+        self._exports = {path.parent for path in self.files if path.name == FRAME_LIST and _is_frame_list(path)}
         self._places: dict[Path, frozenset[str]] = {}
         for path in self.pictures:
             self._by_stem[folded(path.stem)].append(path)
             if path.parent not in self._places:
                 self._places[path.parent] = _places(path.parent.relative_to(root))
+        self.picture_folders = list(self._places)
         self._best_match = cache(lambda hints: max(len(hints & places) for places in self._places.values()))
 
     def _walk(self) -> list[Path]:
@@ -86,19 +101,53 @@ class Folder:
         """A picture's folder is the best guess at its flight."""
         return "/".join(part for part in self.name(picture).split("/")[:-1] if not _KIND.fullmatch(folded(part)))
 
-    def has_picture_for(self, label_file: Path) -> bool:
-        return folded(label_file.stem) in self._by_stem or folded(PurePath(label_file.stem).stem) in self._by_stem
+    def is_own_export(self, file: Path) -> bool:
+        """Such a set is read as it was written, whatever the labels that went into it looked like."""
+        return not self._exports.isdisjoint(file.parents)
 
-    def picture(self, written: str, label_file: Path) -> Path:
-        """The picture that a label file calls `written`, which may lack its suffix or be a path on another machine."""
+    def has_picture_for(self, label_file: Path) -> bool:
+        return bool(self._with_stem(label_file.stem) or self._with_stem(PurePath(label_file.stem).stem))
+
+    def _with_stem(self, stem: str) -> list[Path]:
+        if found := self._by_stem.get(folded(stem)) or self._by_stem.get(folded(unquote(stem))):
+            return found
+        if not (uploaded := _UPLOADED.fullmatch(unquote(stem))):
+            return []
+        return self._by_stem.get(folded(uploaded[1])) or self._by_uploaded_stem.get(_as_uploaded(uploaded[1]), [])
+
+    @cached_property
+    def _by_uploaded_stem(self) -> dict[str, list[Path]]:
+        found = defaultdict(list)
+        for path in self.pictures:
+            found[_as_uploaded(path.stem)].append(path)
+        return found
+
+    def picture_of(self, label_file: Path, written: str) -> Path:
+        """For a file that labels one picture. Renaming the pair leaves the old name inside, so its own comes first."""
+        if self.has_picture_for(label_file) and PureWindowsPath(written).stem != label_file.stem:
+            written = label_file.stem
+        return self.picture(written or label_file.stem, label_file)
+
+    def picture(self, written: str, label_file: Path, part: str = "") -> Path:
+        """The picture that a label file calls `written`, which may lack its suffix or be a path on another machine.
+
+        `part` is a folder that it may be in.
+        """
         written = written[-_LONGEST_PATH:]
         for name in (PureWindowsPath(written.strip()), PureWindowsPath(unquote(written))):
             stem = name.stem if name.suffix.lower() in PHOTO_SUFFIXES else name.name
-            if candidates := self._by_stem.get(folded(stem)):
+            candidates = self._with_stem(stem)
+            # `a.webp.txt` is for `a.webp.jpg`, and `a.webp` inside a file is too if there is no such picture.
+            is_exact = written != label_file.stem and any(folded(path.name) == folded(name.name) for path in candidates)
+            if stem != name.name and not is_exact and (longer := self._with_stem(name.name)):
+                stem, candidates = name.name, longer
+            if candidates:
                 break
         else:
             raise Unreadable(f"the picture {written[:200]!r} is not in the data set")
-        hints = _places(name.parent) | _places(label_file.parent.relative_to(self.root))
+        if folded(candidates[0].stem) not in (folded(stem), folded(unquote(stem))):
+            self.renamed[self.name(candidates[0])] = None
+        hints = _places(name.parent) | {folded(part)} | _places(label_file.parent.relative_to(self.root))
         # `labels/val/a.txt` never means `images/train/a.jpg`, even if `images/val` has lost its `a.jpg`.
         near = [path for path in candidates if len(hints & self._places[path.parent]) == self._best_match(hints)]
         if not near:

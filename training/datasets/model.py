@@ -15,7 +15,7 @@ SizeWh = tuple[int, int]
 # By format: the fields that only that format has, as plain JSON, for its writer to put back.
 Extra = dict[str, Any]
 
-_REGION_CLASS = re.compile(r"ignored?([ _-]?(region|area)s?)?|do ?n.?t[ _-]?care", re.IGNORECASE)
+_REGION_CLASS = re.compile(r"__ignore__|ignored?([ _-]?(region|area)s?)?|do ?n.?t[ _-]?care", re.IGNORECASE)
 # MOT's classes on which a person found is neither right nor wrong.
 PERSON_LIKE = ("distractor", "reflection", "crowd")
 

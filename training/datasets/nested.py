@@ -1,19 +1,30 @@
-"""JSON and YAML, refused before a small file can become a deep or a vast structure. Both raise `Unreadable`."""
+"""JSON, YAML and XML, refused before a small file can become a deep or a vast structure. All raise `Unreadable`."""
 
+import gc
 import json
 import math
 import re
+from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+from xml.parsers import expat
 
+import numpy as np
 import yaml
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import DefusedXMLParser
 
-from training.datasets.text import MAX_DEPTH, Unreadable
+from training.datasets.text import MAX_DEPTH, MAX_NAME, Unreadable, read_text
 
 MAX_JSON_GROUPS = 10_000_000
 MAX_JSON_VALUES = 50_000_000
 MAX_YAML_EXPANDED = 2 * 10**6
+MAX_XML_BYTES = 20 * 10**6
+MAX_ELEMENTS = 500_000
 JSON_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
 _TRAILING_COMMA = r",(?=\s*+[\]}])"
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 def load_json(text: str) -> tuple[Any, str]:
@@ -24,6 +35,8 @@ def load_json(text: str) -> tuple[Any, str]:
         raise Unreadable(f"the JSON is over the limit of {MAX_JSON_VALUES:,} values")
     too_deep = Unreadable(f"the JSON is nested over {MAX_DEPTH} deep")
     decode = json.JSONDecoder(parse_constant=lambda _: None).decode
+    collecting = gc.isenabled()
+    gc.disable()  # It would go through the millions of new objects again and again, and take most of the time.
     try:
         try:
             content = decode(text)
@@ -38,13 +51,30 @@ def load_json(text: str) -> tuple[Any, str]:
         raise too_deep from error
     except ValueError as error:
         raise Unreadable("the JSON has a number that is too long") from error
-    level: list[Any] = [[content]]
-    for _ in range(MAX_DEPTH + 1):
-        groups = (group.values() if isinstance(group, dict) else group for group in level)
-        level = [value for group in groups for value in group if isinstance(value, (dict, list))]
-    if level:
+    finally:
+        if collecting:
+            gc.enable()
+    if _depth(text) > MAX_DEPTH:
         raise too_deep
     return content, text
+
+
+def _depth(text: str) -> int:
+    """Of valid JSON, from its brackets outside strings."""
+    plain = text.encode(errors="replace")
+    if b"\\" in plain:
+        plain = plain.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(plain.translate(None, _NOT_STRUCTURE), np.uint8)
+    is_quote = marks == ord('"')
+    brackets = marks[~(np.logical_xor.accumulate(is_quote) | is_quote)]
+    opens = (brackets == ord("[")) | (brackets == ord("{"))
+    return int(np.cumsum(2 * opens.astype(np.int8) - 1, dtype=np.int32).max(initial=0))
+
+
+def objects(value: object, what: str) -> list[dict[str, Any]]:
+    if not isinstance(value, list) or not set(map(type, value)) <= {dict}:
+        raise Unreadable(f"{what} must be a list of objects")
+    return value
 
 
 def load_yaml(text: str | bytes, loader: type[yaml.SafeLoader | yaml.BaseLoader] = yaml.SafeLoader) -> Any:
@@ -85,3 +115,46 @@ def _check_yaml(text: str | bytes) -> None:
         if size > MAX_YAML_EXPANDED:
             cause = f"with its aliases written out, the YAML is over the limit of {MAX_YAML_EXPANDED // 10**6} MB"
             raise Unreadable(cause, line)
+
+
+class XmlTree(ElementTree.TreeBuilder):
+    """Remembers the line of each element."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__()
+        text = read_text(file, MAX_XML_BYTES)
+        self.lines: dict[Element, int] = {}
+        self._depth = 0
+        self._skipped = text[: len(text) - len(text.lstrip())].count("\n")
+        self._parser = DefusedXMLParser(target=self)
+        self._parser.parser.AttlistDeclHandler = self._refuse_defaults
+        try:
+            self._parser.feed(text.lstrip())
+            self.root: Element = self._parser.close()
+        except ElementTree.ParseError as error:
+            cause = f"not valid XML: {expat.ErrorString(error.code)}"
+            raise Unreadable(cause, error.position[0] + self._skipped) from error
+        except DefusedXmlException as error:
+            raise Unreadable("XML that defines entities is refused") from error
+
+    def _refuse_defaults(self, *_: object) -> None:
+        """Like an entity or a namespace, a default is written once and copied into every element."""
+        raise Unreadable("XML that defines attributes is refused")
+
+    def start_ns(self, prefix: str, uri: str) -> None:
+        if len(uri) > MAX_NAME:
+            raise Unreadable(f"a namespace is over the limit of {MAX_NAME} characters")
+
+    def start(self, tag: str, attrs: dict[str, str], /) -> Element:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise Unreadable(f"the XML is nested over {MAX_DEPTH} deep")
+        if len(self.lines) >= MAX_ELEMENTS:
+            raise Unreadable(f"the XML is over the limit of {MAX_ELEMENTS:,} elements")
+        element = super().start(tag, attrs)
+        self.lines[element] = self._parser.parser.CurrentLineNumber + self._skipped
+        return element
+
+    def end(self, tag: str, /) -> Element:
+        self._depth -= 1
+        return super().end(tag)

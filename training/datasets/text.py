@@ -36,7 +36,7 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
             raise Unreadable(f"the file is over the limit of {max_bytes // 10**6} MB")
         content = path.read_bytes()
         text = content.decode(json.detect_encoding(content))
-        return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     except OSError as error:
         raise Unreadable(f"it cannot be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -45,10 +45,10 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         ) from error
 
 
-def peek(path: Path) -> str:
+def peek(path: Path, size: int = _PEEK_BYTES) -> str:
     """How a file starts, to tell what it is. Whatever is wrong with it is reported when it is read."""
     with suppress(OSError), path.open("rb") as file:
-        head = file.read(_PEEK_BYTES)
+        head = file.read(size)
         return head.decode(json.detect_encoding(head), errors="replace")
     return ""
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from training.datasets.destination import staged_file, staged_folder
+from training.datasets.folder import FRAME_LIST
 from training.datasets.formats import coco, mot, people, voc, yolo
 from training.datasets.model import DatasetError, DatasetPicture, clipped
 from training.datasets.output import ExportPlan, Output, Written
 from training.datasets.pixels import PixelReader
 from training.datasets.spreadsheet import write_rows
 
-FRAME_LIST = "frames.csv"
 # Yields each picture once it is written, with its path within the export.
 LabelWriter = Callable[[Iterable[DatasetPicture], Output], Iterator[tuple[DatasetPicture, str]]]
 

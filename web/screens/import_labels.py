@@ -8,7 +8,7 @@ from web import who
 from web.components import mount
 from web.context import store
 from web.widgets import machine, problem, problems_shown
-from workflows.exchange import import_task
+from workflows.exchange import import_preview, import_task
 from workflows.exchange.overlap import ImportEffect
 from workflows.exchange.summary import Found, classes
 from workflows.names import MAX_NAME, counted
@@ -38,9 +38,9 @@ def _folder() -> None:
 
 
 def result(task_id: int, result: dict[str, Any]) -> None:
-    if "found" in result:
+    if "lines" not in result:
         if result.get("uploaded") or who.admins_only("import from the server's folders"):
-            _preview(task_id, result)
+            (_preview if "found" in result else _doubt)(task_id, result)
         return
     st.text("\n".join(result["lines"]))
     _problems(result["problems"])
@@ -53,6 +53,32 @@ def result(task_id: int, result: dict[str, Any]) -> None:
 def _problems(problems: list[str]) -> None:
     if problems:
         problem("\n".join(["These could not be read, and are left out:", *problems]))
+
+
+def _doubt(task_id: int, result: dict[str, Any]) -> None:
+    st.text(f"{result['doubt']}\nChoose a reading, and see it drawn before anything is stored.")
+    _readings(task_id, result)
+
+
+def _readings(task_id: int, result: dict[str, Any]) -> None:
+    with st.container(horizontal=True):
+        for name, meaning in result["dialects"].items():
+            label = meaning[0].upper() + meaning[1:]
+            if st.button(label, f"read-{task_id}-{name}", disabled=name == result.get("format")):
+                with problems_shown():
+                    import_task.read_as(store(), task_id, name)
+                    st.rerun(scope="fragment")
+
+
+def _drawn(task_id: int, result: dict[str, Any]) -> None:
+    if sheets := import_task.previews(result):
+        for column, (caption, jpeg) in zip(st.columns(import_preview.PICTURES), sheets, strict=False):
+            column.image(jpeg, width="stretch", output_format="JPEG")
+            column.text(caption)
+        st.caption(import_preview.KEY)
+    if result.get("dialects"):
+        with st.expander("Are the boxes wrong? Read the labels another way"):
+            _readings(task_id, result)
 
 
 def _may_replace(task_id: int, effect: ImportEffect) -> int | None:
@@ -72,6 +98,7 @@ def _preview(task_id: int, result: dict[str, Any]) -> None:
     found = Found(**result["found"])
     st.text("\n".join([found.headline, *found.notes]))
     _problems(found.problems)
+    _drawn(task_id, result)
     left, right = st.columns([3, 2], gap="large")
     people = left.multiselect(
         "Classes that are people",

@@ -12,14 +12,18 @@ from base.errors import BadRequest
 from base.files import move
 from storage.errors import NotFound, Unreachable
 from storage.queries import tasks as stored_tasks
+from storage.schema.rows import TaskRow
 from storage.store import Store
 from training.datasets.archive import parts_inside
+from training.datasets.formats.dialects import DIALECTS, Ambiguous, format_of
+from training.datasets.model import Dataset
 from workflows import tasks
 from workflows.accounts.typed_paths import require_under_roots, typed_path
-from workflows.exchange import importing, overlap, summary
+from workflows.exchange import import_preview, importing, overlap, summary
 from workflows.names import checked_name, printable
 
 MAX_PROBLEMS_KEPT = 500
+_PREVIEWS = ".previews"
 _OVERLAP = TypeAdapter(overlap.Overlap)
 
 
@@ -88,6 +92,28 @@ def accept(
         "by": by,
     }
     choice["may_replace"] = may_replace
+    return _follow(store, read, {"format": read.result.get("format"), "choice": choice})
+
+
+def read_as(store: Store, task_id: int, dialect: str) -> int:
+    """Read a finished task's set again, in a task that takes its place."""
+    with store.db.read() as db:
+        read = stored_tasks.get(db, task_id)
+    if dialect not in read.result.get("dialects", {}):
+        raise BadRequest("Those labels cannot be read in that way.")
+    return _follow(store, read, {"format": dialect, "uploaded": read.result["uploaded"]})
+
+
+def previews(result: dict[str, Any]) -> list[tuple[str, bytes]]:
+    """Each drawn picture with its caption. There are none once the task has been followed by another."""
+    folder = Path(result["folder"], _PREVIEWS)
+    try:
+        return [(text, (folder / f"{place}.jpg").read_bytes()) for place, text in enumerate(result.get("captions", []))]
+    except OSError:
+        return []
+
+
+def _follow(store: Store, read: TaskRow, more: dict[str, Any]) -> int:
     path, own, scratch = Path(read.result["path"]), Path(read.result["folder"]), store.media.scratch_path()
     if path.is_relative_to(own):
         move(own, scratch)
@@ -95,9 +121,9 @@ def accept(
         path = scratch / path.relative_to(own)
     else:
         require_under_roots(path)  # The preview may be days old.
-    asked = {"path": str(path), "name": read.title, "scratch": str(scratch), "choice": choice}
+    asked = {"path": str(path), "name": read.title, "scratch": str(scratch), **more}
     new_id = tasks.start(store, "import", read.title, None, asked)
-    tasks.remove(store, task_id)
+    tasks.remove(store, read.id)
     return new_id
 
 
@@ -121,19 +147,38 @@ def _clear(asked: dict[str, Any]) -> None:
 
 def _read(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
     """What was uploaded or unpacked ends up in the task's folder, so that removing the task deletes it."""
-    dataset, path = importing.read(Path(asked["path"]), task.folder, name=asked["name"])
-    met = overlap.survey(store, dataset, task.report)
+    path = importing.unpacked(Path(asked["path"]), task.folder, asked["name"])
+    try:
+        dataset, _ = importing.read(path, task.folder, asked.get("format"), asked["name"])
+    except Ambiguous as error:
+        result: dict[str, Any] = {
+            "doubt": printable(error.doubt),
+            "dialects": {name: DIALECTS[name] for name in error.dialects},
+        }
+    else:
+        result = _shown(store, dataset, task) | {"format": asked.get("format")}
     if asked["scratch"] and path.is_relative_to(asked["scratch"]):
         move(path, task.folder / path.name)
         path = task.folder / path.name
-    found = summary.found_in(dataset)
-    shown = replace(found, problems=_first(found.problems))
-    where = {"path": str(path), "folder": str(task.folder), "uploaded": bool(asked["scratch"])}
-    return {"found": asdict(shown), "overlap": met, **where}
+    uploaded = asked.get("uploaded", bool(asked["scratch"]))
+    return result | {"path": str(path), "folder": str(task.folder), "uploaded": uploaded}
+
+
+def _shown(store: Store, dataset: Dataset, task: tasks.Running) -> dict[str, Any]:
+    found, sheets = summary.found_in(dataset), import_preview.drawn(dataset)
+    (folder := task.folder / _PREVIEWS).mkdir()
+    for place, (_, jpeg) in enumerate(sheets):
+        (folder / f"{place}.jpg").write_bytes(jpeg)
+    return {
+        "found": asdict(replace(found, problems=_first(found.problems))),
+        "overlap": overlap.survey(store, dataset, task.report),
+        "captions": [caption for caption, _ in sheets],
+        "dialects": {name: meaning for name, meaning in DIALECTS.items() if format_of(name) == dataset.format},
+    }
 
 
 def _store(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:
-    dataset, _ = importing.read(Path(asked["path"]), task.folder, name=asked["name"])
+    dataset, _ = importing.read(Path(asked["path"]), task.folder, asked.get("format"), asked["name"])
     done = importing.store_dataset(store, dataset, report=task.report, **asked["choice"])
     problems = [printable(str(problem)) for problem in (*dataset.problems, *done.problems)]
     return {"lines": summary.stored(done), "problems": _first(problems), "collection": asked["choice"]["collection"]}

@@ -24,6 +24,7 @@ from storage.schema import CORNERS
 from storage.store import Store
 from training.datasets.archive import unpack
 from training.datasets.folder import split_named
+from training.datasets.formats.dialects import Ambiguous
 from training.datasets.model import Dataset, DatasetError, DatasetPicture, Label, Problem
 from training.datasets.pixels import PixelReader
 from training.datasets.reading import read_dataset
@@ -54,6 +55,7 @@ class Imported:
     complete: int = 0
     already_judged: int = 0
     problems: list[Problem] = field(default_factory=list)
+    cut_short: list[str] = field(default_factory=list)  # The photos whose last few pixels are missing.
 
 
 def name_for(path: Path) -> str:
@@ -67,13 +69,28 @@ def name_for(path: Path) -> str:
 def read(path: Path, unpack_into: Path, format_name: str | None = None, name: str = "") -> tuple[Dataset, Path]:
     """A folder, a label file or a zip, and where it can be read again. Only a zip makes use of `unpack_into`."""
     name = name or name_for(path)
-    try:
-        if path.suffix.lower() == ".zip" and path.is_file():
-            folder = unpack_into / (path.stem.strip(".") or "set")
-            folder.mkdir(parents=True)
-            unpack(path, folder)
-            path = folder
+    path = unpacked(path, unpack_into, name)
+    with _naming(name):
         return replace(read_dataset(path, format_name), name=name), path
+
+
+def unpacked(path: Path, into: Path, name: str) -> Path:
+    """The folder that a zip was unpacked to. Anything else is left where it is."""
+    if path.suffix.lower() != ".zip" or not path.is_file():
+        return path
+    folder = into / (path.stem.strip(".") or "set")
+    folder.mkdir(parents=True)
+    with _naming(name):
+        unpack(path, folder)
+    return folder
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Ambiguous as error:
+        raise Ambiguous(f"{name}: {error.doubt}", error.dialects) from error
     except DatasetError as error:
         raise BadRequest(f"{name}: {error}") from error
 
@@ -208,6 +225,8 @@ class _Importer:
             photo = read_photo(staged.path)
             if photo.rgb.shape[1::-1] != picture.size_wh:
                 raise RefusedFile("its size has changed since the labels were read")
+            if photo.missing:
+                self.done.cut_short.append(picture.name)
             with self._writing() as db:
                 to, capture = self._destination(picture), printable(picture.capture) or None
                 frame_id: int = ingest.keep_photo(self._store, db, staged, photo, to, capture).id

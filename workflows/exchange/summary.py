@@ -47,6 +47,9 @@ def stored(done: Imported) -> list[str]:
         f"Stored {counted(pictures, 'picture')} with {counted(done.people, 'label')} of people:"
         f" {done.complete:,} complete, {pictures - done.complete:,} to check."
     ]
+    if done.cut_short:
+        photos = counted(len(done.cut_short), "photo")
+        lines.append(f"The last few pixels are missing from {photos}, such as {printable(done.cut_short[0])}.")
     if done.already_judged:
         lines.append(f"{counted(done.already_judged, 'label')} matched boxes judged before. Those verdicts stand.")
     return lines + earlier_labels(done)

@@ -266,7 +266,7 @@ def test_mot_frames_go_by_number_and_need_seqinfo_to_be_empty(make):
         ({"a.jpg": b"", "a.json": coco()}, "a.jpg: the file is empty"),
         ({"a.jpg": SIZE, "a.xml": '<!DOCTYPE a [<!ENTITY b "c">]><annotation>&b;</annotation>'}, "entities"),
         ({"a.jpg": SIZE, "a.xml": "<annotation>" * 99}, "nested over"),
-        ({"img1/1.jpg": SIZE, "gt.txt": "0,1,20,30,40,20"}, "count from 0"),
+        ({"img1/1.jpg": SIZE, "gt.txt": "0,1,20,30,40,20"}, "mot-from-0"),
     ],
 )
 def test_refusals_name_the_cause(make, files, message):

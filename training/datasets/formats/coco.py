@@ -6,20 +6,23 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
 from training.datasets.builder import Builder, check_pictures, is_crowded
 from training.datasets.folder import Folder, split_named
+from training.datasets.formats import shapes
 from training.datasets.model import DatasetPicture, Label, bounds
-from training.datasets.nested import JSON_STRING, load_json
+from training.datasets.nested import JSON_STRING, load_json, objects
 from training.datasets.output import Output
 from training.datasets.placing import Placing
 from training.datasets.text import Unreadable, flag, name_of, number, peek, read_text, short, whole
 
 CocoEntry = dict[str, Any]
 
+_OWN_INFO = {"description": "Exported by tinyspot"}
 _IMAGE_KEYS = {"id", "file_name", "width", "height", "source", "frame_index", "time_s"}
 _LABEL_KEYS = {"id", "image_id", "category_id", "bbox", "iscrowd", "track_id", "attributes"}
 
@@ -38,11 +41,12 @@ class _Document:
     def __init__(self, file: Path) -> None:
         self.content, self._text = load_json(read_text(file))
 
-    def entries(self, section: str) -> Iterator[tuple[CocoEntry, Callable[[], int]]]:
+    def entries(self, section: str) -> Iterator[tuple[int, CocoEntry]]:
         entries = self.content.get(section) if isinstance(self.content, dict) else None
-        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-            raise Unreadable(f'COCO needs "{section}", a list of objects')
-        return ((entry, partial(self._line, section, index)) for index, entry in enumerate(entries))
+        return enumerate(objects(entries, f'COCO\'s "{section}"'))
+
+    def line(self, section: str, index: int) -> Callable[[], int]:
+        return partial(self._line, section, index)
 
     def _line(self, section: str, index: int) -> int:
         return self._lines[section][index]["line"]
@@ -75,8 +79,8 @@ def _read_document(document: _Document, file: Path, builder: Builder) -> None:
     images, annotations, categories = map(document.entries, ("images", "annotations", "categories"))
     check_pictures(len(document.content["images"]))
     classes, details = {}, {}
-    for entry, line in categories:
-        with builder.reading(file, line):
+    for index, entry in categories:
+        with builder.reading(file, document.line("categories", index)):
             class_id = whole(entry.get("id"))
             name = classes[class_id] = name_of(entry.get("name") or f"class {class_id}")
             details[name] = _without(entry, {"id", "name"})
@@ -85,8 +89,8 @@ def _read_document(document: _Document, file: Path, builder: Builder) -> None:
     builder.dataset.extra.setdefault("coco", header | {"categories": details})
 
     opened: dict[str, tuple[DatasetPicture, Placing] | None] = {}
-    for entry, line in images:
-        with builder.reading(file, line):
+    for index, entry in images:
+        with builder.reading(file, document.line("images", index)):
             key = _key(entry.get("id"))
             repeated, opened[key] = key in opened, None
             if repeated:
@@ -95,18 +99,25 @@ def _read_document(document: _Document, file: Path, builder: Builder) -> None:
     pictures = [each[0] for each in opened.values() if each]
 
     unassigned = False
-    for entry, line in annotations:
-        key = _key(entry.get("image_id"))
+    crowded: set[object] = set()
+    # Our own boxes are upright already, whatever attributes came in with them.
+    turns = not builder.folder.is_own_export(file) and header.get("info") != _OWN_INFO
+    for index, entry in annotations:
+        if crowded and isinstance(written := entry.get("image_id"), (int, str)) and written in crowded:
+            continue
+        key = _key(written := entry.get("image_id"))
         found = opened.get(key)
         if found and is_crowded(found[0]):
+            crowded.add(written if isinstance(written, int | str) else key)
             continue
-        with builder.reading(file, line, spoils=found[:1] if found else ()):
+        with builder.reading(file, document.line("annotations", index), spoils=found[:1] if found else ()):
             if key not in opened:
                 unassigned |= entry.get("image_id") in (None, "")
                 raise Unreadable(f"annotation {entry.get('id')}: no picture has the id {key}")
             if found:
                 try:
-                    builder.label(found[0], found[1](_label(entry, classes)))
+                    label = _label(entry, classes)
+                    builder.label(found[0], found[1](_upright(label, found[0], builder) if turns else label))
                 except Unreadable as error:
                     # Many files are one long line.
                     raise Unreadable(f"annotation {entry.get('id')} of {found[0].name}: {error}") from error
@@ -171,6 +182,16 @@ def _label(entry: CocoEntry, classes: dict[int, str]) -> Label:
     )
 
 
+def _upright(label: Label, picture: DatasetPicture, builder: Builder) -> Label:
+    """CVAT gives a turned box as it was before the turn. One that has a mask or an outline is already around that."""
+    if label.polygons or label.extra.get("coco", {}).get("segmentation"):
+        return label
+    if not (degrees := number(label.attributes.get("rotation") or 0)):
+        return label
+    builder.note(shapes.TURNED_NOTE, picture.name)
+    return shapes.turned(replace(label, attributes=_without(label.attributes, {"rotation"})), degrees)
+
+
 def _polygons(segmentation: object) -> list[list[float]]:
     """Masks, and anything else that is not a list of polygons, are kept as they are."""
     if isinstance(segmentation, list) and all(
@@ -189,7 +210,7 @@ class _Part:
         kept = output.plan.extra.get("coco", {})
         details = kept.get("categories", {})
         categories = [{"id": key, "name": name} | details.get(name, {}) for key, name in output.plan.classes.items()]
-        header = {"info": {"description": "Exported by tinyspot"}, "licenses": []} | kept | {"categories": categories}
+        header = {"info": _OWN_INFO, "licenses": []} | kept | {"categories": categories}
         self.images.write(f'{json.dumps(header)[:-1]},\n"images": [')
         self._started: set[object] = set()
 

@@ -9,7 +9,7 @@ from training.datasets.folder import Folder
 from training.datasets.model import Label
 from training.datasets.text import Unreadable, number, peek, picture_rows, rows, whole
 
-_CLASSES = (
+CLASSES = (
     *("ignored regions", "pedestrian", "people", "bicycle", "car", "van", "truck", "tricycle", "awning-tricycle"),
     *("bus", "motor", "others"),
 )
@@ -31,7 +31,7 @@ def find(folder: Folder) -> list[Path]:
 
 
 def read(files: list[Path], builder: Builder) -> None:
-    builder.add_classes(dict(enumerate(_CLASSES[1:], 1)))
+    builder.add_classes(dict(enumerate(CLASSES[1:], 1)))
     for file in files:
         with builder.reading(file):
             picture, _ = builder.open(builder.folder.picture(file.stem, file))
@@ -50,7 +50,7 @@ def _label(fields: list[str]) -> Label:
         raise Unreadable(f"a VisDrone row has 8 values, and this has {len(fields)}")
     x, y, width, height, score = map(number, fields[:5])
     index, truncation, occlusion = map(whole, fields[5:])
-    if not 0 <= index < len(_CLASSES):
+    if not 0 <= index < len(CLASSES):
         raise Unreadable(f"VisDrone has no class {index}")
     attributes = {"truncation": truncation, "occlusion": occlusion}
-    return Label((x, y, x + width, y + height), _CLASSES[index], ignore=score == 0, attributes=attributes)
+    return Label((x, y, x + width, y + height), CLASSES[index], ignore=score == 0, attributes=attributes)

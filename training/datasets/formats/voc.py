@@ -1,109 +1,92 @@
 """Pascal VOC: an XML file for each picture. Its first pixel is 1, and a box includes its last."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
-from xml.parsers import expat
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser, fromstring
+from defusedxml.ElementTree import fromstring
 
 from training.datasets.builder import Builder
 from training.datasets.folder import Folder
-from training.datasets.model import DatasetPicture, Label, names_a_region
+from training.datasets.formats import shapes
+from training.datasets.model import DatasetPicture, Label
+from training.datasets.nested import XmlTree
 from training.datasets.output import Output
-from training.datasets.text import MAX_DEPTH, MAX_NAME, Unreadable, flag, name_of, number, peek, read_text, short, whole
+from training.datasets.text import Unreadable, flag, name_of, number, peek, short, whole
 
-MAX_XML_BYTES = 20 * 10**6
-MAX_ELEMENTS = 500_000
+_FROM_0 = re.compile(r"<[xy]min>\s*(-|0(\.\d*)?\s*<)")
+# Drawing tools write places between pixels. So, now and then, does the challenge itself.
+_FRACTION, _PASCAL = re.compile(r"<[xy]min>\s*\d++\.0*+[1-9]"), re.compile(r"<database>[^<]{0,40}(VOC|tinyspot)")
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _OWN_TAGS = {"name", "bndbox", "difficult", "uncertain"}
 
 
-class _Tree(ElementTree.TreeBuilder):
-    """Remembers the line of each element."""
-
-    def __init__(self, file: Path) -> None:
-        super().__init__()
-        text = read_text(file, MAX_XML_BYTES)
-        self.lines: dict[Element, int] = {}
-        self._depth = 0
-        self._skipped = text[: len(text) - len(text.lstrip())].count("\n")
-        self._parser = DefusedXMLParser(target=self)
-        self._parser.parser.AttlistDeclHandler = self._refuse_defaults
-        try:
-            self._parser.feed(text.lstrip())
-            self.root: Element = self._parser.close()
-        except ElementTree.ParseError as error:
-            cause = f"not valid XML: {expat.ErrorString(error.code)}"
-            raise Unreadable(cause, error.position[0] + self._skipped) from error
-        except DefusedXmlException as error:
-            raise Unreadable("XML that defines entities is refused") from error
-
-    def _refuse_defaults(self, *_: object) -> None:
-        """Like an entity or a namespace, a default is written once and copied into every element."""
-        raise Unreadable("XML that defines attributes is refused")
-
-    def start_ns(self, prefix: str, uri: str) -> None:
-        if len(uri) > MAX_NAME:
-            raise Unreadable(f"a namespace is over the limit of {MAX_NAME} characters")
-
-    def start(self, tag: str, attrs: dict[str, str], /) -> Element:
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise Unreadable(f"the XML is nested over {MAX_DEPTH} deep")
-        if len(self.lines) >= MAX_ELEMENTS:
-            raise Unreadable(f"the XML is over the limit of {MAX_ELEMENTS:,} elements")
-        element = super().start(tag, attrs)
-        self.lines[element] = self._parser.parser.CurrentLineNumber + self._skipped
-        return element
-
-    def end(self, tag: str, /) -> Element:
-        self._depth -= 1
-        return super().end(tag)
-
-
 def find(folder: Folder) -> list[Path]:
     files = folder.ending({".xml"})
-    own = {path for path in files if re.search(r"<annotation[\s>]", peek(path)[:2000])}
+    own = {path for path in files if re.search(r"<annotation[\s>]", peek(path, 4000))}
     folders = {path.parent for path in own}
     return [path for path in files if path in own or (path.parent in folders and folder.has_picture_for(path))]
 
 
 def read(files: list[Path], builder: Builder) -> None:
-    has_zero = any(re.search(r"<[xy]min>\s*(-|0(\.\d*)?\s*<)", peek(file)) for file in files)
+    heads = map(peek, files)
+    counts_from_0 = any(_FROM_0.search(head) or (_FRACTION.search(head) and not _PASCAL.search(head)) for head in heads)
     splits = _splits(builder)
-    names = set()
     for file in files:
         with builder.reading(file):
-            tree = _Tree(file)
+            tree = XmlTree(file)
             if tree.root.tag != "annotation":
                 raise Unreadable("not Pascal VOC, whose outer element is <annotation>")
             size = [whole(tree.root.findtext(f"size/{side}", "").strip() or 0) for side in ("width", "height")]
-            picture, placing = builder.open(_picture(tree.root, file, builder.folder), (size[0], size[1]))
+            path = builder.folder.picture_of(file, tree.root.findtext("filename", "").strip())
+            picture, placing = builder.open(path, (size[0], size[1]))
             picture.split = picture.split or splits.get(file.stem, "")
-            # LabelImg and CVAT, which both leave the database unknown, count from 0.
-            origin = {"Unknown": 0, "tinyspot": 1}.get(tree.root.findtext("source/database", ""), int(not has_zero))
+            known = int(builder.dialect[-1]) if builder.dialect else _signed_origin(tree.root)
+            origin = int(not counts_from_0) if known is None else known
             picture.extra = {"voc": {"origin": origin}}
-            builder.note(f"Pixels were counted from {origin}", builder.folder.name(file))
+            unless = "; if the tool counts from 0, use --format voc-from-0" * (known is None and origin)
+            builder.note(f"Pixels were counted from {origin}{unless}", builder.folder.name(file))
+            turns = not builder.folder.is_own_export(file) and tree.root.findtext("source/database") != "tinyspot"
             for element in tree.root.iter("object"):
                 with builder.reading(file, tree.lines[element], spoils=[picture]):
-                    builder.label(picture, placing(_label(element, origin)))
-            names |= {label.name for label in picture.labels}
+                    if degrees := turns and _take_rotation(element):
+                        builder.note(shapes.TURNED_NOTE, picture.name)
+                    builder.label(picture, placing(shapes.turned(_label(element, origin), degrees)))
             builder.keep(picture, file)
-    builder.add_classes(dict(enumerate(sorted(name for name in names if not names_a_region(name)), 1)))
+    builder.add_classes_in_use()
     builder.keep_unlabelled()
 
 
-def _picture(root: Element, file: Path, folder: Folder) -> Path:
-    """Renaming a pair of files leaves the old name inside, so the file's own name comes first."""
-    written = root.findtext("filename", "").strip()
-    if folder.has_picture_for(file) and Path(written).stem != file.stem:
-        written = file.stem
-    return folder.picture(written or file.stem, file)
+def _signed_origin(root: Element) -> int | None:
+    """The first pixel's number, if the file shows which tool wrote it."""
+    database = root.findtext("source/database", "").strip()
+    if database == "tinyspot":
+        return 1
+    by_labelme = root.find("database") is not None and root.find("source") is None
+    by_label_studio = root.findtext("owner/name") == "Label Studio"
+    # LabelImg and CVAT leave the database unknown, and makesense.ai unspecified.
+    by_others = database in ("Unknown", "Unspecified") or "anylabeling" in database.lower()
+    return 0 if by_labelme or by_label_studio or by_others else None
+
+
+def _take_rotation(element: Element) -> float:
+    """In degrees. It is taken out of the object, or an export would give it to the upright box."""
+    if (box := element.find("robndbox")) is not None and element.find("bndbox") is None:  # As roLabelImg writes.
+        x, y, width, height, radians = (number(box.findtext(tag)) for tag in ("cx", "cy", "w", "h", "angle"))
+        corners = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        _fill(SubElement(element, "bndbox"), **dict(zip(_CORNERS, corners, strict=True)))
+        element[:] = [child for child in element if child.tag not in ("robndbox", "type")]
+        return math.degrees(radians)
+    for attribute in element.iterfind("attributes/attribute"):
+        if attribute.findtext("name", "").strip() == "rotation" and (value := attribute.find("value")) is not None:
+            if degrees := number((value.text or "").strip() or 0):
+                value.text = "0.0"
+            return degrees
+    return 0
 
 
 def _splits(builder: Builder) -> dict[str, str]:

@@ -1,22 +1,26 @@
 """YOLO: a text file for each picture, with a class and a box or polygon in fractions of its size."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import yaml
 
 from detector.crops import Pixels
 from training.datasets.builder import MAX_CLASSES, Builder
-from training.datasets.folder import Folder
+from training.datasets.folder import Folder, folded
 from training.datasets.formats import visdrone
+from training.datasets.formats.dialects import DIALECTS
+from training.datasets.formats.split_lists import PARTS, listed_splits
+from training.datasets.formats.yolo_dialect import PLAIN, TRACK_LAST, TRACK_SECOND, dialect_of, track_in
 from training.datasets.model import DatasetPicture, Label, SizeWh, bounds
 from training.datasets.nested import load_yaml
 from training.datasets.output import Output
-from training.datasets.text import Unreadable, name_of, number, peek, picture_rows, read_text, rows, whole
+from training.datasets.text import Unreadable, name_of, number, one_line, peek, picture_rows, read_text, rows, whole
 
 MAX_NAMES_BYTES = 10**6
 GREY = 114  # What Ultralytics pads with, so a model has learnt that it holds nothing.
@@ -27,6 +31,12 @@ _NAME_LISTS = ("classes.txt", "_classes.txt", "labels.txt", "_darknet.labels")
 class _Classes:
     names: dict[int, str]
     keypoint_values: int = 0
+    split_lists: dict[str, str] = field(default_factory=dict)  # Each part, by the name of a file that lists it.
+
+    @property
+    def pose_lengths(self) -> range:
+        """Of a row with key points, and perhaps a score and a track."""
+        return range(5 + self.keypoint_values, 8 + self.keypoint_values) if self.keypoint_values else range(0)
 
 
 def find(folder: Folder) -> list[Path]:
@@ -46,6 +56,9 @@ def read(files: list[Path], builder: Builder) -> None:
         builder.add_classes({index + 1: name for index, name in classes.names.items()})
     nearest_to = cache(lambda folder: max(lists, key=lambda path: _nearness(path, folder), default=None))
     known = builder.dataset.classes
+    dialect = dialect_of(files, builder, {length for classes in lists.values() for length in classes.pose_lengths})
+    if dialect != PLAIN:
+        builder.dataset.notes.append(f"Rows were read as {DIALECTS[dialect]}. Scores are not kept.")
     for file in files:
         nearest = nearest_to(file.parent)
         classes = lists[nearest] if nearest else _Classes({})
@@ -54,9 +67,16 @@ def read(files: list[Path], builder: Builder) -> None:
             with builder.reading(file, spoils=[picture]):
                 for line, fields in picture_rows(file):
                     with builder.reading(file, line, spoils=[picture]):
-                        builder.label(picture, _label(fields, classes, picture.size_wh))
+                        if not builder.dialect and dialect != TRACK_SECOND and _may_have_track_second(fields):
+                            raise Unreadable("its second value could be a track, unlike those of the other rows")
+                        builder.label(picture, _label(fields, classes, picture.size_wh, dialect))
                         if not nearest:
                             known[whole(fields[0]) + 1] = picture.labels[-1].name
+            # A tracker numbers each video's people anew, and names each frame after its video.
+            if any(label.track is not None for label in picture.labels) and (
+                video := re.sub(r"[-_]?\d+$", "", file.stem)
+            ):
+                picture.capture = f"{picture.capture} {one_line(video)}".strip()
             builder.keep(picture, file)
     # A gap would shift the classes after it, when they are written again.
     known |= {key: f"class {key - 1}" for key in range(1, max(known, default=0)) if key not in known}
@@ -65,6 +85,10 @@ def read(files: list[Path], builder: Builder) -> None:
     elif any(classes.keypoint_values for classes in lists.values()):
         builder.dataset.notes.append("Boxes were read, and key points were not.")
     builder.keep_unlabelled()
+    named = {name: part for classes in lists.values() for name, part in classes.split_lists.items()}
+    splits = listed_splits(builder, files, named)
+    for picture in builder.pictures():
+        picture.split = splits.get(picture.path, picture.split)
 
 
 def _nearness(class_list: Path, folder: Path) -> tuple[int, ...]:
@@ -102,12 +126,37 @@ def _read_yaml(path: Path) -> _Classes:
     keypoint_values = math.prod(map(whole, content["kpt_shape"])) if has_keypoints else 0
     if not all(0 <= whole(index) < MAX_CLASSES for index in names):
         raise Unreadable(f"classes must be numbered from 0, and below {MAX_CLASSES:,}")
-    return _Classes({whole(index): name_of(name) for index, name in names.items()}, keypoint_values)
+    parts = ((part, each) for part in PARTS for each in _listed(content.get(part)) if isinstance(each, str))
+    split_lists = {folded(PureWindowsPath(each).name): part for part, each in parts}
+    return _Classes({whole(index): name_of(name) for index, name in names.items()}, keypoint_values, split_lists)
 
 
-def _label(fields: list[str], classes: _Classes, size_wh: SizeWh) -> Label:
-    # A sixth number is a score or a track.
-    is_box = len(fields) in (5, 6, 5 + classes.keypoint_values)
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _may_have_track_second(fields: list[str]) -> bool:
+    return len(fields) == 6 and track_in(fields[1]) is not None
+
+
+def _without_track(fields: list[str], dialect: str) -> tuple[list[str], int | None]:
+    """The class and its box or polygon, and the track."""
+    if dialect == TRACK_SECOND:
+        if len(fields) not in (6, 7):
+            raise Unreadable(f"a row needs a class, a track and 4 numbers, but has {len(fields)} values")
+        return [fields[0], *fields[2:6]], whole(fields[1])
+    if dialect != TRACK_LAST or len(fields) <= 5:
+        return fields, None
+    extra = 1 + len(fields) % 2
+    tracks = [int(value) for value in map(number, fields[-extra:]) if value.is_integer() and value < 2**53]
+    return fields[:-extra], tracks[-1] if tracks else None
+
+
+def _label(fields: list[str], classes: _Classes, size_wh: SizeWh, dialect: str) -> Label:
+    is_pose = len(fields) in classes.pose_lengths
+    fields, track = (fields, None) if is_pose else _without_track(fields, dialect)
+    track = None if track is None or track < 0 else track
+    is_box = is_pose or len(fields) in (5, 6)  # A sixth number is a score.
     if not is_box and (len(fields) < 7 or len(fields) % 2 == 0):
         raise Unreadable(f"a row needs a class and 4 numbers, or a class and a polygon, but has {len(fields)} values")
     index, values = whole(fields[0]), list(map(number, fields[1:]))
@@ -119,9 +168,9 @@ def _label(fields: list[str], classes: _Classes, size_wh: SizeWh) -> Label:
     name = classes.names.get(index, f"class {index}")
     pixels = [value * size_wh[axis % 2] for axis, value in enumerate(values)]
     if not is_box:
-        return Label(bounds([pixels]), name, polygons=[pixels])
+        return Label(bounds([pixels]), name, track=track, polygons=[pixels])
     x, y, width, height = pixels
-    return Label((x - width / 2, y - height / 2, x + width / 2, y + height / 2), name)
+    return Label((x - width / 2, y - height / 2, x + width / 2, y + height / 2), name, track=track)
 
 
 def write(pictures: Iterable[DatasetPicture], output: Output) -> Iterator[tuple[DatasetPicture, str]]:
