@@ -13,14 +13,18 @@ def test_a_folder_is_shown_imported_and_downloaded(app, page, tmp_path):
     folder = tmp_path / "Plage d'été"
     for name in ("images", "labels"):
         (folder / name).mkdir(parents=True)
-    for name, rows in {"a": "1 0.5 0.5 0.1 0.2\n0 0.2 0.2 0.1 0.1\n", "b": "1 0.5\n"}.items():
+    for name, rows in {"a": "1 1 0.5 0.5 0.1 0.2\n0 0 0.2 0.2 0.1 0.1\n", "b": "1 0.5\n"}.items():
         Image.new("RGB", (64, 48), (ord(name), 0, 0)).save(folder / f"images/{name}.png")
         (folder / f"labels/{name}.txt").write_text(rows)
     (folder / "classes.txt").write_text("![boat](x)\nswimmer\n")
 
     page.goto(f"{app.url}/import")
     page.locator("input[webkitdirectory]").set_input_files(folder)
+    expect(page.get_by_text("labels/a.txt, line 1, can be read in two ways")).to_be_visible()
+    page.get_by_role("button", name="The class, a track, then a box").dblclick()
     expect(page.get_by_text("labels/b.txt, line 1")).to_be_visible()
+    expect(page.get_by_text("images/a.png: 2 labels. Close up: swimmer")).to_be_visible()
+    expect(page.get_by_test_id("stImage").locator("img")).to_have_js_property("naturalWidth", 600)
     expect(page.get_by_text("kept as they are: ![boat](x) (1)")).to_be_visible()
     page.get_by_text("Verified", exact=True).click()
     page.get_by_role("button", name="Import", exact=True).click()

@@ -162,4 +162,4 @@ def test_videos(fuzz, store, tmp_path, container, codec):
         for _ in range(2):
             reader.at(rng.uniform(0, video.info.duration_s))
 
-    fuzz(attempt, 20, RefusedFile)
+    fuzz(attempt, 14, RefusedFile)

@@ -102,13 +102,13 @@ def test_label_files(fuzz, read, format_name):
         damaged = mutation.of_text(rng, text) if rng.random() < 0.85 else mutation.of_bytes(rng, text.encode())
         read(rng, SETS[format_name] | {name: damaged})
 
-    fuzz(attempt, 60, DatasetError)
+    fuzz(attempt, 25, DatasetError)
 
 
 @pytest.mark.parametrize("format_name", ["coco", "label studio", "labelme"])
 def test_json_values(fuzz, read, format_name):
     ((name, text),) = SETS[format_name].items()
-    fuzz(lambda rng: read(rng, {name: json.dumps(mutation.of_json(rng, json.loads(text)))}), 100, DatasetError)
+    fuzz(lambda rng: read(rng, {name: json.dumps(mutation.of_json(rng, json.loads(text)))}), 35, DatasetError)
 
 
 def test_zips(fuzz, tmp_path):

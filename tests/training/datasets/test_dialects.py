@@ -4,12 +4,11 @@ import json
 
 import pytest
 
-from cli.options.import_labels import FORMATS
 from tests.training.datasets.test_reading import BOX, ROW, SIZE, boxes, causes, coco, voc
-from training.datasets.formats.dialects import DIALECTS, Ambiguous
+from training.datasets.formats.dialects import Ambiguous
 from training.datasets.model import DatasetError, DatasetPicture, Label
 from training.datasets.output import ExportPlan
-from training.datasets.reading import READERS, read_dataset
+from training.datasets.reading import read_dataset
 from training.datasets.writing import write_dataset
 
 TURNED = (30, 20, 50, 60)
@@ -26,10 +25,6 @@ def gt(*rows, tail="1"):
 
 def names(dataset):
     return [[label.name for label in picture.labels] for picture in dataset.pictures]
-
-
-def test_the_command_offers_every_format_and_dialect():
-    assert set(FORMATS) == {*READERS, *DIALECTS}
 
 
 @pytest.mark.parametrize("again_as", ["coco", "voc"])

@@ -20,6 +20,7 @@ from storage.queries.filters import Filter
 from storage.queries.labels import imported
 from tests.support.fixtures import act, propose, seed
 from tests.workflows.ground.flights import box_at, drone_photo
+from training.datasets.formats.dialects import DIALECTS
 from training.datasets.model import DatasetError
 from training.datasets.reading import READERS, read_dataset
 from training.datasets.writing import WRITERS
@@ -357,5 +358,5 @@ def test_an_upload_is_shown_then_stored_then_downloaded(store, make):
 
 def test_the_commands_offer_what_there_is():
     assert parser().parse_args(["export", "out", "--format", "kml", "--from-time", "9:30"]).from_time.hour == 9
-    assert (tuple(READERS), (*WRITERS, *FORMATS)) == (import_options.FORMATS, export_options.FORMATS)
+    assert ((*READERS, *DIALECTS), (*WRITERS, *FORMATS)) == (import_options.FORMATS, export_options.FORMATS)
     assert (export_options.POSTURES, export_options.FACINGS) == (POSTURES, FACINGS)
