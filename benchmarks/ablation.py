@@ -26,10 +26,13 @@ from training.trainer.recipe import Recipe, load_recipe
 from training.trainer.run import train
 from training.trainer.speed import low_precision
 
-QUICK = load_recipe("quick").but(minutes=None)
-PLAIN = QUICK.but(attention="none", p2=False, box_loss="ciou", assigner="iou", kmeans=False, copy_paste=0)
+QUICK = load_recipe("quick").but(minutes=None, lean=False)
+PLAIN = QUICK.but(
+    attention="none", p2=False, coarse_levels=True, box_loss="ciou", assigner="iou", kmeans=False, copy_paste=0
+)
 # A whole frame has several times a crop's pixels. The rate stays what it is for the crops.
 AT_640: dict[str, Any] = {"frames": 640, "batch": 4, "base_rate": QUICK.base_rate * 4, "mosaic": 0}
+AT_1X: dict[str, Any] = {"enlargement": 1, "crop": 96}
 ROWS: dict[str, tuple[Recipe, int]] = {  # With the number of seeds.
     "plain": (PLAIN, 3),
     "quick": (QUICK, 3),
@@ -41,6 +44,9 @@ ROWS: dict[str, tuple[Recipe, int]] = {  # With the number of seeds.
     "kmeans": (PLAIN.but(kmeans=True), 1),
     "copy-paste": (PLAIN.but(copy_paste=0.5), 1),
     "super-resolution": (PLAIN.but(super_resolution=True), 1),
+    "plain-1x": (PLAIN.but(kmeans=True, **AT_1X), 2),
+    "quick-1x": (QUICK.but(**AT_1X), 2),
+    "lean": (QUICK.but(lean=True), 1),
     "plain-640": (PLAIN.but(**AT_640), 1),
     "quick-640": (QUICK.but(**AT_640), 1),
 }

@@ -55,8 +55,8 @@ def ap50(dataset: Path, boxes: Found) -> float:
     return round(float(run.eval["precision"].mean()), 3)
 
 
-def ours(detail: Detail, pictures: list[Path]) -> tuple[Found, float]:
-    request = jobs.Request("Benchmark", model_choice.prepare(DEFAULT_MODEL), detail)
+def ours(detail: Detail, pictures: list[Path], model: str = DEFAULT_MODEL) -> tuple[Found, float]:
+    request = jobs.Request("Benchmark", model_choice.prepare(model), detail)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         store, coco_path = Store(Path(scratch, "data")), Path(scratch, "found.json")
 
