@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from detector.boxes import Floats
 from detector.crops import Pixels
+from detector.people import COLOURS
 from models.opencv import cv2
 
-COLOURS = ("black", "grey", "white", "red", "orange", "yellow", "green", "blue", "purple", "pink", "brown")
 HEIGHT, WIDTH, BANDS = 32, 12, 8
 LIGHTNESS_BINS, COLOUR_BINS = 6, 5
 HISTOGRAMS = BANDS * (LIGHTNESS_BINS + 2 * COLOUR_BINS)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 POSTURES = ("standing", "sitting", "squatting", "lying", "unknown")
+COLOURS = ("black", "grey", "white", "red", "orange", "yellow", "green", "blue", "purple", "pink", "brown")
 FACINGS = ("front", "side", "back", "unknown")
 
 

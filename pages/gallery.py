@@ -8,4 +8,4 @@ show = st.sidebar.segmented_control(
 )
 wanted = filters.gallery_filter()
 status_bar(wanted.collection)
-mount("gallery/gallery", filter=wanted, show=show)
+mount("gallery/gallery", filter=wanted, show=show, like=st.query_params.get("like"))

@@ -15,7 +15,7 @@ from workflows.video.events import EventFilter
 
 _AS_GIVEN = (
     *("first_day", "last_day", "from_time", "until_time", "verdict", "min_score", "max_score", "min_size", "max_size"),
-    *("posture", "facing", "reviewer", "model"),
+    *("posture", "facing", "upper", "lower", "reviewer", "model"),
 )
 
 

@@ -5,7 +5,7 @@ from datetime import date, time
 from pathlib import Path
 from typing import Any
 
-from detector.people import FACINGS, POSTURES
+from detector.people import COLOURS, FACINGS, POSTURES
 
 FORMATS = (
     "coco",
@@ -71,6 +71,8 @@ def add(commands: Any) -> None:
         only.add_argument(f"--{end}-size", type=float, metavar="PX")
     only.add_argument("--posture", choices=POSTURES)
     only.add_argument("--facing", choices=FACINGS)
+    for part in ("upper", "lower"):
+        only.add_argument(f"--{part}", choices=COLOURS, metavar="COLOUR", help=f"of the {part} clothing: %(choices)s")
     only.add_argument("--reviewer", metavar="NAME")
     only.add_argument("--model", metavar="NAME")
     only.add_argument("--from", dest="first_day", type=day, metavar="YYYY-MM-DD")

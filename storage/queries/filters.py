@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, String, and_, cast, false, func, or_, sele
 
 from storage.queries.sources import DELETED, members
 from storage.schema import boxes, frames, runs, verdicts
+from storage.schema.summaries import clothing
 
 # In alphabetical order the judged states come first, which the gallery and its index rely on.
 BOX_STATES = ("confirmed", "rejected", "unsure", "waiting")
@@ -55,6 +56,9 @@ class Filter:
     until_time: time | None = None
     photos_only: bool = False
     leads: bool = False
+    # The colours of clothing. Only boxes that `workflows.review.outfits` has described can match.
+    upper: str | None = None
+    lower: str | None = None
 
     def on_frames(self) -> list[Condition]:
         source = frames.c.source_id
@@ -81,6 +85,11 @@ class Filter:
 
     def on_boxes(self) -> list[Condition]:
         return [*self._on_lead(), *self._on_marks()]
+
+    def on_clothing(self) -> list[Condition]:
+        return [
+            clothing.c[f"{part}_colour"] == colour for part in ("upper", "lower") if (colour := getattr(self, part))
+        ]
 
     def on_both(self) -> list[Condition]:
         """Every condition, for a query over boxes alone."""
@@ -113,6 +122,10 @@ class Filter:
                 conditions.append(value >= low - slack)
             if high is not None:
                 conditions.append(value <= high + slack)
+        if worn := self.on_clothing():
+            cards, tracks = (select(column).where(*worn).correlate(None) for column in clothing.c["box_id", "track"])
+            is_card = (boxes.c.id + 0).in_(cards)
+            conditions.append(is_card if self.leads else is_card | (boxes.c.track + 0).in_(tracks))
         if self.model:
             conditions.append(boxes.c.run_id.in_(select(runs.c.id).filter_by(model_name=self.model)))
         return conditions

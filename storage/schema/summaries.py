@@ -13,7 +13,7 @@ presence_summaries = numbered(
     UniqueConstraint("source_id", "period"),
 )
 
-# What the person on a card wears. All is null where the picture cannot be read.
+# What the person on a card wears.
 clothing = Table(
     "clothing",
     metadata,

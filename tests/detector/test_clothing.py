@@ -16,7 +16,7 @@ def dressed(upper, lower, ground=(70, 140, 50), box=(5, 0, 25, 60)):
     return clothing.describe(rgb, box)
 
 
-@pytest.mark.parametrize("name", clothing.COLOURS)
+@pytest.mark.parametrize("name", PAINTS)
 def test_each_colour_is_named_above_and_below(name):
     assert clothing.colours(dressed(name, "black")[0]) == (name, "black")
     assert clothing.colours(dressed("white", name)[0]) == ("white", name)

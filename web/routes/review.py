@@ -11,6 +11,7 @@ from web.routes.calls import call
 from workflows.accounts import Account
 from workflows.review import actions, spot_check, views
 from workflows.review.actions import Action, RowId
+from workflows.review.gallery import gallery_page
 from workflows.review.next_crops import SortOrder, next_page
 from workflows.review.views import JsonObject
 
@@ -43,6 +44,7 @@ class Gallery(BaseModel):
     filter: Filter
     show: Literal["People", "Photos"]
     page: Annotated[int, Field(ge=0, lt=2**31)]
+    like: RowId | None = None
 
 
 def submit(asked: Batch, account: Account | None) -> JsonObject:
@@ -77,7 +79,7 @@ def tally(asked: Scope) -> JsonObject:
 
 
 def gallery(asked: Gallery) -> JsonObject:
-    return (views.gallery_people if asked.show == "People" else views.gallery_photos)(store(), asked.filter, asked.page)
+    return gallery_page(store(), asked.filter, asked.show, asked.page, asked.like)
 
 
 def spot_state(asked: ById) -> object:

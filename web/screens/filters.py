@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from detector.detail import FLOOR
-from detector.people import FACINGS, POSTURES
+from detector.people import COLOURS, FACINGS, POSTURES
 from storage.queries.filters import FRAME_STATES, Filter
 from web.components import status_bar
 from web.context import store
@@ -131,6 +131,7 @@ def gallery_filter() -> Filter:
         verdict = _pick("Verdict", "verdict", VERDICTS)
         low, high = st.slider("Confidence", 0.0, 1.0, (0.0, 1.0), 0.01, key="score", bind="query-params")
         sizes = _sizes("size_")
+        upper, lower = _pick("Upper clothing", "upper", COLOURS), _pick("Lower clothing", "lower", COLOURS)
         posture, facing = _pick("Posture", "posture", POSTURES), _pick("Facing", "facing", FACINGS)
         source = _pick("Source", "source", library.source_names(store(), collection))
         frame_state = _pick("Frame state", "frame_state", FRAME_STATES)
@@ -145,6 +146,8 @@ def gallery_filter() -> Filter:
         max_score=high if high < 1 else None,
         posture=posture,
         facing=facing,
+        upper=upper,
+        lower=lower,
         reviewer=reviewer,
         model=model,
         **sizes,

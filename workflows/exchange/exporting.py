@@ -24,6 +24,7 @@ from workflows.footage import pixels
 from workflows.ground import map_export
 from workflows.ground.placing import Placer
 from workflows.names import counted
+from workflows.review import outfits
 from workflows.tasks import Report
 
 LABEL_FORMATS = tuple(name for name, writer in WRITERS.items() if writer.trains)
@@ -58,6 +59,8 @@ def has_imports(store: Store, collection_id: int | None) -> bool:
 
 
 def preview(store: Store, export: Export) -> ExportPreview:
+    if export.wanted.upper or export.wanted.lower:
+        outfits.describe(store, export.wanted)
     with store.db.read() as db:
         if export.format in map_export.GAP_FORMATS:
             photos = Filter(export.wanted.collection, export.wanted.source, photos_only=True)
@@ -80,6 +83,8 @@ def write(store: Store, export: Export, out: Path, report: Report) -> list[str]:
         raise BadRequest(f"Corrected labels and splits need a label format: {', '.join(LABEL_FORMATS)}.")
     if export.keep_gps and export.format not in LABEL_FORMATS:
         raise BadRequest(f"Only a label format copies pictures with their GPS position: {', '.join(LABEL_FORMATS)}.")
+    if export.wanted.upper or export.wanted.lower:
+        outfits.describe(store, export.wanted, report)
     try:
         if export.format in map_export.FORMATS:
             name = ("gaps" if export.format in map_export.GAP_FORMATS else "people") + SUFFIXES[export.format]

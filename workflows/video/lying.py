@@ -96,6 +96,7 @@ class Lying:
         rest.readings += posture is not None
         rest.upright += posture not in (None, "unknown", "lying")
         if posture == "lying":
+            rest.upright *= rest.lying > 0  # Those before the first were of someone on their way down.
             rest.lying, rest.evidence = rest.lying + 1, rest.evidence + max(score, LEAST_VOTE)
             self._read_lying.append((time_s, box))
         rest.toppled = self._has_toppled(rest.box)

@@ -43,7 +43,7 @@ def _having(wanted: Filter) -> Condition:
 def _chosen(wanted: Filter) -> list[Condition]:
     """A filter on boxes chooses the frames that hold such a box. `confirmed` alone is no filter: empty frames stay."""
     limits = wanted.min_score or None, wanted.max_score, wanted.min_size or None, wanted.max_size
-    others = wanted.posture, wanted.facing, wanted.reviewer, wanted.model
+    others = wanted.posture, wanted.facing, wanted.reviewer, wanted.model, wanted.upper, wanted.lower
     on_boxes = wanted.verdict not in (None, "confirmed") or any(each is not None for each in limits + others)
     return [*wanted.on_frames(), *([_having(replace(wanted, leads=False))] if on_boxes else [])]
 

@@ -13,6 +13,8 @@ const FRAME_STATES = { untouched: "Untouched", partial: "Partly judged", complet
 
 const reviewLink = (place) => linkToReview(place, new URLSearchParams(location.search).get("in"));
 
+const isNewVisit = () => performance.getEntriesByType("navigation")[0]?.type === "navigate";
+
 function photoCard(photo) {
   const picture = outlined(url(`frames/${photo.id}/thumbnail`), [0, 0, photo.width, photo.height], photo.people, 16 / 9);
   const about = `${FRAME_STATES[photo.state]} · ${photo.people.length} confirmed`;
@@ -31,6 +33,8 @@ class Gallery {
     this.loader = new Latest(signal, say);
     this.history = new UndoStack(say);
     this.position = h("b", { "data-testid": "position" });
+    this.example = h("div.bar.example", { "data-testid": "example" });
+    this.reading = h("span.quiet", { "data-testid": "reading" });
     this.body = h("div", { "data-testid": "items" });
     this.grid = new CardGrid(this.body, (item, index) => (this.props.show === "People" ? this.#personCard(item, index) : photoCard(item)));
     this.previous = button("‹", () => this.#turn(-1), { "aria-label": "Previous page", title: "Previous page (←)" });
@@ -42,7 +46,7 @@ class Gallery {
     this.bulk = h("span.bar", this.count, selectPage, this.verdicts, button("↶ Undo", () => this.history.undo()));
     const exporting = button("Export…", () => location.assign(url(`../export${location.search}`)), { title: "Export with these filters" });
     root.classList.add("gallery");
-    fill(root, h("div.bar.top", this.previous, this.next, this.position, message, this.bulk, exporting), this.body);
+    fill(root, h("div.bar.top", this.previous, this.next, this.position, this.reading, message, this.bulk, exporting), this.example, this.body);
     listen(root, signal, () => [
       ...verdicts.map(([, kind, key]) => ({ keys: [key], run: () => this.#judge(kind) })),
       { keys: ["←", "→"], run: ({ key }) => this.#turn(key === "ArrowLeft" ? -1 : 1) },
@@ -54,7 +58,9 @@ class Gallery {
     const view = JSON.stringify(props);
     if (view === this.view) return;
     const before = session.recall("gallery");
-    Object.assign(this, { props, view, page: before?.view === view ? before.page : 0 });
+    const linked = props.like === this.props?.like ? this.like : Number.isSafeInteger(Number(props.like)) && Number(props.like);
+    const { page, like } = before?.view === view && !(props.like && !this.props && isNewVisit()) ? before : { page: 0, like: linked };
+    Object.assign(this, { props, view, page, like });
     this.#selected.clear();
     this.#load();
   }
@@ -65,18 +71,38 @@ class Gallery {
     this.#load();
   }
 
+  #resemble(like) {
+    Object.assign(this, { like, page: 0 });
+    this.#selected.clear();
+    this.#load();
+  }
+
   #load() {
-    session.remember("gallery", { view: this.view, page: this.page });
+    session.remember("gallery", { view: this.view, page: this.page, like: this.like });
     this.loader.run(async (call) => {
       await outbox.flush();
-      const page = await call("gallery", { ...this.props, page: this.page });
-      if (page.items.length || !this.page) return this.#show(page);
-      this.page = 0;
-      this.#load();
+      let page, shown;
+      // Clothing is read a part at a time. The cards are left alone unless they change, so that a click is not lost.
+      do {
+        page = await call("gallery", { ...this.props, page: this.page, like: this.like || null });
+        if (!page.items.length && this.page && !page.left) return this.#resemble(this.like);
+        this.#showProgress(page);
+        const ids = page.items.map(({ id }) => id).join();
+        if (ids !== shown || !page.left) this.#show(page);
+        shown = ids;
+      } while (page.left);
     });
   }
 
-  #show({ items, first, total, capped, more }) {
+  #showProgress({ left, cut }) {
+    const only = cut && `Only the first ${cut.toLocaleString()} are searched. Narrow the filters for the rest.`;
+    fill(this.reading, left ? `Reading clothing: ${left.toLocaleString()} to go` : only);
+  }
+
+  #show({ items, first, total, capped, more, like, left }) {
+    const about = h("span.grow", h("b", "Dressed most like this person"), h("div.quiet", "By the colours of clothing, the closest first. They may be other people."));
+    fill(this.example, like && [cropOf(like), about, button("✕ Show everyone", () => this.#resemble(null))]);
+    this.example.hidden = !like;
     const people = this.props.show === "People";
     this.#items = people ? items : [];
     this.previous.disabled = !first;
@@ -85,7 +111,7 @@ class Gallery {
     const range = `${(first + 1).toLocaleString()}–${(first + items.length).toLocaleString()}`;
     fill(this.position, items.length && `${range} of ${total.toLocaleString()}${capped ? "+" : ""}`);
     this.body.className = people ? "crops" : "photos";
-    this.grid.show(items, notice("Nothing matches", "Loosen the filters in the sidebar."));
+    this.grid.show(items, left ? notice("Nothing matches yet") : notice("Nothing matches", "Loosen the filters in the sidebar."));
     this.#select([], true);
   }
 
@@ -100,7 +126,8 @@ class Gallery {
     const verdict = card.disputed ? `${STATES[card.state].sign} Disputed` : card.loose ? "✎ Box is off" : verdictOf(card);
     const options = { title: `${card.name}: ${verdictOf(card)}, ${describe(card)}`, "data-box": card.id, "data-state": card.state };
     const about = h("span.caption.quiet", summaryOf(card));
-    return h("div.card", options, link, h("label.caption", tick, h("b.label", verdict)), about);
+    const alike = button("≈", ({ detail }) => detail < 2 && this.#resemble(card.id), { title: "More like this", "aria-label": "More like this" });
+    return h("div.card", options, link, h("label.caption", tick, h("b.label", verdict)), about, h("span.tools", alike));
   }
 
   #select(cards, on) {

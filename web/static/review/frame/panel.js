@@ -1,6 +1,6 @@
 // Beside the canvas: the selected boxes, their verdict buttons, and a box's history.
 import { OtherViews } from "../../map/other_views.js";
-import { call } from "../../shared/api.js";
+import { call, linkToLookalikes } from "../../shared/api.js";
 import { FACINGS, POSTURES, describe, verdictOf } from "../../shared/boxes.js";
 import { button, counted, fill, h } from "../../shared/dom.js";
 import { outbox } from "../../shared/outbox.js";
@@ -45,7 +45,7 @@ export class Panel {
     this.controls.disabled = !selected.size;
     this.scope.hidden = !this.editor.owner.steady && !this.editor.visible.some(({ track }) => track);
     for (const [kind, menu] of Object.entries(this.menus)) menu.value = current?.[kind] ?? "";
-    if (current) fill(this.title, h("b", verdictOf(current)), h("span.quiet", describe(current)));
+    if (current) fill(this.title, h("b", verdictOf(current)), h("span.quiet", describe(current), " · ", h("a", { href: linkToLookalikes(current.id), target: "_blank" }, "More like this")));
     else if (selected.size) fill(this.title, h("b", `${counted(selected.size, "box", "boxes")} selected`), h("span.quiet", "A verdict covers them all"));
     else fill(this.title, h("b", "No box selected"), h("span.quiet", "Click one, or press →"));
     if (current?.id !== this.#historyOf) fill(this.history);
