@@ -1,7 +1,7 @@
 """How many people a collection still misses, from a random sample of its cells.
 
 People cluster, so a few cells hold most of those missed, and an even draw often meets none of them. Cells are drawn
-by priority sampling instead, more readily where there are boxes, and each find is weighed by its cell's chance.
+by priority sampling instead, more readily where people are likely, and each find is weighed by its cell's chance.
 """
 
 from collections.abc import Sequence
@@ -11,14 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from detector.boxes import Floats
+
 # Enlarged three times, this fills 900 x 480 screen pixels, where a 6 px person stands 18 px tall.
 CELL_WH = 300, 160
 MIN_CHECKED = 20
 MAX_DRAWN = 400
 TAIL = 0.05
-# The upper end allows for one more find: this many people in a cell with no boxes, or this many times the weightiest.
+# The upper end allows for one more find: this many people in an average cell, or this many times the usual find.
 UNSEEN_GROUP = 3
 UNSEEN_TIMES = 1.5
+# People with no box stand near those who have one: about this many for each who is under SMALL_PX, and for each box.
+BESIDE_PERSON = 0.5
+BESIDE_BOX = 0.05
+SMALL_PX = 16
 
 
 class Drawn(NamedTuple):
@@ -47,20 +53,25 @@ def count_cells(sizes_wh: Sequence[tuple[int, int]]) -> int:
     return int(_grids(sizes_wh).prod(axis=1).sum())
 
 
+def expected_at(chance: Floats, is_waiting: NDArray[np.bool_], size: Floats) -> Floats:
+    """How many missed people each box points to. `chance` is 1 for a confirmed box, and 0 for a rejected one."""
+    return np.asarray(chance * (is_waiting + BESIDE_PERSON * SMALL_PX / size.clip(SMALL_PX)) + BESIDE_BOX)
+
+
 def draw_cells(
     sizes_wh: Sequence[tuple[int, int]],
     frames: NDArray[np.intp],
-    centres: NDArray[np.floating],
+    centres: Floats,
+    expected: Floats,
     rng: np.random.Generator,
 ) -> list[Drawn]:
-    """Up to MAX_DRAWN cells, none twice. `frames` and `centres` place each box that is, or may be, a person."""
+    """Up to MAX_DRAWN cells, none twice. `frames` and `centres` place each box, and `expected` weighs it."""
     grids = _grids(sizes_wh)
     firsts = np.pad(grids.prod(axis=1).cumsum(), (1, 0))
     across, down = (centres / np.array(sizes_wh)[frames] * grids[frames]).astype(int).clip(0, grids[frames] - 1).T
-    boxes = np.bincount(firsts[frames] + down * grids[frames, 0] + across, minlength=firsts[-1])
-    # A third of the weight each goes by the cell's boxes, by its frame's, and evenly, for people who got no box.
-    frame_mean = np.repeat(np.add.reduceat(boxes, firsts[:-1]) / np.diff(firsts), np.diff(firsts))
-    weight = 1 + (boxes + frame_mean) / (boxes.mean() or 1)
+    in_cell = np.bincount(firsts[frames] + down * grids[frames, 0] + across, expected, firsts[-1])
+    # Half of the weight is spread evenly, for people who are far from any box.
+    weight = 1 + in_cell / (in_cell.mean() or 1)
     turn = rng.random(len(weight)) / weight
     order = np.argsort(turn)[: MAX_DRAWN + 1]
     drawn = []
@@ -82,15 +93,13 @@ def estimate(found: Sequence[int], weights: Sequence[float], reach: float, confi
     # Imported here: it is slow, and few pages need it.
     from scipy.special import gammaincinv
 
-    def quantile(moments: NDArray[np.floating], share: float) -> float:
-        mean, variance = moments
+    def quantile(mean: float, variance: float, share: float) -> float:
         return gammaincinv(mean**2 / variance, share) * variance / mean if mean else 0
 
-    def stands_for(people: NDArray[np.floating], chance: NDArray[np.floating]) -> NDArray[np.floating]:
-        return np.stack([people * (1 - chance) / chance, people**2 * (1 - chance) / chance**2])
-
-    chance = (np.array(weights) * reach).clip(max=1)
-    total = stands_for(np.array(found), chance).sum(axis=1)
-    unseen = stands_for(np.append(np.multiply(found, UNSEEN_TIMES), UNSEEN_GROUP), np.append(chance, reach)).max(axis=1)
-    figures = total[0], quantile(total, TAIL), quantile(total + unseen, 1 - TAIL)
+    people, chance = np.array(found), (np.array(weights) * reach).clip(max=1)
+    others = (1 - chance) / chance  # The unchecked cells that each stands for.
+    mean, variance = people @ others, people**2 @ (others / chance)
+    average = (1 - chance).sum() / (chance[chance < 1].sum() or 1)
+    unseen = max(UNSEEN_GROUP * average, UNSEEN_TIMES * variance / mean if mean else 0)
+    figures = mean, quantile(mean, variance, TAIL), quantile(mean + unseen, variance + unseen**2, 1 - TAIL)
     return Missed(*(max(0, round(value) - confirmed_elsewhere) for value in figures))

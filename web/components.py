@@ -11,8 +11,8 @@ from web import who
 from web.context import STATIC, own_path, store
 
 _LOADER = """
-export default function ({ parentElement, data }) {
-  const given = { ...data, props: JSON.parse(data.props) };
+export default function ({ parentElement, data, setTriggerValue }) {
+  const given = { ...data, props: JSON.parse(data.props), rerun: () => setTriggerValue("rerun", true) };
   import(`${location.origin}${data.path}/ui/shared/mount.js`).then(({ mount }) => mount(parentElement, given));
 }
 """

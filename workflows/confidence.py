@@ -1,11 +1,18 @@
-"""Where the confidence sliders start. A threshold belongs to a model, as another model's scores mean something else."""
+"""Where the confidence sliders start: at a threshold that was set, or else where the verdicts put the people.
 
+A threshold belongs to a model, as another model's scores mean something else.
+"""
+
+from collections.abc import Iterable
 from contextlib import suppress
 
 from models import weights
 from storage.queries import models
+from storage.queries.boxes import browse, progress
+from storage.queries.filters import Filter
 from storage.store import Store
 from workflows import model_choice
+from workflows.review import outlook
 
 DEFAULT_CONFIDENCE = 0.25
 
@@ -36,6 +43,21 @@ def model_of(store: Store, collection_id: int) -> str | None:
     return None
 
 
-def of_collection(store: Store, collection_id: int) -> float:
+def threshold(store: Store, collection_id: int) -> float | None:
+    """The one that was set for the collection's model. Going back to the default takes it away."""
     sha256 = model_of(store, collection_id)
-    return of_model(store, sha256, collection_id) if sha256 else DEFAULT_CONFIDENCE
+    chosen = of_model(store, sha256, collection_id) if sha256 else DEFAULT_CONFIDENCE
+    return None if chosen == DEFAULT_CONFIDENCE else chosen
+
+
+def of_collection(store: Store, collection_id: int) -> float:
+    return threshold(store, collection_id) or outlook.of(store, Filter(collection_id)).start or DEFAULT_CONFIDENCE
+
+
+def hidden(store: Store, shown: Iterable[Filter]) -> str:
+    """What the least score of these filters leaves out, as a sentence."""
+    with store.db.read() as db:
+        count = sum(progress.count_fainter(db, wanted) for wanted in shown)
+    if count < 2:
+        return f"{count or 'No'} fainter find is hidden."
+    return f"{count:,}{'+' * (count >= browse.COUNT_CAP)} fainter finds are hidden."

@@ -108,6 +108,45 @@ def test_the_frame_view_by_key_and_mouse(store, app, page):
     assert states(store, photo.boxes[3], *empty.boxes) == ["rejected", "rejected"]
 
 
+def test_verdicts_move_the_slider_and_a_click_adds_someone_missed(store, app, page):
+    # Every box of this collection is faint, and the last is fainter still.
+    photo = seed(store, [*crowd(40, 0.148), (600, 600, 610, 622, 0.01)], size_wh=SIZE)
+    act(store, "confirm", photo.frame, photo.boxes[0])
+    slider = page.get_by_test_id("stSlider").first.get_by_test_id("stSliderThumbValue")
+    page.goto(f"{app.url}/review")
+    expect(page.get_by_test_id("left")).to_contain_text("40 unjudged")
+    expect(page.get_by_test_id("outlook")).to_contain_text("Go on.")
+    expect(slider).to_have_text("0.25")
+    act(store, "confirm", photo.frame, *photo.boxes[1:30])
+    act(store, "reject", photo.frame, *photo.boxes[30:40])
+    open_tab(page, "Frames")
+    expect(slider).to_have_text("0.10")
+    expect(page.get_by_test_id("fainter")).to_contain_text("1 fainter find hidden")
+
+    # A plain click only offers a box. The person's hidden box is confirmed, in place of a second one.
+    page.mouse.click(*on_screen(page, 605, 611))
+    expect(page.get_by_test_id("selection")).to_contain_text("A missed person?")
+    press(page, "Enter", "c")
+    expect(page.get_by_test_id("fainter")).to_have_text("No find is hidden")
+    press(page, "Control+z")
+    expect(page.get_by_test_id("counts")).to_contain_text("30 confirmed · 10 rejected · 1 unjudged")
+    press(page, "Control+y", "f", "d")
+    page.mouse.dblclick(*on_screen(page, 900, 700))
+    expect(page.get_by_test_id("counts")).to_contain_text("32 confirmed")
+    saved(page)
+    assert (states(store, photo.boxes[-1]), count_verdicts(store, kind="add")) == (["confirmed"], 1)
+
+    vouch(page)
+    expect(page.get_by_text("Complete, not swept")).to_be_visible()
+    while "100%" not in page.get_by_role("button", name="Sweep").inner_text():
+        press(page, "s")
+        sharp(page)
+    vouch(page)
+    expect(page.get_by_text("Complete, checked in full")).to_be_visible()
+    saved(page)
+    assert views.frame(store, photo.frame)["swept"]
+
+
 def test_labels_never_cover_a_box(app, page):
     page.goto(app.url)
     covered = page.evaluate(
@@ -124,7 +163,14 @@ def test_labels_never_cover_a_box(app, page):
     assert not any(covered)
 
 
-@pytest.mark.parametrize("upset", [pytest.param("nothing", marks=pytest.mark.slow), "a reload", "a server restart"])
+@pytest.mark.parametrize(
+    "upset",
+    [
+        pytest.param("nothing", marks=pytest.mark.slow),
+        pytest.param("a reload", marks=pytest.mark.slow),
+        "a server restart",
+    ],
+)
 def test_two_hundred_quick_presses_store_two_hundred_verdicts(store, app, page, upset):
     photo = seed(store, crowd(220), size_wh=SIZE)
     page.goto(f"{app.url}/review")

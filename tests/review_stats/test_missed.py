@@ -3,7 +3,7 @@ import pytest
 
 from review_stats import missed
 
-NO_BOXES = np.zeros(0, int), np.zeros((0, 2))
+NO_BOXES = np.zeros(0, int), np.zeros((0, 2)), np.zeros(0)
 
 
 def test_the_cells_cover_each_picture_once():
@@ -28,9 +28,9 @@ def test_the_estimate_is_unbiased_and_the_interval_holds_where_people_cluster(bo
     rng = np.random.default_rng(1)
     people = rng.geometric(0.2, 500) * (rng.random(500) < 0.2)
     frames = np.repeat(np.arange(500), people if boxes_are_near_people else rng.permutation(people))
-    ratios, held = [], []
+    ratios, held, placed = [], [], (np.full((len(frames), 2), 50), np.ones(len(frames)))
     for _ in range(150):
-        drawn = missed.draw_cells([missed.CELL_WH] * 500, frames, np.full((len(frames), 2), 50), rng)[:40]
+        drawn = missed.draw_cells([missed.CELL_WH] * 500, frames, *placed, rng)[:40]
         found = [people[cell.frame] for cell in drawn]
         said, truth = (
             missed.estimate(found, [cell.weight for cell in drawn], drawn[-1].reach),

@@ -1,15 +1,17 @@
 """What the review and gallery components ask for."""
 
+from dataclasses import asdict
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat
 
 from base.errors import BadRequest
 from storage.queries.filters import Filter
 from web.context import store
 from web.routes.calls import call
+from workflows import confidence
 from workflows.accounts import Account
-from workflows.review import actions, spot_check, views
+from workflows.review import actions, clicks, outlook, spot_check, views
 from workflows.review.actions import Action, RowId
 from workflows.review.gallery import gallery_page
 from workflows.review.next_crops import SortOrder, next_page
@@ -33,6 +35,16 @@ class Queue(BaseModel):
     filter: Filter
     order: SortOrder
     skip: Annotated[list[RowId], Field(max_length=10_000)] = []
+
+
+class Filtered(BaseModel):
+    filter: Filter
+
+
+class Click(BaseModel):
+    collection: RowId
+    frame: RowId
+    xy: tuple[FiniteFloat, FiniteFloat]
 
 
 class Frames(BaseModel):
@@ -59,7 +71,20 @@ def submit(asked: Batch, account: Account | None) -> JsonObject:
 
 def next_crops(asked: Queue) -> JsonObject:
     page = next_page(store(), asked.filter, asked.order, asked.skip)
-    return {"cards": views.cards(store(), page.box_ids), "left": page.left}
+    return {"cards": views.cards(store(), page.box_ids), "left": page.left, "fainter": page.fainter}
+
+
+def review_outlook(asked: Filtered) -> JsonObject:
+    ahead = outlook.of(store(), asked.filter)
+    return asdict(ahead) | {"left": ahead.left}
+
+
+def slider_start(asked: ById) -> float:
+    return confidence.of_collection(store(), asked.id)
+
+
+def fit_box(asked: Click) -> JsonObject:
+    return clicks.fit(store(), asked.collection, asked.frame, asked.xy)._asdict()
 
 
 def frame(asked: ById) -> JsonObject:
@@ -96,5 +121,8 @@ def spot_checked(asked: ById) -> None:
 
 ROUTES = [
     call(function)
-    for function in (submit, next_crops, frame, frames, history, tally, gallery, spot_state, spot_start, spot_checked)
+    for function in (
+        *(submit, next_crops, review_outlook, slider_start, fit_box, frame, frames, history, tally, gallery),
+        *(spot_state, spot_start, spot_checked),
+    )
 ]

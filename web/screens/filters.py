@@ -1,6 +1,7 @@
 """The sidebar's filters. Each lives in the URL."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -96,12 +97,19 @@ def _sizes(prefix: str = "") -> dict[str, Any]:
 
 
 def confidence_slider(label: str, collection_id: int) -> float:
-    """A value that was set or linked to lasts until the collection, or its threshold, is another."""
+    """It follows the verdicts. A value set by hand or link lasts until the collection or its threshold changes."""
     start = confidence.of_collection(store(), collection_id)
-    if st.session_state.get(SLIDER_FOR, (collection_id, start)) != (collection_id, start):
+    scope = collection_id, confidence.threshold(store(), collection_id)
+    last_scope, last_start = st.session_state.get(SLIDER_FOR, (scope, start))
+    if last_scope != scope or (last_start != start and st.session_state.get("confidence") == last_start):
         st.session_state["confidence"] = start
-    st.session_state[SLIDER_FOR] = collection_id, start
+    st.session_state[SLIDER_FOR] = scope, start
     return st.slider(label, FLOOR, 1.0, start, 0.01, key="confidence", bind="query-params")
+
+
+def say_hidden(*shown: Filter) -> None:
+    """Under a confidence slider."""
+    st.caption(confidence.hidden(store(), shown))
 
 
 def review_filter(collection_id: int) -> Filter:
@@ -130,6 +138,7 @@ def gallery_filter() -> Filter:
     with st.sidebar:
         verdict = _pick("Verdict", "verdict", VERDICTS)
         low, high = st.slider("Confidence", 0.0, 1.0, (0.0, 1.0), 0.01, key="score", bind="query-params")
+        under_slider = st.container()
         sizes = _sizes("size_")
         upper, lower = _pick("Upper clothing", "upper", COLOURS), _pick("Lower clothing", "lower", COLOURS)
         posture, facing = _pick("Posture", "posture", POSTURES), _pick("Facing", "facing", FACINGS)
@@ -137,7 +146,7 @@ def gallery_filter() -> Filter:
         frame_state = _pick("Frame state", "frame_state", FRAME_STATES)
         reviewer, model = _pick("Reviewer", "reviewer", choices.reviewers), _pick("Model", "model", choices.models)
         times = days_and_hours("Taken from", "Taken until")
-    return Filter(
+    wanted = Filter(
         collection=collection,
         source=source,
         frame_states=(frame_state,) if frame_state else (),
@@ -153,3 +162,6 @@ def gallery_filter() -> Filter:
         **sizes,
         **times,
     )
+    with under_slider:
+        say_hidden(replace(wanted, leads=True))
+    return wanted

@@ -4,12 +4,13 @@ from html import escape
 
 import streamlit as st
 
+from storage.queries.filters import Filter
 from training.evaluation.metrics import Scores
 from web.context import store
 from workflows import library
 from workflows.labelled.threshold import MIN_FRAMES, MIN_PEOPLE, suggest
 from workflows.names import counted
-from workflows.review import overview, spot_check
+from workflows.review import overview
 
 
 def _shares(title: str, bands: list[overview.Band]) -> None:
@@ -43,13 +44,11 @@ def _threshold(suggestion: Scores | None, collection: str) -> None:
 
 
 def _missed(collection_id: int) -> None:
-    st.markdown("**People still missed in the photos**")
-    check = spot_check.state(store(), collection_id)
-    if not check or check["outdated"] or check["estimate"] is None:
-        st.write("Run a spot check, on the Review page, for an estimate.")
-        return
-    st.write(f"About **{check['estimate']:,}**, with a 90% interval of {check['low']:,} to {check['high']:,}.")
-    st.caption(f"From a spot check of {check['checked']:,} of {counted(check['cells'], 'cell')}.")
+    st.markdown("**People still missed**")
+    said = overview.thoroughness(store(), Filter(collection_id))
+    st.write(said.among_boxes)
+    st.write(said.spot_check)
+    st.caption(f"Checked in full: {said.swept}")
 
 
 def show(collection_id: int) -> None:

@@ -30,9 +30,10 @@ def order() -> str:
     )
 
 
-def likely(collection_id: int) -> float:
-    """The score from which completing a frame asks about a box, wherever the sliders stand."""
-    return min(confidence.of_collection(store(), collection_id), ALWAYS_LIKELY)
+def scores(collection_id: int) -> dict[str, float]:
+    """Where the slider starts, and the score from which completing a frame asks about a box, wherever it stands."""
+    start = confidence.of_collection(store(), collection_id)
+    return {"start": start, "likely": min(start, ALWAYS_LIKELY)}
 
 
 def linked_box() -> dict[str, Any] | None:

@@ -12,6 +12,7 @@ from detector.people import FACINGS, POSTURES
 from storage.errors import NotFound
 from storage.queries import sources
 from storage.queries.boxes import tracks, verdicts
+from storage.queries.boxes.progress import SWEPT
 from storage.queries.boxes.verdicts import VerdictEntry
 from storage.schema import Corners
 from storage.store import Store
@@ -28,7 +29,7 @@ class Step(BaseModel):
     """`add` brings its own negative box id. `loose` is "a person, but the box is off".
 
     A `whole` verdict covers the boxes of this one's track that are in the same state. `join` and `interpolate` link
-    this box's track to that of the `other` box.
+    this box's track to that of the `other` box. `swept` says that every cell was seen before a frame's `complete`.
     """
 
     kind: (
@@ -41,6 +42,7 @@ class Step(BaseModel):
     xyxy: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat] | None = None
     value: str | None = None
     whole: bool = False
+    swept: bool = False
     other: RowId | None = None
 
 
@@ -104,7 +106,7 @@ def _entries(db: Connection, action: Action) -> list[VerdictEntry]:
 
 def _entry(step: Step, size_wh: tuple[int, int], frame_of: dict[int, int]) -> VerdictEntry:
     if step.kind in ("complete", "reopen"):
-        return VerdictEntry(step.kind, step.frame)
+        return VerdictEntry(step.kind, step.frame, value=SWEPT if step.swept and step.kind == "complete" else None)
     if step.kind == "add":
         if step.box is None or step.box >= 0 or step.box in frame_of:
             raise BadRequest("A drawn box needs a new, negative id.")

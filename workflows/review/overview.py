@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from storage.queries.boxes import browse, tallies
+from storage.queries.boxes import browse, progress, tallies
 from storage.queries.filters import BOX_STATES, FRAME_STATES, Filter
 from storage.store import Store
+from workflows.names import counted
+from workflows.review import outlook, spot_check
 
 CONFIDENCE_EDGES = (0.05, 0.1, 0.25, 0.5, 0.75)
 SIZE_EDGES = (8, 12, 20, 32, 64)
@@ -43,6 +45,34 @@ def of(store: Store, collection_id: int) -> Overview:
             _bands(tallies.judged_by(db, collection_id, "score", CONFIDENCE_EDGES), CONFIDENCE_EDGES, ""),
             _bands(tallies.judged_by(db, collection_id, "size", SIZE_EDGES), SIZE_EDGES, " px"),
         )
+
+
+class Thoroughness(NamedTuple):
+    """Only a frame that was swept and then completed is checked in full. The rest are sentences for a reader."""
+
+    all_swept: bool
+    swept: str
+    among_boxes: str
+    spot_check: str
+
+
+def thoroughness(store: Store, wanted: Filter) -> Thoroughness:
+    """Of a collection, a source, or all footage."""
+    with store.db.read() as db:
+        states, swept = browse.frame_states(db, wanted), progress.count_swept(db, wanted)
+    total, unswept = sum(states.values()), states.get("complete", 0) - swept
+    checked = f"{swept:,} of {counted(total, 'frame')} swept and completed."
+    if unswept:
+        checked += f" {unswept:,} completed without a sweep."
+    check = spot_check.state(store, wanted.collection) if wanted.collection else None
+    missed = "No spot check has estimated the people who have no box."
+    if check and not check["outdated"] and check["estimate"] is not None:
+        missed = (
+            f"About {counted(check['estimate'], 'person', 'people')} still missed in the collection's photos"
+            f" (90% interval: {check['low']:,} to {check['high']:,}),"
+            f" by a spot check of {check['checked']:,} of {counted(check['cells'], 'cell')}."
+        )
+    return Thoroughness(swept == total, checked, outlook.of(store, wanted).left, missed)
 
 
 def _bands(counts: Sequence[tuple[int, int, int]], edges: Sequence[float], unit: str) -> list[Band]:

@@ -83,16 +83,31 @@ def estimate(store: Store, waiting: Filter, pending: Collection[int], worth: Cal
             scan.reached = None
             return Estimates(boxes, boxes["score"], learned=False)
 
-        together = np.concatenate([boxes, examples])
-        features = features_of(store, together["id"].tolist())
-        # The matrices are small, and more threads would only wait for cores that the detector is using.
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            chance = ranker.chances(together, features, judged)[: len(boxes)]
+        chance = _chances(store, boxes, examples, judged)
         scan.shortlist = boxes["id"][np.argsort(-worth(chance))[:SHORTLIST]].tolist()
         scan.reached = (step[-1].score, step[-1].id) if len(step) >= SCAN_STEP else None
         if scan.reached:
             _reading_ahead.submit(_read_ahead, store, waiting, scan.reached)
         return Estimates(boxes, chance, learned=True)
+
+
+def estimate_these(store: Store, waiting: Filter, box_ids: Collection[int]) -> Estimates:
+    """Just these boxes, less any that no longer match."""
+    with _lock:
+        with store.db.read() as db:
+            models = candidates.models_of_runs(db)
+            judged, examples = _verdicts(store, db, waiting.collection, models)
+            boxes = _as_boxes(candidates.among(db, waiting, box_ids), models)
+        learned = bool(len(examples) and len(boxes))
+        return Estimates(boxes, _chances(store, boxes, examples, judged) if learned else boxes["score"], learned)
+
+
+def _chances(store: Store, boxes: RankerBoxes, examples: RankerBoxes, judged: RankerBoxes) -> Floats:
+    together = np.concatenate([boxes, examples])
+    features = features_of(store, together["id"].tolist())
+    # The matrices are small, and more threads would only wait for cores that the detector is using.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return ranker.chances(together, features, judged)[: len(boxes)]
 
 
 def _read_ahead(store: Store, waiting: Filter, reached: candidates.Cursor) -> None:

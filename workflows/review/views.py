@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from detector.crops import context_window
 from storage.queries import jobs, sources
-from storage.queries.boxes import browse, proposals, tracks, verdicts
+from storage.queries.boxes import browse, progress, proposals, tracks, verdicts
 from storage.queries.boxes.tracks import PreviewBoxRow
 from storage.queries.filters import Filter
 from storage.queries.video import live
@@ -99,9 +99,11 @@ def frame(store: Store, frame_id: int) -> JsonObject:
         run = proposals.analysis(db, frame_id, row.run_id)
         rows = browse.boxes_in_frame(db, frame_id)
         boxes, (clock,) = ranked(db, rows), _clocks(db, [row])
+        swept = bool(progress.count_swept(db, Filter(), frame_id))
     for box, stored in zip(boxes, rows, strict=True):
         box["grouped"] = row.kind == "photo" and bool(stored.carried_track)
-    return _frame(row) | clock | {"model": run and f"{run.model_name} on {run.engine}", "boxes": boxes}
+    model = run and f"{run.model_name} on {run.engine}"
+    return _frame(row) | clock | {"model": model, "swept": swept, "boxes": boxes}
 
 
 def frame_list(store: Store, wanted: Filter, purpose: Literal["browse", "finish", "fix"]) -> list[int]:

@@ -17,11 +17,12 @@ def population(db: Connection, collection_id: int) -> Sequence[Row[Any]]:
 
 
 def centres(db: Connection, collection_id: int) -> Iterable[Row[Any]]:
-    """Frame, x and y of each box that is, or may be, a person."""
+    """Each box's frame, x, y, size and id, and whether it is confirmed and whether waiting."""
     photos = select(frames.c.id).where(*Filter(collection_id, photos_only=True).on_frames())
     # `+ 0` keeps SQLite on the index by frame, which reads the rows in the order that they lie.
-    possible = boxes.c.frame_id.in_(photos), cast(boxes.c.shown, Integer) + 0 == 1, boxes.c.state != "rejected"
-    return db.execute(select(boxes.c.frame_id, *_CENTRE).where(*possible))
+    shown = boxes.c.frame_id.in_(photos), cast(boxes.c.shown, Integer) + 0 == 1
+    states = boxes.c.state == "confirmed", boxes.c.state == "waiting"
+    return db.execute(select(boxes.c.frame_id, *_CENTRE, *boxes.c["size", "id"], *states).where(*shown))
 
 
 def extent(db: Connection, collection_id: int) -> tuple[int, int | None]:

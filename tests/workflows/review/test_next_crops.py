@@ -46,6 +46,18 @@ def test_before_any_verdict_the_order_is_by_confidence_and_the_slider_holds(stor
     assert page(store, photo, min_score=0.25) == [photo.boxes[row] for row in (1, 3, 0)]
 
 
+def test_the_count_falls_by_each_page_and_the_queue_goes_on_while_many_people_are_spread_thinly(store):
+    photo = seed(store, spread([0.3] * 40 + [0.02] * 260))
+    wanted, counts = Filter(photo.collection, min_score=0.25), []
+    for _ in range(4):
+        shown = next_crops.next_page(store, wanted, "learned")
+        counts.append((shown.left, len(shown.box_ids)))
+        act(store, "confirm", photo.frame, *shown.box_ids[::10])
+        act(store, "reject", photo.frame, *set(shown.box_ids) - set(shown.box_ids[::10]))
+    assert counts == [(300, 40), (260, 40), (220, 40), (180, 40)]
+    assert next_crops.next_page(store, wanted, "confidence") == next_crops.Page([], 0, fainter=140)
+
+
 def test_the_other_orders(store):
     photo = seed(store, [(0, 0, 5, 10, 0.9), (50, 0, 55, 30, 0.1), (100, 0, 105, 20, 0.45)])
     sure, large, doubtful = photo.boxes

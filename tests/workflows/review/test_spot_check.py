@@ -51,6 +51,7 @@ def test_finds_are_scaled_up_less_everyone_confirmed_since(store):
     first_estimate = state["estimate"]
     assert (state["found"], first_estimate) == (20, pytest.approx(10, abs=6))
     assert state["low"] < 10 < state["high"]
+    assert state["advice"] == "Go on: people are still missed."
     assert json.loads(json.dumps(state)) == state
 
     left, top, *_ = state["cell"]["xyxy"]
@@ -59,6 +60,18 @@ def test_finds_are_scaled_up_less_everyone_confirmed_since(store):
     for _ in range(10):
         state = check_cell(store, photo, people)
     assert [state[key] for key in ("cell", "found", "estimate", "low", "high")] == [None, 30, 0, 0, 0]
+    assert state["advice"] == "Little is left."
+
+
+def test_cells_are_aimed_at_what_looks_like_the_confirmed(store):
+    looks = [(1, 0) * 8, (0, 1) * 8] * 15
+    taught, photo = (seed(store, CROWD, size_wh=(1500, 960), features=looks) for _ in range(2))
+    act(store, "confirm", taught.frame, *taught.boxes[::2])
+    act(store, "reject", taught.frame, *taught.boxes[1::2])
+    aimed = spot_check.aim(store, photo.collection)[1]
+    by_place = dict(zip(map(tuple, aimed.centres[aimed.frames == 1]), aimed.expected[aimed.frames == 1], strict=True))
+    expected = [by_place[x + 2, y + 4] for x, y, *_ in CROWD]
+    assert min(expected[::2]) > 2 * max(expected[1::2])
 
 
 def test_people_confirmed_before_the_start_or_taken_back_are_not_finds(store):

@@ -5,17 +5,23 @@ import { cropOf } from "../shared/cards/crop.js";
 import { button, counted, every, fill, h, notice } from "../shared/dom.js";
 import { KeyedGrid, placed } from "../shared/cards/card_grid.js";
 import { outbox } from "../shared/outbox.js";
+import { Outlook } from "./outlook.js";
 import { tally } from "../shared/tally.js";
 
 const MARKS = { odd: "● marked", loose: "✎ box is off", unsure: "? unsure" };
 const TRACK_EDITS = ["split", "join", "interpolate"];
 const COUNT_CAP = 10_000;
 
+const capped = (count) => `${count.toLocaleString()}${count >= COUNT_CAP ? "+" : ""}`;
+
 export class Grid {
   #grid;
   #next = [];
   #marks = new Map();
   #left = 0;
+  #fainter = 0;
+  /** Whether the reviewer has asked for the boxes below the confidence slider. */
+  #toTheEnd = false;
   #stale = true;
   #active = false;
   #loading = false;
@@ -31,6 +37,8 @@ export class Grid {
       partToSee: (cell) => cell.firstChild,
     });
     this.el = this.#grid.pane;
+    this.outlook = new Outlook(bench);
+    this.#grid.hint.after(this.outlook.el);
     outbox.addEventListener("change", ({ detail }) => detail && !this.#active && this.#follow(detail), bench);
     every(1500, bench.signal, () => this.#active && !this.#grid.cards.length && !this.#loading && this.#load());
   }
@@ -56,7 +64,9 @@ export class Grid {
     this.#active = false;
   }
 
-  update() {
+  update(elsewhere) {
+    if (elsewhere) this.outlook.clear();
+    this.#toTheEnd = false;
     this.#stale = true;
     this.#next = [];
     if (this.#active) this.#load();
@@ -78,9 +88,9 @@ export class Grid {
 
   async #ask(call, skip) {
     await outbox.flush();
-    const { filter, order } = this.bench;
-    const { cards, left } = await call("next_crops", { filter, order, skip: skip.map(({ id }) => id) });
-    this.#left = left;
+    const filter = { ...this.bench.filter, ...(this.#toTheEnd && { min_score: null }) };
+    const { cards, left, fainter } = await call("next_crops", { filter, order: this.bench.order, skip: skip.map(({ id }) => id) });
+    [this.#left, this.#fainter] = [left, fainter];
     return cards;
   }
 
@@ -88,7 +98,7 @@ export class Grid {
     this.#loading = true;
     this.loader.run(async (call) => {
       const cards = await this.#ask(call, []);
-      if (!cards.length) await tally.refresh();
+      if (!cards.length) await Promise.all([tally.refresh(), this.outlook.refresh()]);
       if (!this.#loading) return; // An undo has brought a page back meanwhile.
       this.#stale = false;
       this.#show(cards);
@@ -100,6 +110,7 @@ export class Grid {
       this.#next = await this.#ask(call, this.#grid.cards);
       for (const card of this.#next) if (!card.crop) cropOf(card); // Has the server cut it now.
       this.#showBars();
+      this.outlook.refresh();
     });
   }
 
@@ -177,12 +188,13 @@ export class Grid {
 
   #showBars() {
     if (!this.#grid.cards.length) return [this.#grid.hint, this.#grid.footer].forEach((bar) => fill(bar));
-    const left = `${this.#left.toLocaleString()}${this.#left >= COUNT_CAP ? "+" : ""} unjudged ${this.bench.order === "learned" ? "to look at" : "within the sliders"}`;
+    const all = this.bench.order === "learned" || this.#toTheEnd;
+    const left = `${capped(this.#left)} unjudged${all ? "" : ` within the sliders, ${capped(this.#fainter)} fainter hidden`}`;
     const below = this.#grid.cards.filter(({ score }) => !reaches(score, this.bench.filter.min_score)).length;
     fill(
       this.#grid.hint,
       h("span.grow", "Mark the odd ones out, by key or click. Then settle the page."),
-      h("span.quiet", { "data-testid": "left" }, below ? `${left}. This page has ${counted(below, "likely one")} from below the slider.` : left),
+      h("span.quiet", { "data-testid": "left" }, below ? `${left}. This page has ${below} from below the slider.` : left),
     );
     const settle = (label, restArePeople, options) =>
       button([h("b", label), h("span", this.#outcome(this.#grid.cards, restArePeople))], () => this.#settle(restArePeople), options);
@@ -204,9 +216,14 @@ export class Grid {
     if (detecting) return notice("Finding people…", `${counted(detecting, "file")} to go. Crops appear here as they arrive.`);
     if (!frames) return notice("This collection has no footage", "Add some on the Add footage page.");
     const title = "No crops left within the sliders";
-    if (loose) return notice(title, `${counted(loose, "box", "boxes")} to fix, then the frames to finish.`, lead("Fix boxes", "fix"));
+    const goOn = () => {
+      this.#toTheEnd = true;
+      this.#load();
+    };
+    const fainter = this.#fainter && button(`Look at ${capped(this.#fainter)} fainter`, goOn);
+    if (loose) return notice(title, `${counted(loose, "box", "boxes")} to fix, then the frames to finish.`, lead("Fix boxes", "fix"), fainter);
     if (complete === frames) return notice("Every frame is complete", "See the people in the Gallery, or export the labels under Results.", photos ? lead("Spot check", "spot") : null);
-    const text = `Only complete frames become labels, and ${counted(frames - complete, "frame is", "frames are")} not complete yet. Look over each for anyone missed, then press one key. Or lower the confidence slider for fainter finds.`;
-    return notice(title, text, photosLeft ? lead("Finish frames", "finish") : lead("Play and complete", "video"));
+    const text = `Only complete frames become labels, and ${counted(frames - complete, "frame is", "frames are")} not complete yet. Look over each for anyone missed, then press one key.`;
+    return notice(title, text, photosLeft ? lead("Finish frames", "finish") : lead("Play and complete", "video"), fainter);
   }
 }

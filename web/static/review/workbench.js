@@ -1,9 +1,11 @@
 // The Review page: tabs that share one undo stack and one set of keys.
+import { call } from "../shared/api.js";
 import { button, fill, h } from "../shared/dom.js";
 import { SpotCheck } from "./frame/spot.js";
 import { Tour } from "./frame/tour.js";
 import { Grid } from "./grid.js";
 import { listen, showKeys } from "../shared/keys.js";
+import { outbox } from "../shared/outbox.js";
 import { session } from "../shared/session.js";
 import { tally } from "../shared/tally.js";
 import { UndoStack } from "../shared/undo.js";
@@ -15,9 +17,9 @@ const TITLES = { crops: "Crops", frames: "Frames", video: "Video", fix: "Fix box
 class Workbench {
   #tab = null;
 
-  constructor(root, signal) {
+  constructor(root, signal, rerun) {
     const message = h("span.grow.message", { role: "status", "data-testid": "message" });
-    Object.assign(this, { root, signal, say: (text) => fill(message, text) });
+    Object.assign(this, { root, signal, rerun, say: (text) => fill(message, text) });
     this.history = new UndoStack(this.say);
     this.tabs = {
       crops: new Grid(this),
@@ -30,7 +32,7 @@ class Workbench {
     this.strip = h("div.tabs", { role: "tablist" });
     this.body = h("div.pane");
     const help = { keys: ["?"], label: "This list", run: () => showKeys(root, commands()) };
-    const commands = () => [...this.tabs[this.#tab].commands, ...this.history.commands, help];
+    const commands = () => [...(this.tabs[this.#tab].editor?.clicks.commands ?? []), ...this.tabs[this.#tab].commands, ...this.history.commands, help];
     const tools = [
       button("↶ Undo", () => this.history.undo(), { title: "Ctrl+Z" }),
       button("↷ Redo", () => this.history.redo(), { title: "Ctrl+Y" }),
@@ -43,11 +45,11 @@ class Workbench {
     tally.addEventListener("change", () => this.#showTabs(), { signal });
   }
 
-  update({ filter, likely, order, link }) {
+  update({ filter, start, likely, order, link }) {
     const changed = JSON.stringify([filter, order]) !== JSON.stringify([this.filter, this.order]);
     const elsewhere = filter.collection !== this.filter?.collection;
     const reordered = order !== this.order;
-    Object.assign(this, { filter, likely, order });
+    Object.assign(this, { filter, start, likely, order });
     // A menu keeps the focus after a choice, and would take the keys.
     if (elsewhere || reordered) this.root.focus({ preventScroll: true });
     if (changed) for (const tab of Object.values(this.tabs)) tab.update(elsewhere);
@@ -62,6 +64,7 @@ class Workbench {
 
   open(name, place = {}) {
     if (name !== this.#tab) {
+      if (this.#tab && name !== "crops" && !place.peek) this.#followVerdicts();
       this.tabs[this.#tab]?.leave();
       this.#tab = name;
       fill(this.body, this.tabs[name].el);
@@ -69,6 +72,13 @@ class Workbench {
     }
     this.keepPlace({});
     this.tabs[name].enter(place);
+  }
+
+  /** The slider moves between tabs, so never under a page or a frame that is being judged. */
+  async #followVerdicts() {
+    await outbox.flush();
+    const start = await call("slider_start", { id: this.filter.collection }).catch(() => this.start);
+    if (start !== this.start && !this.signal.aborted) this.rerun();
   }
 
   /** Where a reload comes back to. */
@@ -93,7 +103,7 @@ class Workbench {
   }
 }
 
-export function start(root, signal) {
-  const bench = new Workbench(root, signal);
+export function start(root, signal, rerun) {
+  const bench = new Workbench(root, signal, rerun);
   return (props) => bench.update(props);
 }

@@ -5,8 +5,9 @@ import "./once.js"; // Every page has the status bar, so every page has this.
 
 const started = new WeakMap();
 
-/** A module exports `start(root, signal)`, which returns `update(props)`. The signal fires when it leaves the page. */
-export async function mount(parent, { module, props, store, user, signedIn }) {
+/** A module exports `start(root, signal, rerun)`, which returns `update(props)`. The signal fires when it leaves the page.
+ * `rerun()` has Streamlit run the page's script again. */
+export async function mount(parent, { module, props, store, user, signedIn, rerun }) {
   session.open(store, user, signedIn);
   if (!started.has(parent)) {
     const root = parent.appendChild(h("div.root"));
@@ -16,7 +17,7 @@ export async function mount(parent, { module, props, store, user, signedIn }) {
       clearInterval(watch);
       life.abort();
     }, 250);
-    started.set(parent, import(`../${module}.js`).then(({ start }) => start(root, life.signal)));
+    started.set(parent, import(`../${module}.js`).then(({ start }) => start(root, life.signal, rerun)));
   }
   (await started.get(parent))(props);
 }

@@ -3,6 +3,7 @@ import { Latest, call } from "../../shared/api.js";
 import { FACINGS, POSTURES, STATE_AFTER, STATES, centreOf, colourOf, fits, holds, reaches, sizeOf, stepFor } from "../../shared/boxes.js";
 import { button, counted, every, h } from "../../shared/dom.js";
 import { outbox } from "../../shared/outbox.js";
+import { Clicks } from "./clicks.js";
 import { Panel } from "./panel.js";
 import { attachPointer } from "./pointer.js";
 import { Stage } from "./stage.js";
@@ -48,10 +49,11 @@ export class Editor {
     // While searching, labels could cover the very person who was missed.
     const scene = () => {
       const { visible, faint, selected, cell, draft, sweep } = this;
-      return { boxes: this.passing ?? visible, faint, selected, labelled: !cell, cell, draft, sweep, marked: owner.marked };
+      return { boxes: this.passing ?? visible, faint, selected, labelled: !cell, cell, draft: draft ?? this.clicks.proposed?.xyxy, sweep, marked: owner.marked };
     };
     this.stage = new Stage(bench.signal, scene, () => this.stage.picture.sharp && owner.drawn?.());
     this.camera = this.stage.camera;
+    this.clicks = new Clicks(this);
     this.panel = new Panel(this);
     attachPointer(this.stage.canvas, this);
     this.tools = Object.entries(TOOLS).map(([tool, [label, key]]) => button(label, () => this.#use(tool), { key }));
@@ -89,7 +91,7 @@ export class Editor {
       judge("B", "loose", "A person, but the box is off"),
       numbered("posture", POSTURES, 1),
       numbered("facing", FACINGS, 6),
-      tool("draw", "Draw a missed person, as does the right button"),
+      tool("draw", "Add a missed person by a click or a drag, as does the right button"),
       tool("region", "Select a region, as does Shift and drag"),
       tool("pan", "Select a box; drag it or its grips; drag elsewhere to pan"),
       { keys: ["Esc"], label: "Select nothing", run: () => this.select([]) },
@@ -100,6 +102,7 @@ export class Editor {
   /** Show a frame, and call `then` once its boxes are here. `linked` names a box to show whatever the sliders say. */
   open(frameId, then, linked = null) {
     this.#linked = new Set([linked]);
+    this.clicks.drop();
     if (frameId === this.frame?.id) {
       this.filter();
       return then();
@@ -117,6 +120,7 @@ export class Editor {
 
   /** With `steady`, the picture stays until the next one is here. */
   close(steady = false) {
+    this.clicks.drop();
     this.loader.cancel();
     this.frame = this.cell = this.sweep = null;
     this.#boxes = new Map();
@@ -189,6 +193,7 @@ export class Editor {
   }
 
   select(boxes) {
+    if (boxes.length) this.clicks.drop();
     this.selected = new Set(boxes);
     this.panel.show();
     this.redraw();
@@ -246,14 +251,22 @@ export class Editor {
     this.owner.added?.(box);
   }
 
+  /** Confirm a box that the sliders may hide, in this frame alone, with these corners. */
+  adopt(box, xyxy) {
+    this.act("Added a person", [stepFor("confirm", box, { whole: false }), stepFor("move", box, { xyxy })]);
+    this.select([box]);
+  }
+
   /** Draw the steps at once, and send them as one action. */
   act(label, steps) {
+    const latest = new Map();
     const changes = steps.map((step) => {
       const target = step.box ? this.#boxes.get(step.box) : this.frame;
-      const after = step.box ? changeFor(step) : { state: step.kind === "complete" ? "complete" : "partial" };
-      return { id: step.box, before: { ...target }, after: { ...target, ...after } };
+      const after = step.box ? changeFor(step) : { state: step.kind === "complete" ? "complete" : "partial", swept: Boolean(step.swept) };
+      latest.set(target, { ...(latest.get(target) ?? target), ...after });
+      return { id: step.box, before: { ...target }, after: latest.get(target) };
     });
-    const place = { frame: this.frame.id, box: steps.length === 1 ? steps[0].box : null };
+    const place = { frame: this.frame.id, box: latest.size === 1 ? steps[0].box : null };
     const apply = (side) => {
       if (this.frame?.id !== place.frame) return;
       for (const change of changes) {

@@ -11,6 +11,7 @@ const WHEN = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric"
 export class Panel {
   #timer;
   #historyOf;
+  #hidden;
 
   constructor(editor) {
     this.editor = editor;
@@ -27,8 +28,9 @@ export class Panel {
       h("div.pairs", h("label", "Posture", this.menus.posture), h("label", "Facing", this.menus.facing)),
     );
     const step = (label, by, key) => button(label, () => editor.step(by), { key, repeats: true });
+    this.fainter = h("div.fainter.quiet", { "data-testid": "fainter" });
     this.views = new OtherViews(editor.bench, () => editor.reload());
-    this.el = h("div.details", h("div.pairs", step("Previous", -1, "←"), step("Next box", 1, "→")), this.title, this.controls, this.views.el, this.history);
+    this.el = h("div.details", this.fainter, h("div.pairs", step("Previous", -1, "←"), step("Next box", 1, "→")), this.title, this.controls, this.views.el, this.history);
   }
 
   #menu(kind, values) {
@@ -41,11 +43,13 @@ export class Panel {
   }
 
   show() {
-    const { current, selected } = this.editor;
+    const { current, selected, clicks } = this.editor;
+    this.#showFainter();
     this.controls.disabled = !selected.size;
     this.scope.hidden = !this.editor.owner.steady && !this.editor.visible.some(({ track }) => track);
     for (const [kind, menu] of Object.entries(this.menus)) menu.value = current?.[kind] ?? "";
-    if (current) fill(this.title, h("b", verdictOf(current)), h("span.quiet", describe(current), " · ", h("a", { href: linkToLookalikes(current.id), target: "_blank" }, "More like this")));
+    if (clicks.proposed) fill(this.title, h("b", "A missed person?"), h("span.quiet", "Click the box or press C to add"));
+    else if (current) fill(this.title, h("b", verdictOf(current)), h("span.quiet", describe(current), " · ", h("a", { href: linkToLookalikes(current.id), target: "_blank" }, "More like this")));
     else if (selected.size) fill(this.title, h("b", `${counted(selected.size, "box", "boxes")} selected`), h("span.quiet", "A verdict covers them all"));
     else fill(this.title, h("b", "No box selected"), h("span.quiet", "Click one, or press →"));
     if (current?.id !== this.#historyOf) fill(this.history);
@@ -53,6 +57,19 @@ export class Panel {
     this.views.show(this.editor.frame?.time_s === null && current, this.editor.bench.filter.collection);
     clearTimeout(this.#timer);
     if (current) this.#timer = setTimeout(() => this.#showHistory(current.id), HISTORY_AFTER_MS);
+  }
+
+  #showFainter() {
+    const { editor } = this;
+    const unseen = () => {
+      const visible = new Set(editor.visible);
+      return editor.faint.filter((box) => !visible.has(box));
+    };
+    const count = unseen().length;
+    if (count === this.#hidden) return;
+    this.#hidden = count;
+    const text = count ? `${counted(count, "fainter find")} hidden` : "No find is hidden";
+    fill(this.fainter, h("span.grow", text), count && button("Show", () => editor.reveal(unseen()), { title: "In this frame, whatever the sliders say" }));
   }
 
   async #showHistory(id) {

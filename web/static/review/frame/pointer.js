@@ -45,6 +45,16 @@ export function attachPointer(canvas, editor) {
     return {};
   }
 
+  function click(point, { button, shiftKey }) {
+    const [xy, drawing] = [camera.toPicture(point), button === 2 || (button === 0 && editor.tool === "draw")];
+    // Someone missed may stand right beside a box, or within a rejected one.
+    const isTheirs = (box) => box.state !== "rejected" && holds(box.xyxy, xy);
+    const box = drawing ? editor.visible.filter(isTheirs).sort((a, b) => sizeOf(a) - sizeOf(b))[0] : boxAt(point);
+    if (button === 0 && editor.clicks.holds(xy)) return editor.clicks.take();
+    editor.select([box].filter(Boolean));
+    if (!box && !shiftKey && button !== 1 && holds([0, 0, ...camera.picture], xy)) editor.clicks.propose(xy, drawing);
+  }
+
   function press(start, event) {
     if (!editor.frame) return { move() {} };
     const [frame, { move, end }] = [editor.frame.id, gesture(start, event)];
@@ -54,7 +64,7 @@ export function attachPointer(canvas, editor) {
     };
     const release = (how) => {
       if (frame === editor.frame?.id && how === "drag") end?.(editor.draft);
-      if (frame === editor.frame?.id && how === "click") editor.select([boxAt(start)].filter(Boolean));
+      if (frame === editor.frame?.id && how === "click") click(start, event);
       draft(null);
     };
     return { move: move && ((point) => draft(move(point))), release };

@@ -6,13 +6,13 @@ import { Editor } from "./editor.js";
 import { withMargin } from "./sweep.js";
 
 const ABOUT =
-  "You are shown small, randomly drawn parts of the photos. Draw or confirm everyone there who is not confirmed yet. " +
+  "You are shown small, randomly drawn parts of the photos. Right-click or confirm everyone there who is not confirmed yet. " +
   "From that, tinyspot estimates how many people the whole collection still misses. " +
-  "Parts with more boxes come up more often, which the estimate allows for. Videos are not checked.";
+  "Parts where people are likely come up more often, which the estimate allows for. Videos are not checked.";
 
-function estimateOf({ estimate, low, high, checked, needed }) {
+function estimateOf({ estimate, low, high, checked, needed, advice }) {
   if (estimate === null) return `Check ${counted(needed - checked, "more cell")} for an estimate`;
-  return `About ${counted(estimate, "person", "people")} still missed (90% interval: ${low.toLocaleString()} to ${high.toLocaleString()})`;
+  return `${advice} About ${counted(estimate, "person", "people")} still missed (90% interval: ${low.toLocaleString()} to ${high.toLocaleString()})`;
 }
 
 export class SpotCheck {
@@ -92,7 +92,7 @@ export class SpotCheck {
     const { editor } = this;
     editor.open(state.cell.frame, () => {
       this.#cell = state.cell;
-      fill(this.title, h("b", editor.frame.name), h("span.quiet", "Draw or confirm everyone in the bright cell"));
+      fill(this.title, h("b", editor.frame.name), h("span.quiet", "Right-click or confirm everyone in the bright cell"));
       editor.cell = state.cell.xyxy;
       editor.select([]);
       editor.camera.frame(withMargin(editor.cell));

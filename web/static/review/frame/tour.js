@@ -17,7 +17,7 @@ const TOURS = {
   },
   finish: {
     purpose: "finish",
-    hint: "Draw anyone missed, then complete the frame.",
+    hint: "Sweep, right-click anyone missed, then complete the frame.",
     empty: ["Every photo is complete", "A spot check estimates how many people are still missed."],
     onward: ["Spot check", "spot"],
   },
@@ -100,6 +100,7 @@ export class Tour {
     const { sweep, camera } = this.editor;
     sweep?.noteSeen(camera);
     fill(this.seen, sweep && `${sweep.percentSeen}% seen`);
+    if (this.editor.frame) this.#showButtons();
   }
 
   changed() {
@@ -111,18 +112,24 @@ export class Tour {
     const count = (state, word = state) => `${visible.filter((box) => box.state === state).length.toLocaleString()} ${word}`;
     const counts = [count("confirmed"), this.name === "frames" && count("rejected"), count("waiting", "unjudged"), hidden.length && `${hidden.length.toLocaleString()} hidden by the sliders`];
     fill(this.counts, h("b", counts.filter(Boolean).join(" · ")), h("span.quiet", this.#peek ? "Space goes back to the crops." : this.hint));
-    const shown = `${frame.state === "complete"} ${this.#peek}`;
-    if (shown !== this.shown) fill(this.complete, this.#completeButtons(frame));
-    this.shown = shown;
+    this.#showButtons();
     if (this.el.isConnected) this.bench.keepPlace({ frame: this.#at, box: current?.id });
   }
 
-  #completeButtons(frame) {
+  #showButtons() {
+    const { frame, sweep } = this.editor;
+    const newlySwept = !frame.swept && sweep?.percentSeen === 100;
+    const shown = `${frame.state === "complete"} ${frame.swept} ${newlySwept} ${this.#peek}`;
+    if (shown !== this.shown) fill(this.complete, this.#completeButtons(frame, newlySwept));
+    this.shown = shown;
+  }
+
+  #completeButtons(frame, newlySwept) {
     const back = this.#peek && button("Back to crops", () => this.bench.open("crops"), { key: "Space" });
     if (this.name === "fix") return [button("Next to fix", () => this.#nextFix(), { key: "Enter", kind: "primary" })];
-    if (frame.state === "complete") {
+    if (frame.state === "complete" && !newlySwept) {
       const reopen = () => this.editor.act("Reopened the frame", [{ kind: "reopen", frame: this.editor.frame.id }]);
-      return [back, h("b.done", "✓ Complete"), button("Reopen", reopen)];
+      return [back, h("b.done", frame.swept ? "✓ Complete, checked in full" : "✓ Complete, not swept"), button("Reopen", reopen)];
     }
     return [
       back,
@@ -171,6 +178,7 @@ export class Tour {
   #sweep(by) {
     const { editor } = this;
     if (!editor.frame) return;
+    editor.clicks.drop();
     editor.cell = (editor.sweep ??= new Sweep(editor.camera)).step(by);
     editor.select([]);
     if (editor.cell) editor.camera.frame(withMargin(editor.cell));
@@ -190,9 +198,10 @@ export class Tour {
     const { frame, visible, hidden, stage } = editor;
     // Nobody can vouch for a frame that they have not been shown.
     if (!frame || !stage.picture.wasSharp) return;
-    if (frame.state === "complete" && !nobody) return this.#turn(1);
+    const swept = frame.swept || editor.sweep?.percentSeen === 100;
+    if (frame.state === "complete" && swept === frame.swept && !nobody) return this.#turn(1);
     const finish = (rejected) => {
-      const steps = [...rejected.map((box) => stepFor("reject", box, { whole: false })), { kind: "complete", frame: frame.id }];
+      const steps = [...rejected.map((box) => stepFor("reject", box, { whole: false })), { kind: "complete", frame: frame.id, swept }];
       editor.act(`Completed ${frame.name}${nobody ? ": nobody here" : ""}`, steps);
       if (this.name !== "frames" || this.#ids.at(-1) !== frame.id) this.#turn(1);
     };
