@@ -1,11 +1,13 @@
 """The Events page's Streamlit side: which timeline, and when its recordings began."""
 
 import uuid
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from detector.detail import VIDEO_FLOOR
+from storage.queries.filters import Filter
 from storage.schema.rows import RecordingRow
 from web.components import mount
 from web.context import store
@@ -106,6 +108,8 @@ def show(collection_id: int) -> None:
         min_score = st.slider(
             "Confidence", VIDEO_FLOOR, 1.0, start, 0.01, key=f"events {collection_id} {start}", help=about
         )
+        unjudged = partial(Filter, verdict="waiting", min_score=min_score, leads=True)
+        filters.say_hidden(*(unjudged(source=recording.id) for recording in timeline.recordings))
         wanted, first = _wanted(), timeline.recordings[0]
         st.caption(
             f"Times are in {first.time_zone}." + (" The start is a guess." if first.stated_by == "guess" else "")

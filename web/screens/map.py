@@ -5,9 +5,10 @@ from typing import Any
 import streamlit as st
 
 from detector.ground.terrain import HEIGHTS_M
+from storage.queries.filters import Filter
 from web import who
 from web.context import store
-from web.screens.filters import confidence_slider
+from web.screens.filters import confidence_slider, say_hidden
 from web.widgets import problems_shown
 from workflows import library
 from workflows.ground import base_map, placing
@@ -35,7 +36,9 @@ def controls(collection_id: int) -> dict[str, Any]:
 def _confidence(collection_id: int) -> float | None:
     if not st.toggle("Show unconfirmed too", True, key="unconfirmed", bind="query-params"):
         return None
-    return confidence_slider("Their confidence", collection_id)
+    min_score = confidence_slider("Their confidence", collection_id)
+    say_hidden(Filter(collection_id, verdict="waiting", min_score=min_score, leads=True))
+    return min_score
 
 
 def _ground_offset(collection_id: int) -> float:

@@ -15,6 +15,7 @@ from storage.queries.ground import MapBoxRow
 from storage.store import Store
 from workflows.ground.placing import Placer
 from workflows.names import counted
+from workflows.review import overview
 
 _FILTER_WORDS = {"min": "least", "max": "greatest", "score": "confidence"}
 
@@ -95,16 +96,19 @@ def of_review(store: Store, wanted: Filter, people: Sequence[MapBoxRow]) -> tupl
             browse.count_exactly(db, Filter(wanted.collection, wanted.source, verdict=state, leads=True))
             for state in ("confirmed", "rejected", "unsure", "waiting")
         )
+    checked = overview.thoroughness(store, footage)
     facts = {
         "Model": "; ".join(f"{name} (SHA-256 {sha256[:12]})" for name, sha256 in models) or "None",
         "Frames": f"{frames['complete']:,} of {frames.total():,} complete, {frames['partial']:,} partly judged, "
         f"{frames['untouched']:,} untouched",
         "Boxes": f"{confirmed:,} confirmed, {rejected:,} rejected, {unsure:,} unsure, {waiting:,} unjudged",
+        "Checked in full": checked.swept,
+        "Still missed": f"{checked.among_boxes} {checked.spot_check}",
     }
     if narrowed := _narrowing(wanted):
         facts["Listed here"] = f"Only those with {narrowed}"
     doubts = {
-        "Not every frame has been checked in full": frames["complete"] < frames.total(),
+        "Not every frame has been checked in full": not checked.all_swept,
         "Unsure boxes are not listed": unsure,
     }
     warning = " ".join(f"{doubt}." for doubt, applies in doubts.items() if applies)

@@ -86,6 +86,9 @@ def test_the_reviewers_are_those_whose_confirmation_stands(store, export):
 def test_the_report_says_how_much_was_reviewed_and_survives_a_lost_photo(store, export):
     done = drone_photo(store, "a.jpg", 0, [box_at(520, 140)])
     act(store, "complete", done.frame)
+    unswept = export("report")[0]
+    assert all(text in unswept for text in ("1 completed without a sweep", "No spot check", "may be more people"))
+    act(store, "complete", done.frame, swept=True)
     assert "may be more people" not in export("report")[0]
     drone_photo(store, "b.jpg", 30, [box_at(220, 140, 0.5)], confirm=False)
     lost = drone_photo(store, "c.jpg", 60, [box_at(220, 140)])
