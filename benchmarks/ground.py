@@ -1,151 +1,196 @@
-"""How far apart the same ground lands from two photos, and how often the error radii cover the gap.
+"""How far apart one feature lands from two photos of a survey, and how fast the map is.
 
-Run as `python -m benchmarks.ground ../shared/files/drone/DJI_0018.JPG ../shared/files/drone/DJI_0022.JPG`,
-or on any two drone photos of level ground.
+`python -m benchmarks.ground ../shared/files/drone/survey` takes a folder of photos with a `tie_points.json`, which is
+only for measuring. It tries the tags as they are, and then made wrong. `--photos 20000` times a made-up flight's map.
 """
 
 import argparse
-from dataclasses import replace
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pymap3d
+from playwright.sync_api import sync_playwright
+from pydantic_core import to_json
 
+from benchmarks.support.live_app import SCREEN, LiveApp, launch_chromium
 from detector.boxes import Floats
-from detector.crops import Pixels
-from detector.ground import projection
-from detector.ground.camera import Camera
+from detector.finder import Finder
+from detector.ground.camera import Camera, Overlap
 from detector.ground.photo_camera import read_camera
-from detector.ground.projection import footprint, locate
+from detector.ground.projection import locate
 from detector.photos import read_photo
+from models.catalogue import DEFAULT_MODEL
 from models.opencv import cv2
+from models.weights import fetch
+from storage import schema
+from storage.queries import placements, sources
+from storage.queries.boxes import proposals
+from storage.queries.placements import Work
+from storage.schema.ground import placements as placements_table
+from storage.store import Store
+from workflows.footage import ingest, pictures
+from workflows.ground import placing, stored_positions, upkeep, view
 
-MIN_MATCHES = 20
-# Model-labelled: points on the south-east edge of one straight road, which runs through both sample photos.
-ROAD_EDGE_PX = {
-    "DJI_0018.JPG": [(3392, 100), (3384, 800), (3376, 1500), (3364, 2200)],
-    "DJI_0022.JPG": [(3334, 60), (3308, 1400), (3304, 1700)],
+# Model-labelled: three people side by side.
+CYCLISTS = {
+    "DJI_0026.JPG": [(1590, 788, 1628, 808), (1588, 806, 1630, 826), (1588, 824, 1628, 846)],
+    "DJI_0027.JPG": [(1562, 388, 1600, 404), (1560, 400, 1600, 420), (1558, 420, 1596, 440)],
+}
+# Each takes a photo's number and its camera, and gives the tags to change.
+FAULTS: dict[str, Callable[[int, Any], dict[str, Any]]] = {
+    "as recorded": lambda n, camera: {},
+    "every heading at random": lambda n, camera: {"yaw_deg": n * 137.5 % 360},
+    "no heading or height": lambda n, camera: {"yaw_deg": None, "height_m": None},
+    "every height 60% too much": lambda n, camera: {"height_m": camera.height_m * 1.6},
+    "one leg 30 m too high": lambda n, camera: {"height_m": camera.height_m + 30 * (n >= 12)},
+    "focal length 50% too long": lambda n, camera: {"focal": camera.focal * 1.5},
+    "one fix 33 m off": lambda n, camera: {"latitude": camera.latitude + 3e-4 * (n == 8)},
+    "one leg's fixes 15 m off": lambda n, camera: {"longitude": camera.longitude + 2e-4 * (n >= 12)},
+    "two pitches level": lambda n, camera: {"pitch_deg": 0} if n in (8, 14) else {},
+    "every pitch 25° off": lambda n, camera: {"pitch_deg": camera.pitch_deg + 25},
 }
 
 
-def matches(first: Pixels, second: Pixels) -> tuple[Floats, Floats]:
-    """Pixels that show the same feature of one plane. Found from the pictures alone, with no metadata."""
-    sift = cv2.SIFT.create(8000)
-    halves = (cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for rgb in (first, second))
-    (keys_a, looks_a), (keys_b, looks_b) = (sift.detectAndCompute(half, None) for half in halves)
-    nearest = cv2.BFMatcher().knnMatch(looks_a, looks_b, 2)
-    clear = {best.trainIdx: best.queryIdx for best, other in nearest if best.distance < 0.75 * other.distance}
-    if len(clear) < 4:
-        return np.zeros((0, 2)), np.zeros((0, 2))
-    a, b = np.array([keys_a[i].pt for i in clear.values()]) * 2, np.array([keys_b[i].pt for i in clear]) * 2
-    on_plane = cv2.findHomography(a, b, cv2.RANSAC, 8)[1].ravel() > 0
-    return a[on_plane], b[on_plane]
+def add_photos(store: Store, paths: Sequence[Path]) -> dict[str, int]:
+    """Their frames, by name. Thumbnails are cached, as detection leaves them."""
+    frames = {}
+    for path in paths:
+        photo = read_photo(path)
+        with store.media.stage(path) as staged, store.db.write() as db:
+            to = ingest.Destination(sources.ensure_collection(db, "Survey"), "Survey", path.name)
+            frames[path.name] = ingest.keep_photo(store, db, staged, photo, to).id
+        store.cache.put(frames[path.name], pictures.previews(frames[path.name], photo.rgb, []))
+    return frames
 
 
-def metres(places: list[tuple[float, float]], origin: Camera) -> Floats:
-    latitudes, longitudes = np.transpose(places)
-    return np.column_stack(pymap3d.geodetic2enu(latitudes, longitudes, 0, origin.latitude, origin.longitude, 0)[:2])
+def landed(points: list[Any], cameras: dict[str, Camera], size_wh: tuple[int, int]) -> Floats:
+    """(N, 2, 3): each feature's latitude, longitude and radius, from each of its photos."""
+    found = [
+        locate(cameras[name], size_wh, [xy * 2])[0]
+        for point in points
+        for name, xy in zip(point["photos"], point["xy"], strict=True)
+    ]
+    return np.array([(one.latitude, one.longitude, one.radius_m) for one in found], float).reshape(-1, 2, 3)
 
 
-def on_ground(camera: Camera, rgb: Pixels, points: Floats, origin: Camera) -> tuple[Floats, Floats]:
-    """Metres east and north of `origin`, and radii, which are NaN where a point cannot be projected."""
-    found = locate(camera, (rgb.shape[1], rgb.shape[0]), np.hstack([points, points]))
-    radii = np.array([one.radius_m for one in found], np.float64)
-    return metres([(one.latitude, one.longitude) for one in found], origin), radii
-
-
-def report(title: str, gaps: Floats, radii: Floats) -> None:
-    gaps, radii = gaps[np.isfinite(radii)], radii[np.isfinite(radii)]
+def report(title: str, found: Floats, unharmed: Floats) -> None:
+    origin, radii = Camera(*found[0, 0, :2]), found[..., 2]
+    places = origin.offsets_of(found[..., :2])
+    gaps = np.linalg.norm(places[:, 0] - places[:, 1], axis=1)
+    moved = np.linalg.norm(places - origin.offsets_of(unharmed[..., :2]), axis=2)
     print(
-        f"{title}: {len(gaps)} points, median {np.median(gaps):.2f} m, worst {gaps.max():.2f} m; "
-        f"radii (median {np.median(radii):.1f} m) cover {np.mean(gaps <= radii):.1%}"
+        f"{title:28} median {np.median(gaps):5.2f} m, worst {gaps.max():5.2f} m; "
+        f"{np.sum(~(gaps <= np.hypot(*radii.T)))} of {len(gaps)} outside their radii (median {np.median(radii):.1f} m, "
+        f"widest {radii.max():.1f} m); at most {moved.max():.1f} m from where the true tags put them"
     )
 
 
-def compare(title: str, cameras: list[Camera], pictures: list[Pixels]) -> None:
-    points = matches(*pictures)
-    if len(points[0]) < MIN_MATCHES:
-        print(f"{title}: only {len(points[0])} features match, as many as by chance, so no ground is shared")
-        return
-    (a, radii_a), (b, radii_b) = (on_ground(*each, cameras[0]) for each in zip(cameras, pictures, points, strict=True))
-    report(title, np.linalg.norm(a - b, axis=1), np.hypot(radii_a, radii_b))
+def survey(store: Store, folder: Path) -> None:
+    paths, points = sorted(folder.glob("*.JPG")), json.loads((folder / "tie_points.json").read_text())["points"]
+    recorded = {path.name: camera for path in paths if (camera := read_camera(path))}
+    add_photos(store, paths)
+    started = time.process_time()
+    upkeep.catch_up(store)
+    checking_s, unharmed = time.process_time() - started, None
+    for title, fault in FAULTS.items():
+        with store.db.write() as db:
+            cameras = (replace(camera, **fault(n, camera)) for n, camera in enumerate(recorded.values()))
+            placements.change(db, 1, {key: {"recorded": asdict(camera)} for key, camera in enumerate(cameras, 1)})
+            placements.ask(db, Work.ADJUST, 1)
+        upkeep.catch_up(store)
+        with store.db.read() as db:
+            rows = placements.of_sources(db, 1, range(1, len(paths) + 1))
+        size_wh = rows[0].width, rows[0].height
+        found = landed(points, {row.name: placing.camera_in(row) for row in rows}, size_wh)
+        if unharmed is None:
+            report("by the tags alone", landed(points, recorded, size_wh), unharmed := found)
+        report(title, found, unharmed)
+    of_command, of_search = checking_s / command_s(folder), checking_s / search_s(paths)
+    print(f"Checking took {checking_s:.1f} core-seconds: {of_command:.0%} of `detect`, {of_search:.0%} of its search.")
 
 
-def separation(cameras: list[Camera], pictures: list[Pixels]) -> None:
-    a, b = (
-        metres(footprint(camera, (rgb.shape[1], rgb.shape[0])), cameras[0])
-        for camera, rgb in zip(cameras, pictures, strict=True)
-    )
-    (step,) = metres([(cameras[1].latitude, cameras[1].longitude)], cameras[0])
-    along = step / np.linalg.norm(step)
-    print(
-        f"The cameras are {np.linalg.norm(step):.1f} m apart. That way, a footprint is {np.ptp(a @ along):.1f} m "
-        f"long, and the gap to the second is {(b @ along).min() - (a @ along).max():.1f} m"
-    )
+def command_s(folder: Path) -> float:
+    before = os.times()
+    with tempfile.TemporaryDirectory() as data:
+        command = [sys.executable, "-m", "tinyspot", "detect", str(folder)]
+        subprocess.run(command, env=os.environ | {"TINYSPOT_DATA": data}, check=True, capture_output=True)
+    return sum(os.times()[2:4]) - sum(before[2:4])
 
 
-def road_edge(cameras: list[Camera], pictures: list[Pixels], names: list[str]) -> None:
-    """A line tests position across it only."""
-    (a, radii_a), (b, radii_b) = (
-        on_ground(camera, rgb, np.array(ROAD_EDGE_PX[name], np.float64), cameras[0])
-        for camera, rgb, name in zip(cameras, pictures, names, strict=True)
-    )
-    across = np.linalg.svd(a - a.mean(axis=0))[2][1]
-    gaps = np.abs((b - a.mean(axis=0)) @ across)
-    report("The road's edge in the second, from its line in the first", gaps, np.hypot(radii_a.mean(), radii_b))
+def search_s(paths: Sequence[Path]) -> float:
+    """Decoding and searching, with the model already open."""
+    finder = Finder(fetch(DEFAULT_MODEL))
+    finder.find(read_photo(paths[0]).rgb, "auto")
+    started = time.process_time()
+    for path in paths:
+        finder.find(read_photo(path).rgb, "auto")
+    return time.process_time() - started
 
 
-def turned_view(camera: Camera, rgb: Pixels, pitch_deg: float) -> tuple[Camera, Pixels]:
-    """What the same camera would see with its gimbal raised, rendered by OpenCV and not by the code under test."""
-    assert camera.focal and camera.pitch_deg
-    height, width = rgb.shape[:2]
-    lens = np.array([[camera.focal * width, 0, width / 2], [0, camera.focal * width, height / 2], [0, 0, 1]])
-    turn = cv2.Rodrigues(np.radians([camera.pitch_deg - pitch_deg, 0, 0]))[0]
-    view = cv2.warpPerspective(rgb, lens @ turn @ np.linalg.inv(lens), (width, height))
-    return replace(camera, pitch_deg=pitch_deg), np.asarray(view, np.uint8)
+def made_up_flight(store: Store, count: int) -> None:
+    """Checked and placed photos on a grid, with someone confirmed in every fourth and someone waiting in the next."""
+    overlap, size_wh = Overlap(40, (0, 0), (), 0.2, 0.01), (4000, 3000)
+    with store.db.write() as db:
+        sources.ensure_collection(db, "Flight")
+        run, capture = proposals.ensure_run(db, "m", "m", {}), sources.ensure_row(db, schema.captures, name="c").id
+        tables: dict[Any, list[dict[str, Any]]] = {}
+        for key in range(1, count + 1):
+            place = 47 + key % math.isqrt(count) * 2e-4, 8 + key // math.isqrt(count) * 5e-4
+            camera = Camera(*place, 40, key % 7, -90, 0, 0.7, overlap=overlap)
+            source = {"sha256": f"{key:064}", "name": f"DJI_{key:05}.JPG", "format": "JPEG", "bytes": 1}
+            box = {"x1": 900, "y1": 900, "x2": 920, "y2": 930, "size": 30, "score": 0.5 if key % 4 < 2 else 0.02}
+            rows = {
+                schema.sources: source | {"id": key, "width": 4000, "height": 3000, "capture_id": capture},
+                schema.memberships: {"collection_id": 1, "source_id": key},
+                schema.frames: {"id": key, "source_id": key, "taken_at": datetime(2026, 5, 3), "run_id": run},
+                schema.boxes: box
+                | {"id": key, "frame_id": key, "run_id": run, "state": "waiting" if key % 4 else "confirmed"},
+                placements_table: {"collection_id": 1, "source_id": key, "stage": 0, "run_id": run}
+                | {"latitude": place[0], "longitude": place[1], "recorded": asdict(camera)}
+                | stored_positions.columns(camera, size_wh, {key: (900, 900, 920, 930)}, 0, None),
+            }
+            for table, row in rows.items():
+                tables.setdefault(table, []).append(row)
+        for table, filled in tables.items():
+            db.execute(table.insert(), filled)
+    upkeep.catch_up(store)
 
 
-def noisy_sensors(camera: Camera, rgb: Pixels, pitch_deg: float) -> None:
-    """Whether the radius adds its parts up properly, if each stated error is a 95% bound. Not a field test."""
-    assert camera.height_m and camera.focal and camera.yaw_deg is not None
-    random, true = np.random.default_rng(0), replace(camera, pitch_deg=pitch_deg)
-    gaps, radii = [], []
-    for _ in range(400):
-        east, north = random.normal(0, camera.gps_error_m / 2.45, 2)
-        latitude, longitude, _ = pymap3d.enu2geodetic(east, north, 0, camera.latitude, camera.longitude, 0)
-        yaw, tilt, height, focal = random.normal(0, 1 / 1.96, 4)
-        logged = replace(
-            true,
-            latitude=latitude,
-            longitude=longitude,
-            yaw_deg=camera.yaw_deg + yaw * projection.YAW_ERROR_DEG,
-            pitch_deg=pitch_deg + tilt * projection.TILT_ERROR_DEG,
-            height_m=camera.height_m * (1 + height * projection.BAROMETER_ERROR) + height * projection.HEIGHT_ERROR_M,
-            focal=camera.focal * (1 + focal * camera.focal_error),
-        )
-        points = random.uniform(0, (rgb.shape[1], rgb.shape[0]), (5, 2))
-        (a, known), (b, radius) = on_ground(true, rgb, points, true), on_ground(logged, rgb, points, true)
-        gaps.append(np.linalg.norm(a - b, axis=1))
-        radii.append(np.where(np.isfinite(known), radius, np.nan))
-    report(f"Simulated sensor errors, pitch {pitch_deg}", np.concatenate(gaps), np.concatenate(radii))
+def big_map(store: Store, count: int) -> None:
+    made_up_flight(store, count)
+    started = time.process_time()
+    answer = to_json(view.of(store, 1, 0.25))
+    print(f"{count:,} photos take {time.process_time() - started:.2f} core-seconds, for {len(answer) / 1e6:.1f} MB.")
+    with LiveApp(store.folder) as app, sync_playwright() as playwright, launch_chromium(playwright) as browser:
+        page = browser.new_page(viewport=SCREEN)
+        for _ in range(3):
+            with page.expect_request("**/ground_map", timeout=0):
+                page.goto(f"{app.url}/map")
+            started = time.perf_counter()
+            page.get_by_test_id("scale").filter(has_text="m").wait_for(timeout=0)
+            print(f"From its request to the drawn map: {time.perf_counter() - started:.2f} s.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path, nargs=2)
-    paths = parser.parse_args().photos
-    cameras = [camera for path in paths if (camera := read_camera(path)) and not projection.why_not_projected(camera)]
-    if len(cameras) < 2:
-        parser.error("both photos need a position, height, gimbal angles and focal length")
-    pictures, names = [read_photo(path).rgb for path in paths], [path.name for path in paths]
-    separation(cameras, pictures)
-    compare("Matched features", cameras, pictures)
-    if set(names) == set(ROAD_EDGE_PX):
-        road_edge(cameras, pictures, names)
-    raised, view = turned_view(cameras[0], pictures[0], -60)
-    compare("The first, and a rendering of it at pitch -60", [cameras[0], raised], [pictures[0], view])
-    for pitch_deg in (-90, -45, -25):
-        noisy_sensors(cameras[0], pictures[0], pitch_deg)
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("survey", type=Path, nargs="?")
+    what.add_argument("--photos", type=int)
+    options = parser.parse_args()
+    cv2.setNumThreads(0)  # As in the worker.
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(Path(folder))
+        big_map(store, options.photos) if options.photos else survey(store, options.survey)
 
 
 if __name__ == "__main__":

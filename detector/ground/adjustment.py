@@ -195,6 +195,7 @@ class _Block:
                 misfit_m=float(np.quantile(apart_m[own & is_steep], 0.75)),
                 scale_error=float(error),
                 corrected=self._wrong_tags(photo, pose),
+                turned_deg=float(np.nan_to_num(np.degrees(abs(wrapped(pose[YAW] - self.priors[photo, YAW]))))),
             )
             camera = self._camera(photo, pose, rotations[photo], overlap, 1.5 * np.quantile(moved_m[fellows], 0.6))
             results[photo] = Adjusted(camera, sorted(set(bundle.photos[own].ravel().tolist()) - {photo}))

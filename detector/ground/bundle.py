@@ -20,7 +20,7 @@ PLACE, TURN, GROUND, SLOPE, LENS = slice(0, 3), slice(3, 6), 6, slice(7, 9), 9
 YAW, DOWN = 3, 2
 # Between the photos of one flight, as standard deviations. What they all share, no overlap can show.
 GPS_NOISE_M = 1.0
-_PRIOR_SIGMA = np.array([GPS_NOISE_M, GPS_NOISE_M, 0.7, 0.05, 0.02, 0.02, 10, 0.15, 0.15, 0.02])
+_PRIOR_SIGMA = np.array([GPS_NOISE_M, GPS_NOISE_M, 0.7, 0.05, 0.02, 0.02, 4, 0.15, 0.15, 0.02])
 # A tie's error as a share of its range: across the line between its cameras, along it, and in height.
 _TIE_SIGMA = np.array([0.005, 0.008, 0.03])
 # Trees and roofs stand on the ground, so a tie above the plane is let go sooner than one below it.
@@ -77,7 +77,10 @@ class Bundle:
 
             off = poses - self.priors
             off[:, TURN] = wrapped(off[:, TURN])
-            weights = np.nan_to_num(1 / (_PRIOR_SIGMA**2 + (off / _OTHERWISE) ** 2))
+            belief = np.nan_to_num(1 / (1 + (off / _PRIOR_SIGMA / _OTHERWISE) ** 2))
+            if looseness == 1:  # By now the wrong tags stand out, and lose what pull they had. GPS has to hold it all.
+                belief[:, DOWN:] **= 2
+            weights = belief / _PRIOR_SIGMA**2
             damping = 0.01 / _PRIOR_SIGMA**2
             diagonal = np.bincount(columns.ravel(), (weights + damping).ravel(), shape[1]) + _NUDGE
             pull = np.bincount(columns.ravel(), (weights * np.nan_to_num(off)).ravel(), shape[1])

@@ -31,6 +31,7 @@ class Overlap:
     scale_error: float
     # The tags that were wrong: "heading", "tilt", "height" or "GPS".
     corrected: Sequence[str] = ()
+    turned_deg: float = 0.0  # How far off the recorded heading was.
 
 
 @dataclass(frozen=True)

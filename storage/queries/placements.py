@@ -69,12 +69,16 @@ def of_sources(db: Connection, collection_id: int, source_ids: Collection[int]) 
     return db.execute(query.order_by(frames.c.taken_at, sources.c.name, frames.c.id)).all()
 
 
-def unread(db: Connection, collection_id: int | None, limit: int) -> Sequence[Row[Any]]:
-    """Photos that have joined a collection, and whose tags have not been read for it."""
+def _unread(collection_id: int | None) -> Select[Any]:
     own = placements.c.collection_id == memberships.c.collection_id, placements.c.source_id == memberships.c.source_id
     query = select(memberships, sources.c.sha256).join_from(memberships, sources)
-    query = query.where(~exists().where(*own), sources.c.kind == "photo").limit(limit)
-    return db.execute(query.where(memberships.c.collection_id == collection_id) if collection_id else query).all()
+    query = query.where(~exists().where(*own), sources.c.kind == "photo")
+    return query.where(memberships.c.collection_id == collection_id) if collection_id else query
+
+
+def unread(db: Connection, collection_id: int | None, limit: int) -> Sequence[Row[Any]]:
+    """Photos that have joined a collection, and whose tags have not been read for it."""
+    return db.execute(_unread(collection_id).limit(limit)).all()
 
 
 def add(db: Connection, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -119,11 +123,14 @@ def next_for(db: Connection, work: Work, collection_id: int | None, limit: int) 
     return of_sources(db, collection_id, db.scalars(query.limit(limit)).all())
 
 
-def count_needing(db: Connection, work: Work, collection_id: int | None) -> int:
-    query = select(func.count()).where(_needing(work))
-    return db.execute(
-        query.where(placements.c.collection_id + 0 == collection_id) if collection_id else query
-    ).scalar_one()
+def count_left(db: Connection, collection_id: int | None) -> int:
+    """How many photos are unread, or need more work."""
+    busy = select(placements.c.source_id).where(placements.c.stage > 0)
+    busy = busy.where(placements.c.collection_id + 0 == collection_id) if collection_id else busy
+    return sum(
+        db.execute(select(func.count()).select_from(each.subquery())).scalar_one()
+        for each in (_unread(collection_id), busy)
+    )
 
 
 def changed(db: Connection) -> tuple[set[int], dict[str, int]]:

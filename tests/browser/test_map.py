@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from storage.queries.filters import Filter
 from tests.support.fixtures import eventually
-from tests.workflows.ground.flights import box_at, drone_photo
-from workflows.ground import map_export, placing
+from tests.workflows.ground.flights import box_at, drone_photo, hillside, meadow, photo_of
+from workflows.ground import map_export, person, placing
 
 NAME = "![x](b.png) <img src=b.png>.jpg"
 
@@ -38,6 +38,7 @@ def tiles_asked(monkeypatch, watch):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_the_map(store, tiles_asked, app, page):
     # Two footprints side by side, with one person in the middle of both.
     first = drone_photo(store, NAME, 0, [box_at(470, 240)])
@@ -81,6 +82,35 @@ def test_the_map(store, tiles_asked, app, page):
     picked.locator(f'[data-box="{second.boxes[0]}"]').click()
     expect(page).to_have_url(re.compile("/review"))
     expect(page.locator(".title")).to_contain_text("b.jpg")
+
+
+def test_one_person_has_one_marker_a_note_and_views_that_split(store, app, page):
+    ground = meadow()
+    first, _ = (photo_of(store, ground, 0, north_m, [(9, 7)], GimbalYawDegree=90) for north_m in (0, 14))
+    page.goto(f"{app.url}/map")
+    summary, picked = page.get_by_test_id("summary"), page.get_by_test_id("picked")
+    expect(summary).to_contain_text("1 person: 1 on the ground. 2 photos checked")
+    expect(summary).to_contain_text("the heading of 2")
+    page.keyboard.press("ArrowRight")
+    expect(picked).to_contain_text("One person, in 2 photos")
+    picked.get_by_label("Note").press_sequentially("Waves, f-")
+    picked.get_by_label("Priority").select_option("high")
+    expect(page.get_by_test_id("note-state")).to_have_text("Saved")
+    assert {"note": "Waves, f-", "priority": "high"}.items() <= person.details(store, None, first.boxes[0]).items()
+
+    picked.get_by_label("Note").blur()
+    picked.get_by_role("button", name="Someone else").dblclick()
+    expect(summary).to_contain_text("2 people")
+    page.keyboard.press("Control+z")
+    expect(summary).to_contain_text("1 person")
+
+    page.get_by_text("Terrain model").click()
+    upload = {"name": "hill.tif", "mimeType": "image/tiff", "buffer": hillside(0).getvalue()}
+    page.locator("input[type=file]").set_input_files(upload)
+    expect(page.get_by_role("button", name="Remove the terrain model")).to_be_visible()
+
+    picked.get_by_role("link", name=re.compile("^Open in")).click()
+    expect(page.get_by_test_id("other-views")).to_contain_text("The same person")
 
 
 def test_the_report_shows_its_pictures_and_loads_nothing(store, page, tmp_path):

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 
 import numpy as np
 from sqlalchemy import Connection
@@ -15,9 +14,8 @@ from storage.queries.boxes import tracks, views_of_people
 from storage.queries.boxes.views_of_people import ViewRow
 from storage.queries.placements import PlacementRow
 from storage.schema import corners_of
+from workflows.ground.overlap import ONE_FLIGHT
 
-# Someone in the same place after longer than a battery lasts may well be someone else.
-LONGEST_APART = timedelta(minutes=30)
 _VERDICTS = {"confirmed": 1, "rejected": -1}
 
 
@@ -58,7 +56,9 @@ def plan(db: Connection, changed: Sequence[PlacementRow]) -> Regrouping:
         if row.shown and not (row.state == "waiting" and by_frame[row.frame_id].frame_state == "complete"):
             in_frame[row.frame_id].append(row)
     seen = {
-        by_frame[key].source_id: _boxes(by_frame[key], each) for key, each in in_frame.items() if by_frame[key].adjusted
+        by_frame[key].source_id: _boxes(by_frame[key], each)
+        for key, each in in_frame.items()
+        if _tied_to(by_frame[key])
     }
     found = [link for a, b in pairs if a in seen and b in seen for link in links(seen[a], seen[b])]
 
@@ -82,25 +82,26 @@ def _surroundings(
 ) -> tuple[dict[int, PlacementRow], set[tuple[int, int]]]:
     """The photos within two ties of these, by source, and the pairs to compare.
 
-    A pair is in the very same collections, or a verdict in one collection would reach a photo that it does not hold.
+    A pair is from one flight: later, it may well be someone else. It is also in the very same collections, or a
+    verdict in one collection would reach a photo that it does not hold.
     """
     photos = {photo.source_id: photo for photo in changed}
-
-    def tied_to(source_id: int) -> list[int]:
-        return list(photo.adjusted["tied_to"]) if (photo := photos.get(source_id)) and photo.adjusted else []
-
     for _ in range(2):
-        more = {other for source_id in photos for other in tied_to(source_id)} - photos.keys()
+        more = {other for source_id in photos for other in _tied_to(photos[source_id])} - photos.keys()
         photos |= {photo.source_id: photo for photo in placements.of_sources(db, changed[0].collection_id, more)}
     homes = placements.collections_of(db, photos)
     return photos, {
         (min(photo.source_id, other), max(photo.source_id, other))
         for photo in changed
-        for near in tied_to(photo.source_id)
-        for other in (near, *tied_to(near))
+        for near in _tied_to(photo)
+        for other in (near, *_tied_to(photos.get(near)))
         if other != photo.source_id and other in photos and homes[other] == homes[photo.source_id]
-        if abs(photos[other].taken_at - photo.taken_at) <= LONGEST_APART
+        if abs(photos[other].taken_at - photo.taken_at) <= ONE_FLIGHT
     }
+
+
+def _tied_to(photo: PlacementRow | None) -> list[int]:
+    return list(photo.adjusted["tied_to"]) if photo and photo.adjusted else []
 
 
 def _boxes(photo: PlacementRow, rows: Sequence[ViewRow]) -> PhotoBoxes:

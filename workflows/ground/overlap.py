@@ -4,8 +4,9 @@ Each step takes a bounded number of photos and their surroundings, so the time g
 """
 
 import io
-from collections.abc import Collection
-from dataclasses import asdict
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, replace
+from datetime import datetime, timedelta
 
 import numpy as np
 from cachetools import LRUCache
@@ -24,6 +25,8 @@ from storage.queries.placements import PlacementRow, Work
 from storage.store import Store
 from workflows.footage import pictures
 
+# About as long as a battery lasts.
+ONE_FLIGHT = timedelta(minutes=30)
 MATCHED_AT_ONCE = 20
 ADJUSTED_AT_ONCE = 150
 # Rings of neighbours that are fitted along, so that one block agrees with the next.
@@ -103,15 +106,30 @@ def adjust_some(store: Store, collection_id: int | None) -> bool:
     }
     cameras = [Camera.from_json(row.recorded) for row in rows]
     adjusted = {
-        rows[at].source_id: {"camera": asdict(one.camera), "tied_to": [rows[other].source_id for other in one.tied_to]}
-        for at, one in _adjusted(cameras, shared, offset.metres if offset else 0).items()
+        rows[at].source_id: one for at, one in _adjusted(cameras, shared, offset.metres if offset else 0).items()
     }
-    values = {photo.source_id: {"adjusted": adjusted.get(photo.source_id)} for photo in photos}
+    turns = [
+        (rows[index[key]].taken_at, one.camera.overlap.turned_deg)
+        for key, one in adjusted.items()
+        if one.camera.overlap
+    ]
+    values: dict[int, dict[str, object]] = {}
+    for photo in photos:
+        one = adjusted.get(photo.source_id) or _doubted(photo, turns)
+        tied_to = [rows[other].source_id for other in one.tied_to] if one else []
+        values[photo.source_id] = {"adjusted": one and {"camera": asdict(one.camera), "tied_to": tied_to}}
     with store.db.write() as db:
         placements.change(db, collection_id, values)
         placements.finish(db, Work.ADJUST, photos)
         placements.ask(db, Work.PLACE, collection_id, values)
     return True
+
+
+def _doubted(photo: PlacementRow, turns: Iterable[tuple[datetime, float]]) -> Adjusted | None:
+    """An unchecked photo's heading may be as far off as those of its flight were found to be."""
+    camera = Camera.from_json(photo.recorded)
+    worst_deg = max((degrees for when, degrees in turns if abs(when - photo.taken_at) <= ONE_FLIGHT), default=0)
+    return Adjusted(replace(camera, yaw_error_deg=worst_deg), []) if worst_deg > camera.yaw_error_deg else None
 
 
 def _adjusted(cameras: list[Camera], shared: dict[tuple[int, int], Floats], offset_m: float) -> dict[int, Adjusted]:

@@ -1,7 +1,7 @@
 """What is stored for each photo, so that the map only has to read it: its outline, and where its boxes are."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from detector.ground.terrain import Terrain
 from storage.queries import placements
 from storage.queries.boxes import views_of_people
 from storage.queries.placements import PlacementRow
-from storage.schema import corners_of
+from storage.schema import Corners, corners_of
 from storage.store import Store
 from workflows.ground import placing
 from workflows.review.views import JsonObject
@@ -27,23 +27,22 @@ _NADIR_DEG = 5
 def worked_out(store: Store, db: Connection, photos: Sequence[PlacementRow]) -> dict[int, dict[str, Any]]:
     """The columns to store, by source. The photos are of one collection."""
     offset_m, terrain = placing.ground_of(store, db, photos[0].collection_id)
-    in_frame = defaultdict(list)
+    in_frame: defaultdict[int, dict[int, Corners]] = defaultdict(dict)
     for box in views_of_people.in_frames(db, [photo.frame_id for photo in photos]):
-        in_frame[box.frame_id].append(box)
-    values = {}
-    for photo in photos:
-        camera, boxes = placing.camera_in(photo), in_frame[photo.frame_id]
-        found = locate(camera, (photo.width, photo.height), [corners_of(box) for box in boxes], offset_m, terrain)
-        rows = [
-            (box.id, one.latitude, one.longitude, one.radius_m or np.nan, one.checked)
-            for box, one in zip(boxes, found, strict=True)
-        ]
-        values[photo.source_id] = {
-            "positions": np.array(rows, _POSITION).tobytes(),
-            "drawn": drawing((photo.width, photo.height), camera, offset_m, terrain),
-            "run_id": photo.frame_run_id,
-        }
-    return values
+        in_frame[box.frame_id][box.id] = corners_of(box)
+    return {
+        photo.source_id: {"run_id": photo.frame_run_id}
+        | columns(placing.camera_in(photo), (photo.width, photo.height), in_frame[photo.frame_id], offset_m, terrain)
+        for photo in photos
+    }
+
+
+def columns(
+    camera: Camera, size_wh: tuple[int, int], boxes: Mapping[int, Corners], offset_m: float, terrain: Terrain | None
+) -> dict[str, Any]:
+    found = zip(boxes, locate(camera, size_wh, list(boxes.values()), offset_m, terrain), strict=True)
+    rows = [(box, one.latitude, one.longitude, one.radius_m or np.nan, one.checked) for box, one in found]
+    return {"positions": np.array(rows, _POSITION).tobytes(), "drawn": drawing(size_wh, camera, offset_m, terrain)}
 
 
 def read(

@@ -15,7 +15,7 @@ from storage.store import Store
 from workflows.ground import grouping, overlap, searched, stored_positions
 from workflows.tasks import Report
 
-READ_AT_ONCE = 100
+READ_AT_ONCE = 200
 PLACED_AT_ONCE = 20
 
 
@@ -25,39 +25,39 @@ def catch_up(
     seconds: float = float("inf"),
     checking: bool = True,
     report: Report | None = None,
-) -> bool:
-    """Returns whether nothing is left. It stops after the first step that ends past `seconds`.
+) -> None:
+    """It stops after the first step that ends past `seconds`.
 
     Without `checking`, it leaves the slow steps: comparing photos, and finding the gaps.
     """
     deadline = time.monotonic() + seconds
-    _note_changes(store)
     slow = [overlap.match_some, overlap.adjust_some] if checking else []
-    for step in [_read_some, *slow, _place_some, *([searched.find_gaps] if checking else [])]:
+    for step in [_read_some, _note_changes, *slow, _place_some, *([searched.find_gaps] if checking else [])]:
         while True:
             with store.db.lock("ground"):
                 if not step(store, collection_id):
                     break
             if time.monotonic() > deadline:
-                return False
+                return
             if report:
                 report(0, f"Checking positions: {photos_left(store, collection_id):,} photos to go")
             backlog.give_way()
-    return True
 
 
 def photos_left(store: Store, collection_id: int | None) -> int:
     with store.db.read() as db:
-        return placements.count_needing(db, Work.MATCH | Work.ADJUST | Work.PLACE, collection_id)
+        return placements.count_left(db, collection_id)
 
 
-def _note_changes(store: Store) -> None:
+def _note_changes(store: Store, _: int | None) -> bool:
+    """In every collection, and in one step."""
     with store.db.read() as db:
         source_ids, marks = placements.changed(db)
     if marks:
         with store.db.write() as db:
             placements.ask(db, Work.PLACE, None, source_ids)
             placements.set_marks(db, marks)
+    return False
 
 
 def _read_some(store: Store, collection_id: int | None) -> bool:

@@ -12,10 +12,10 @@ from detector.ground.spots import group
 from storage.queries import ground, placements
 from storage.queries.boxes import views_of_people
 from storage.queries.filters import Filter
-from storage.queries.placements import Work
 from storage.store import Store
 from workflows.ground import stored_positions, summary, upkeep
 from workflows.ground.placing import Placer
+from workflows.names import counted
 from workflows.review.views import JsonObject
 
 MAX_PEOPLE = 10_000
@@ -28,7 +28,8 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Json
 
     While it is `working`, there is more to come.
     """
-    is_placed = upkeep.catch_up(store, collection_id, PLACING_S, checking=False)
+    upkeep.catch_up(store, collection_id, PLACING_S, checking=False)
+    left = upkeep.photos_left(store, collection_id)
     wanted, placer = Filter(collection_id, leads=True), Placer(store, collection_id)
     with store.db.read() as db:
         leads = ground.people(db, wanted, ["confirmed"], MAX_PEOPLE)
@@ -44,11 +45,10 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Json
         )
         in_videos = ground.by_id(db, [box.id for box in boxes if box.time_s is not None])
         photos, gaps = placements.drawn(db, collection_id), placements.gaps(db, collection_id)
-        unchecked = placements.count_needing(db, Work.MATCH | Work.ADJUST | Work.PLACE, collection_id)
     found |= placer.place(in_videos)
     pictures = [row.drawn | {"frame": row.id, "reviewed": row.state == "complete"} for row in photos if row.drawn]
-    lines = summary.of_checks([row.drawn for row in photos]) if is_placed and not unchecked else []
-    working = bool(not is_placed or unchecked or (pictures and gaps is None))
+    lines = summary.of_checks([row.drawn for row in photos]) if not left else []
+    working = bool(left or (pictures and gaps is None))
     for row in {row.frame_id: row for row in in_videos if row.id in found}.values():
         if camera := placer.camera(row):
             drawn = stored_positions.drawing((row.width, row.height), camera, *placer.ground(row))
@@ -63,10 +63,8 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Json
     ]
     if len(leads) == MAX_PEOPLE:
         lines.insert(0, "That is the most that the map holds: the confirmed, then the highest-scoring.")
-    if unchecked or not is_placed:
-        lines.append(
-            f"Still checking {f'{unchecked:,} of the' if unchecked else 'the'} photos: positions may yet move."
-        )
+    if left:
+        lines.append(f"Still checking {counted(left, 'photo')}: people may yet appear, move or merge.")
     confirmed = sum(box.state == "confirmed" for box in best)
     return {
         "summary": " ".join([summary.of_positions(positions, spots, len(people) - confirmed), *lines]),

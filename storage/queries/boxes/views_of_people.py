@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, Row, bindparam, select, true, update
 
-from storage.queries.boxes import verdicts
+from storage.queries.boxes import tracks
 from storage.schema import CORNERS, boxes, frames, one_of
 from storage.schema.rows import BoxPlaceRow
 
@@ -42,10 +42,15 @@ def groups_of(db: Connection, box_ids: Collection[int]) -> dict[int, int | None]
 
 def regroup(db: Connection, groups: Mapping[int, int | None]) -> None:
     """Put each box in a track, or in none. Where a reviewer has moved a box, that stands."""
-    if groups:
-        rows = [{"box_id": box_id, "carried_track": track} for box_id, track in groups.items()]
-        db.execute(update(boxes).where(boxes.c.id == bindparam("box_id")), rows)
-        verdicts.refresh_boxes(db, groups)
+    if not groups:
+        return
+    before = set(groups_of(db, groups).values())
+    rows = [{"box_id": box_id, "group": track, "alone": track is None} for box_id, track in groups.items()]
+    own = update(boxes).where(boxes.c.id == bindparam("box_id"))
+    unmoved = own.where(boxes.c.track.is_not_distinct_from(boxes.c.carried_track))
+    db.execute(unmoved.values(track=bindparam("group"), lead=bindparam("alone")), rows)
+    db.execute(own.values(carried_track=bindparam("group")), rows)
+    tracks.elect_leads(db, {track for track in (*before, *groups.values()) if track})
 
 
 def release(db: Connection, source_id: int) -> None:

@@ -164,3 +164,42 @@ def test_damaged_headers_never_raise(tmp_path, camera_of):
             locate(camera, (400, 300), [0, 0, 10, 10])
         results.add(camera)
     assert {whole, None} <= results
+
+
+SKYDIO = (
+    '<drone-skydio:VehicleOrientationNED drone-skydio:Roll="9" drone-skydio:Pitch="9" drone-skydio:Yaw="9"/>'
+    "<drone-skydio:RelativeAltitude>50</drone-skydio:RelativeAltitude>"
+)
+
+
+@pytest.mark.parametrize(
+    "xmp",
+    [
+        '<a drone-parrot:CameraRollDegree="0" drone-parrot:CameraPitchDegree="-45" drone-parrot:CameraYawDegree="90">'
+        "<Camera:AboveGroundAltitude>50000/1000</Camera:AboveGroundAltitude>",
+        '<a Camera:Yaw="90" Camera:Pitch="45" Camera:Roll="0" Camera:AboveGroundAltitude="50">',
+        '<a Camera:Yaw="90" Camera:Pitch="-45" Camera:Roll="0" Camera:AboveGroundAltitude="50">',
+        '<a drone:GimbalYawDegree="90" drone:GimbalPitchDegree="-45" drone:GimbalRollDegree="0"'
+        ' drone:RelativeAltitude="50">',
+        '<drone-skydio:CameraOrientationNED drone-skydio:Roll="0" drone-skydio:Pitch="-45" drone-skydio:Yaw="90"/>'
+        + SKYDIO,
+        '<drone-skydio:CameraOrientationNED rdf:parseType="Resource">\n<drone-skydio:Roll>0</drone-skydio:Roll>'
+        "<drone-skydio:Pitch>-45</drone-skydio:Pitch><drone-skydio:Yaw>90</drone-skydio:Yaw>"
+        "</drone-skydio:CameraOrientationNED>" + SKYDIO,
+    ],
+    ids=["Parrot", "older Autel", "Autel XL715", "Autel", "Skydio", "Skydio in elements"],
+)
+def test_other_makers(tmp_path, xmp):
+    Image.new("RGB", (400, 300)).save(tmp_path / "a.jpg", **metadata() | {"xmp": xmp.encode()})
+    camera = read_camera(tmp_path / "a.jpg")
+    (position,) = locate(camera, (400, 300), [(200, 150, 200, 150)])
+    assert east_north(position, camera) == pytest.approx((50, 0), abs=0.01)
+
+
+def test_a_true_focal_length_needs_the_sensors_size(camera_of):
+    lens = {Base.FocalLengthIn35mmFilm: 0, Base.FocalLength: 8.8}
+    assert camera_of(details=lens, tags={Base.Model: "FC6310\0"}).focal == pytest.approx(8.8 / 13.2)
+    pitch = {Base.FocalPlaneXResolution: 400, Base.FocalPlaneResolutionUnit: 3}
+    assert camera_of(details=lens | pitch).focal == pytest.approx(0.88)
+    assert "sensor is not known" in why_not_projected(camera_of(details=lens))
+    assert why_not_projected(camera_of(size_wh=(640, 520))) is None

@@ -1,31 +1,23 @@
-import json
+import io
+import math
 import shutil
 
+import imagecodecs
 import numpy as np
 import pytest
+import shapely
 
 from base.errors import BadRequest
+from detector.ground.projection import locate
+from detector.ground.telemetry import Telemetry
 from storage.queries import sources
 from storage.queries.boxes import proposals, tracks
-from storage.queries.filters import Filter
 from storage.queries.video import recordings
 from tests.support.fixtures import act, seed, undo
-from tests.workflows.ground.flights import HEIGHT_M, box_at, drone_photo, metres
+from tests.workflows.ground.flights import HEIGHT_M, box_at, drone_photo, hillside, meadow, metres, photo_of
 from workflows import library
 from workflows.footage import ingest
-from workflows.ground import map_export, placing, upkeep, view
-
-
-@pytest.fixture
-def export(store, tmp_path):
-    """Gives the file's content, which for GeoJSON is its features, and what the user is told."""
-
-    def run(format="geojson", offset_m=None, **wanted):
-        lines = map_export.write(store, Filter(**wanted), format, tmp_path / "out", lambda *_: None, offset_m)
-        text = (tmp_path / "out").read_text(encoding="utf-8")
-        return json.loads(text)["features"] if format == "geojson" else text, " ".join(lines)
-
-    return run
+from workflows.ground import map_export, person, placing, upkeep, view
 
 
 @pytest.mark.parametrize("format", sorted(map_export.FORMATS.keys() - map_export.GAP_FORMATS))
@@ -70,7 +62,7 @@ def test_what_is_not_known_is_not_made_up(store, export):
     nowhere, camera = sorted(features, key=lambda one: bool(one["geometry"]))
     assert (metres(camera), camera["properties"]["position_of"], nowhere["geometry"]) == ([7, 0], "camera", None)
     assert camera["properties"]["taken_at"] is None
-    assert "no gimbal angles" in told
+    assert "no gimbal angles" in told and nowhere["properties"]["no_position_because"] == "no GPS position recorded"
     text, told = export("gpx")
     assert text.count("<wpt") == 1 and "leaves out" in told
 
@@ -144,3 +136,65 @@ def test_the_map_has_footprints_and_one_marker_a_spot(store):
     assert camera["people"] == [[box] for box in level.boxes] and camera["radius_m"] is None
     assert [(len(one["outline"]), "flat" in one) for one in data["pictures"]] == [(4, 1), (4, 1), (0, 0)]
     assert "No position for 1 of 4 photos" in data["summary"]
+
+
+def test_telemetry_inside_a_video_places_its_people(store, shared):
+    video = shared / "files/reports/telemetry-inside-mp4/DJI_20260503123005_0001_T.MP4"
+    telemetry = Telemetry(ingest.examine_video(video, video.name).telemetry.decode())
+    (position,) = locate(telemetry.camera_at(1.5, (640, 480)), (640, 480), [box_at(320, 240)[:4]])
+    assert str(position).startswith("47.000000, 8.000000 ±")
+    assert ingest.examine_video(shared / "files/numbered-variable-rate.mp4", "a.mp4").telemetry is None
+
+
+def test_gaps_are_what_was_not_photographed_or_was_too_far(store, export):
+    for east_m in (0, 50, 150):
+        done = drone_photo(store, "a.jpg", east_m, [])
+    act(store, "complete", done.frame)
+    (gap,), told = export("gaps")
+    corners = [metres({"geometry": {"coordinates": place}}) for place in gap["geometry"]["coordinates"][0]]
+    assert shapely.Polygon(corners).bounds == pytest.approx((82, -24, 118, 24), abs=0.3)
+    assert shapely.LinearRing(corners).is_ccw and gap["properties"]["area_m2"] == pytest.approx(36 * 48, rel=0.02)
+    assert "Photographed: 8,54" in told and "Reviewed: 3,072 m²" in told
+    assert export("gaps-kml")[0].count("<Polygon>") == len(view.of(store, done.collection)["gaps"]) == 1
+
+    high = drone_photo(store, "high.jpg", 0, [], collection="High", RelativeAltitude="88.752")
+    (gap,), told = export("gaps", collection=high.collection)
+    assert gap["properties"]["area_m2"] == pytest.approx(128 * 96, rel=0.01) and "under 10 px" in told
+
+
+def test_a_terrain_model_places_people_on_a_hillside(store, export):
+    photo = photo_of(store, meadow(), 0, 0, [(-40, 5), (20, 5)], slope=0.4, AbsoluteAltitude=500 + float(HEIGHT_M))
+    assert math.dist(metres(export()[0][1]), (-40, 5)) > 10 and "level" in export()[1]
+    for file, cause in (
+        (io.BytesIO(b"II*\0 and no more"), "not a GeoTIFF"),
+        (io.BytesIO(b'<VRTDataset rasterXSize="1" rasterYSize="1"/>'), "not a GeoTIFF"),
+        (io.BytesIO(imagecodecs.tiff_encode(np.zeros((4, 4), "f4"))), "does not say where"),
+    ):
+        with pytest.raises(BadRequest, match=cause):
+            placing.set_terrain(store, photo.collection, "hill.tif", file)
+    far = drone_photo(store, "far.jpg", 9000, [], collection="Far")
+    upkeep.catch_up(store)
+    with pytest.raises(BadRequest, match="does not reach"):
+        placing.set_terrain(store, far.collection, "hill.tif", hillside(0.4))
+
+    placing.set_terrain(store, photo.collection, "hill.tif", hillside(0.4))
+    by_altitude, told = export()
+    placing.set_take_off(store, photo.collection, 500)
+    by_take_off, _ = export()
+    for features in (by_altitude, by_take_off):
+        assert np.allclose(sorted(map(metres, features)), [(-40, 5), (20, 5)], atol=0.4) and "terrain" in told
+    radii = [features[1]["properties"]["error_radius_m"] for features in (by_take_off, by_altitude)]
+    assert radii[0] < radii[1]
+    on_map = view.of(store, photo.collection)["markers"][1]["at"]
+    assert list(on_map) == by_take_off[1]["geometry"]["coordinates"][::-1]
+
+
+def test_a_long_report_stays_small(store, export):
+    boxes = [(x, y, x + 12, y + 24, 0.9) for x in range(5, 620, 25) for y in range(5, 450, 28)]
+    photo = drone_photo(store, "a.jpg", 0, boxes, grey=meadow()[:480, :640])
+    person.set_note(store, photo.boxes[-1], "ann", "<b>Waving", "high")
+    page, _ = export("report")
+    assert page.count("<article") == len(boxes) == 400 and page.count("<img") == 600
+    first = page.split("<article")[1]
+    assert "Person 400" in first and "&lt;b&gt;Waving" in first and "19H CC" in first
+    assert len(page.split("<article")[-2]) < 3000
