@@ -25,10 +25,12 @@ from storage.schema.findings import track_links
 from storage.store import Store
 from tests.support import audited, learning
 from tests.support.fixtures import act, painted, record, seed, undo
+from tests.workflows.ground import flights
 from workflows import accounts, library, model_choice, tasks
 from workflows.detection.analysed_frames import AnalysedFrame
 from workflows.exchange import export_task, exporting
 from workflows.footage import pixels, saved_frames
+from workflows.ground import person, placing, upkeep
 from workflows.labelled import verified
 from workflows.live.recorder import Recorder
 from workflows.review import spot_check, views
@@ -98,10 +100,20 @@ def add_recordings(store):
         live.add_sightings(db, recorder.source_id, [place])
 
 
+def add_flight(store):
+    ground = flights.meadow()
+    for east_m, north_m in ((0, 0), (0, 14)):
+        photo = flights.photo_of(store, ground, east_m, north_m, [(9, 7)], collection="Flight", GimbalYawDegree=180)
+    upkeep.catch_up(store, photo.collection)
+    placing.set_terrain(store, photo.collection, "hill.tif", flights.hillside(0))
+    person.set_note(store, photo.boxes[0], "ann", "Waving", "high")
+
+
 def fill(store):
     """Something of every kind that a data folder holds."""
     photo = add_photos(store)
     add_recordings(store)
+    add_flight(store)
     audited.audited(store, store.folder.parent / "survey")
     verified.snapshot(store, [photo.collection], frames := store.media.scratch_path())
     frames.unlink()

@@ -28,12 +28,13 @@ REVIEWERS_ROUTES = """
     frame_beside frames gallery ground_map history jobs
     live_dismiss live_people live_view map_cards next_crops next_suspects open_dataset open_job play read_dataset
     add_zone change_zone delete_zone
+    map_person other_views set_note
     sign-in sign-out spot_checked spot_start spot_state start_clip submit tally tasks timeline timeline_list
     timeline_start to_complete ui
 """
 ADMINS_WIDGETS = re.compile(
     "delete|remove|cancel|rename|roll back|adopt|^train|^start|^compare|accept"
-    "|checkpoint|folder|copy of|the server|base map|ground above",
+    "|checkpoint|folder|copy of|the server|base map|ground above|^terrain$",
     re.IGNORECASE,
 )
 # Streamlit reads every other field as Markdown or HTML, or might.
