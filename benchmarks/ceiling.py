@@ -3,7 +3,7 @@
     python -m benchmarks.ceiling DATASET
 
 The frames pan over DATASET's first picture. The real network's boxes are recorded once, and then given back at once.
-"On the card" leaves out enlarging, cutting and packing, and keeps the copy of each frame that is to be uploaded. It
+"On the card" leaves out enlarging, cutting, packing and suppressing, and keeps each frame's copy for the upload. It
 does not count the calls that start the card's work, one or two for each patch, nor decoding and storing.
 """
 
@@ -12,8 +12,10 @@ import time
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.support.bare import FRAME_RATE, labelled, panned
 from detector.crops import Pixels
@@ -22,7 +24,8 @@ from detector.finder import Finder
 from detector.tracking import Tracker
 from models.catalogue import DEFAULT_MODEL
 from models.engines.choice import open_engine
-from models.engines.engine import Engine, Sheet, TileBoxes
+from models.engines.engine import Engine, Sheet, TileBoxes, gpu_share
+from models.engines.gpu.suppression import Suppressor
 from models.opencv import cv2
 from models.weights import fetch
 from training.trainer.plan import make_plan
@@ -60,8 +63,15 @@ class Recorded:
 
 class RecordedOnCard(Recorded):
     patches = 0
+    _leaders: ClassVar[dict[bytes, NDArray[np.intp] | None]] = {}
+
+    def _suppress(self, xyxy: NDArray[np.float32], score: NDArray[np.float32], iou: float) -> NDArray[np.intp] | None:
+        if (key := xyxy.tobytes()) not in self._leaders:
+            self._leaders[key] = Suppressor("cpu")(xyxy, score, iou)
+        return self._leaders[key]
 
     def run_sheets(self, sheets: Iterable[Sheet], floor: float) -> Iterator[TileBoxes]:
+        gpu_share().suppress = self._suppress
         for sheet in sheets:
             self.patches += len(sheet.patches)
             yield self._next()

@@ -13,7 +13,7 @@ from detector.boxes import area, intersection
 from detector.detail import FLOOR
 from detector.people import People
 from detector.search.tiling import Tile
-from models.engines.engine import TileBoxes
+from models.engines.engine import TileBoxes, gpu_share
 
 SAME_PERSON_IOU = 0.5
 PIECE_DISCOUNT = 0.1  # Not 0: a clear, distant person can stand within a near one's box.
@@ -24,32 +24,44 @@ SMALLEST_TRUSTED = 48
 LARGEST_TRUSTED = 192
 
 
-def in_picture(xyxy: NDArray[np.float32], tile: Tile, picture_wh: tuple[int, int]) -> NDArray[np.float32]:
-    left, top, right, bottom = tile.xyxy
-    width, height = tile.size_wh
-    placed = xyxy * ([(right - left) / width, (bottom - top) / height] * 2) + [left, top] * 2
-    return np.minimum(np.maximum(placed, 0), picture_wh * 2).astype(np.float32)
+def in_picture(
+    xyxy: NDArray[np.float32], shown: NDArray[np.integer], picture_wh: tuple[int, int]
+) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """Boxes moved from their tiles into the picture, and which of them touch no seam.
+
+    `shown` has a tile's `xyxy` and `size_wh` in a row: one for each box, or one for all.
+    """
+    part, size_wh = shown[:, :4], shown[:, [4, 5, 4, 5]]
+    corner = part[:, [0, 1, 0, 1]]
+    placed = xyxy * ((part[:, [2, 3, 2, 3]] - corner) / size_wh) + corner
+    placed = np.minimum(np.maximum(placed, 0), picture_wh * 2).astype(np.float32)
+    is_cut = (np.hstack([xyxy[:, :2], size_wh[:, :2] - xyxy[:, 2:]]) < SEAM_MARGIN) & (part != (0, 0, *picture_wh))
+    return placed, ~is_cut.any(axis=1) & (placed[:, 2:] - placed[:, :2] >= 1).all(axis=1)
 
 
 def place(boxes: TileBoxes, tile: Tile, picture_wh: tuple[int, int]) -> People:
     """Move a tile's boxes into the picture, less those that touch a seam: another tile or pass sees them whole."""
-    left, top, right, bottom = tile.xyxy
-    is_seam = np.array([left > 0, top > 0, right < picture_wh[0], bottom < picture_wh[1]])
-    to_edge = np.hstack([boxes.xyxy[:, :2], tile.size_wh - boxes.xyxy[:, 2:]])
-    placed = in_picture(boxes.xyxy, tile, picture_wh)
-    keep = ~((to_edge < SEAM_MARGIN) & is_seam).any(axis=1) & (placed[:, 2:] - placed[:, :2] >= 1).all(axis=1)
+    placed, keep = in_picture(boxes.xyxy, np.array([tile.xyxy + tile.size_wh]), picture_wh)
     return People(placed[keep], boxes.score[keep], boxes.features[keep].astype(np.float16))
 
 
 def group(xyxy: NDArray[np.float32], score: NDArray[np.float32]) -> NDArray[np.intp]:
     """Greedy non-maximum suppression. For each box, the row of the box that stands for it."""
-    # Boxes that overlap by half hold each other's centres, so each is compared with a narrow band only.
     by_x = np.argsort(xyxy[:, 0] + xyxy[:, 2], kind="stable")
-    left, top, right, bottom = np.ascontiguousarray(xyxy[by_x].T)
+    xyxy, score, on_card = xyxy[by_x], score[by_x], gpu_share().suppress
+    leader = on_card(xyxy, score, SAME_PERSON_IOU) if on_card else None
+    rows = np.empty_like(by_x)
+    rows[by_x] = by_x[_leaders(xyxy, score) if leader is None else leader]
+    return rows
+
+
+def _leaders(xyxy: NDArray[np.float32], score: NDArray[np.float32]) -> NDArray[np.intp]:
+    """Boxes that overlap by half hold each other's centres. These come by their centres, so a narrow band will do."""
+    left, top, right, bottom = np.ascontiguousarray(xyxy.T)
     centre, area = (left + right) / 2, (right - left) * (bottom - top)
     starts, stops = centre.searchsorted(left).tolist(), centre.searchsorted(right, side="right").tolist()
     leader = np.full(len(score), -1, np.intp)
-    for row in np.argsort(-score[by_x], kind="stable").tolist():
+    for row in np.argsort(-score, kind="stable").tolist():
         if leader[row] >= 0:
             continue
         band = slice(starts[row], stops[row])
@@ -58,9 +70,7 @@ def group(xyxy: NDArray[np.float32], score: NDArray[np.float32]) -> NDArray[np.i
         common = across * down.clip(0)
         same = common > SAME_PERSON_IOU * (area[band] + area[row] - common)
         leader[band][same & (leader[band] < 0)] = row
-    rows = np.empty_like(leader)
-    rows[by_x] = by_x[leader]
-    return rows
+    return leader
 
 
 def merge(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,10 @@ from numpy.typing import NDArray
 
 from detector.detail import FLOOR
 from detector.people import People
-from detector.search.merging import in_picture, merge, place
-from detector.search.sheets import View, run_tiles
+from detector.search.merging import in_picture, merge
+from detector.search.sheets import View, run_by_sheet
 from detector.search.tiling import Tile
-from models.engines.engine import Engine, TileBoxes
+from models.engines.engine import Engine
 
 
 class PlannedTile(NamedTuple):
@@ -60,14 +61,21 @@ def run_plans(engine: Engine, searches: Sequence[Search], plans: Sequence[Sequen
     """Run each search's plan, and add what is seen to it."""
     wanted = [(search, one) for search, plan in zip(searches, plans, strict=True) for one in plan]
     views = [View(search.rgb, *one[1:]) for search, one in wanted]
-    found = run_tiles(engine, views, floor if engine.gives_hints else FLOOR)
-    seen = {index: _digest(boxes, views[index].tile, searches[0].size_wh) for index, boxes in found}
+    seen = _observe(engine, views, floor if engine.gives_hints else FLOOR, searches[0].size_wh) if views else {}
     for index, (search, one) in enumerate(wanted):
         search.seen[one.scale].append(seen[index])
 
 
-def _digest(boxes: TileBoxes, tile: Tile, size_wh: tuple[int, int]) -> _Seen:
-    hints = People(in_picture(boxes.xyxy, tile, size_wh), boxes.score, np.zeros((len(boxes.score), 0), np.float16))
-    if not len(rows := np.flatnonzero(boxes.score >= FLOOR)):
-        return _Seen(People.empty(boxes.features.shape[1]), hints)
-    return _Seen(place(TileBoxes(*(column[rows] for column in boxes)), tile, size_wh), hints)
+def _observe(engine: Engine, views: Sequence[View], floor: float, size_wh: tuple[int, int]) -> dict[int, _Seen]:
+    """By the view's index. A sheet's boxes are placed together, since a frame may have hundreds of small views."""
+    seen = {}
+    for indexes, starts, boxes in run_by_sheet(engine, views, floor):
+        shown = np.array([views[index].tile.xyxy + views[index].tile.size_wh for index in indexes])
+        xyxy, is_whole = in_picture(boxes.xyxy, shown.repeat(np.diff(starts), axis=0), size_wh)
+        rows = np.flatnonzero(is_whole & (boxes.score >= FLOOR))
+        people = People(xyxy[rows], boxes.score[rows], boxes.features[rows].astype(np.float16))
+        hints = People(xyxy, boxes.score, np.zeros((len(xyxy), 0), np.float16))
+        bounds = pairwise(rows.searchsorted(starts).tolist()), pairwise(starts.tolist())
+        for index, of_people, of_hints in zip(indexes, *bounds, strict=True):
+            seen[index] = _Seen(people[slice(*of_people)], hints[slice(*of_hints)])
+    return seen

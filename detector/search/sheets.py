@@ -5,6 +5,7 @@ So an engine compiles for one shape, and every core has a sheet of its own.
 
 from bisect import bisect_left, insort
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +64,15 @@ def _area(room: Room) -> int:
 
 def run_tiles(engine: Engine, views: Sequence[View], floor: float) -> Iterator[tuple[int, TileBoxes]]:
     """Each view's index, with the boxes whose centres are in it, in its own pixels. They come in any order."""
+    for indexes, starts, boxes in run_by_sheet(engine, views, floor):
+        for index, (start, stop) in zip(indexes, pairwise(starts.tolist()), strict=True):
+            yield index, TileBoxes(*(column[start:stop] for column in boxes))
+
+
+def run_by_sheet(
+    engine: Engine, views: Sequence[View], floor: float
+) -> Iterator[tuple[list[int], NDArray[np.intp], TileBoxes]]:
+    """As `run_tiles`, with a sheet's views together: their indexes, the bounds of their rows, and the boxes."""
     shared = {
         index: view.tile.size_wh
         for index, view in enumerate(views)
@@ -77,14 +87,15 @@ def run_tiles(engine: Engine, views: Sequence[View], floor: float) -> Iterator[t
     else:
         found = engine.run(map(paint, sheets), floor)
     for places, boxes in zip(packed, found, strict=True):
+        table = [(left, top, *views[index].tile.size_wh, views[index].mirrored) for index, left, top in places]
+        left, top, width, height, mirrored = np.array(table, np.float32).T[..., None]
         x, y = ((boxes.xyxy[:, :2] + boxes.xyxy[:, 2:]) / 2).T
-        for index, left, top in places:
-            width, height = views[index].tile.size_wh
-            rows = np.flatnonzero((x >= left) & (x < left + width) & (y >= top) & (y < top + height))
-            xyxy = boxes.xyxy[rows] - np.array([left, top, left, top], np.float32)
-            if views[index].mirrored:
-                xyxy[:, [2, 0]] = width - xyxy[:, [0, 2]]
-            yield index, TileBoxes(xyxy, boxes.score[rows], boxes.features[rows])
+        owner, rows = np.nonzero((x >= left) & (x < left + width) & (y >= top) & (y < top + height))
+        xyxy = boxes.xyxy[rows] - np.hstack([left, top, left, top])[owner]
+        if mirrored.any():
+            xyxy[:, [2, 0]] = np.where(mirrored[owner], width[owner] - xyxy[:, [0, 2]], xyxy[:, [2, 0]])
+        starts = owner.searchsorted(np.arange(len(places) + 1))
+        yield [index for index, _, _ in places], starts, TileBoxes(xyxy, boxes.score[rows], boxes.features[rows])
 
 
 def _sheet(views: Sequence[View], places: Places, is_shared: bool) -> Sheet:

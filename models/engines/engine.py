@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -72,14 +73,30 @@ class SheetEngine(Protocol):
         """As `Engine.run` on the painted sheets."""
 
 
-uploads: ContextVar[dict[Any, Any] | None] = ContextVar("uploads", default=None)
+@dataclass
+class GpuShare:
+    """What the passes and networks of one search share on a card. A `SheetEngine` fills it in.
+
+    `suppress` takes boxes, scores and an IoU, and gives the row of the box that stands for each, or None.
+    """
+
+    uploads: dict[Any, Any] = field(default_factory=dict)
+    suppress: Callable[[NDArray[np.float32], NDArray[np.float32], float], NDArray[np.intp] | None] | None = None
+
+
+_share: ContextVar[GpuShare | None] = ContextVar("share", default=None)
+
+
+def gpu_share() -> GpuShare:
+    """Outside `keeping_uploads`, an empty one each time."""
+    return _share.get() or GpuShare()
 
 
 @contextmanager
 def keeping_uploads() -> Iterator[None]:
-    """Pictures stay on the card for all the passes and networks of this block, and must not change during it."""
-    token = uploads.set({} if (outer := uploads.get()) is None else outer)
+    """Pictures stay on the card for all of this block, and must not change during it."""
+    token = _share.set(gpu_share())
     try:
         yield
     finally:
-        uploads.reset(token)
+        _share.reset(token)

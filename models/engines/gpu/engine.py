@@ -5,6 +5,7 @@
 3. The network gives a row for every cell, so no shape depends on who is in the picture. On CUDA it is replayed from a
    graph (`graphs`), or run by TensorRT (`tensorrt_engine`).
 4. The rows above the floor are sorted to the front, and a fixed number of them are copied back (`table`).
+5. When the search merges its passes, a CUDA card does the suppressing (`suppression`).
 """
 
 import copy
@@ -20,13 +21,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from models.engines import engine
-from models.engines.engine import PADDING_GREY, Patch, Sheet, TileBoxes, is_finite, require_finite
+from models.engines.engine import PADDING_GREY, Patch, Sheet, TileBoxes, gpu_share, is_finite, require_finite
 from models.engines.gpu import table
 from models.engines.gpu.batching import GPU_THREAD, Batcher
 from models.engines.gpu.faults import free_memory, is_out_of_memory, raise_if_lost, release_memory
 from models.engines.gpu.graphs import Forward, Graphs
 from models.engines.gpu.painting import Uploads, paint_into, pinned, upload
+from models.engines.gpu.suppression import Suppressor
 from models.engines.gpu.table import Tabled
 from models.engines.painting import paint
 from models.networks.person_network import PersonNetwork
@@ -43,7 +44,7 @@ APPLE_SIDE_STEP = 128
 
 
 class Setting(NamedTuple):
-    """Which of the faster ways are used. `paints` is on the card."""
+    """Which of the faster ways are used. With `paints`, the card also enlarges, cuts, packs and suppresses."""
 
     name: str
     half: bool = False
@@ -75,6 +76,7 @@ class GpuEngine(Batcher[_Kind, _Item, TileBoxes]):
         self._forward: Forward = Graphs(self.tabled) if setting.graphs and network.is_recordable else self.tabled
         self.is_checked = False  # Until it is, nothing is made up for.
         self.compiled: dict[tuple[int, ...], Forward] = {}  # By the batch's shape.
+        self._suppress = Suppressor(device) if setting.paints else None
         free = free_memory(device)
         self.batch_pixels = max(1, min(free // BYTES_A_PIXEL, MOST_BATCH_PIXELS))
         self._most_uploaded = free * MOST_UPLOADED * setting.paints
@@ -85,7 +87,9 @@ class GpuEngine(Batcher[_Kind, _Item, TileBoxes]):
         return self._run((Sheet(size, [Patch(tile, (0, 0, *size), size)]) for tile, size in sized), floor, None)
 
     def run_sheets(self, sheets: Iterable[Sheet], floor: float) -> Iterator[TileBoxes]:
-        return self._run(sheets, floor, {} if (kept := engine.uploads.get()) is None else kept)
+        share = gpu_share()
+        share.suppress = self._suppress
+        return self._run(sheets, floor, share.uploads)
 
     def _run(self, sheets: Iterable[Sheet], floor: float, uploads: Uploads | None) -> Iterator[TileBoxes]:
         def kind_of(sheet: Sheet) -> _Kind:

@@ -46,7 +46,8 @@ def test_it_runs_on_a_bare_machine(weights_folder, tmp_path, monkeypatch, trains
     (recipe := tmp_path / "short.yaml").write_text("{extends: full, crop: 96, batch: 2, steps: 2, checks: 1}")
     arguments = [weights_folder / "yolo11n.pt", tmp_path / "test", "--device", "cpu", "--only", "accuracy"]
     arguments += ["peers", "training", "--train", tmp_path, "--recipe", recipe, "--minutes", "0.2"] * trains
-    assert {"av", "scipy", "tifffile", "openvino"} < set(blocked := other_modules())
+    blocked = other_modules()
+    assert {"av", "scipy", "tifffile", "openvino"} < set(blocked)
     result = subprocess.run([sys.executable, "-c", BARE.format(blocked), *arguments], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert float(result.stdout.split()[1]) > 0.5

@@ -11,11 +11,12 @@ import torch
 
 from base.errors import GpuLost
 from detector.finder import Finder
+from detector.search import merging
 from models.engines import choice, devices
 from models.engines.agreement import sample_crops
-from models.engines.engine import Patch, Sheet
+from models.engines.engine import Patch, Sheet, gpu_share, keeping_uploads
 from models.engines.gpu import engine as gpu_engine
-from models.engines.gpu import faults, graphs, opening, painting
+from models.engines.gpu import faults, graphs, opening, painting, suppression
 from models.engines.gpu.batching import GPU_THREAD
 from models.engines.gpu.engine import GpuEngine, Setting
 from models.engines.gpu.table import Tabled
@@ -118,6 +119,21 @@ def test_the_search_finds_the_same_people_from_one_upload(stock_weights, network
         np.testing.assert_allclose(own.xyxy, other.xyxy, atol=0.3)
         np.testing.assert_allclose(own.score, other.score, atol=0.01)
     assert len(uploaded) == len(frames)
+
+
+def test_the_card_suppresses_as_the_cpu_does(monkeypatch):
+    random = np.random.default_rng(0)
+    corners = random.uniform(0, 120, (900, 2))
+    xyxy = np.hstack([corners, corners + random.uniform(10, 25, (900, 2))]).astype(np.float32)
+    score = random.random(900, np.float32).round(1)  # FP16 gives many ties.
+    expected = merging.group(xyxy, score)
+    with keeping_uploads():
+        gpu_share().suppress = suppression.Suppressor("cpu")
+        with monkeypatch.context() as patch:
+            patch.delattr(merging, "_leaders")
+            assert (merging.group(xyxy, score) == expected).all()
+        monkeypatch.setattr(suppression, "nms", lambda *_: failing("Could not run 'torchvision::nms'")(None, False))
+        assert (merging.group(xyxy, score) == expected).all()
 
 
 def test_no_shape_depends_on_the_people(network, tiles):
