@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 from models.engines import devices
 from models.engines.engine import Engine, Notify
 from models.tuning import base_of
-from models.weights import Weights
+from models.weights import ModelError, Weights
 
 if TYPE_CHECKING:
     from models.networks.person_network import PersonNetwork
@@ -40,16 +40,35 @@ def open_engine(weights: Weights, notify: Notify) -> Engine:
 
 def build_ahead(tuned: Weights, same_as_base: Weights) -> None:
     """So that whoever opens a new tuned model does not wait. Its base network has the engine of `same_as_base`."""
-    if not devices.wanted_gpu() and devices.forced_engine() != "pytorch":
+    if not wanted_gpu() and devices.forced_engine() != "pytorch":
         from models.engines.openvino_cache import copy_engine
 
         copy_engine(same_as_base, base_of(tuned))
         open_engine(tuned, lambda line: None)
 
 
+def wanted_gpu() -> str | None:
+    """The device to try, or None for the CPU. Raises ModelError where TINYSPOT_ENGINE names one that cannot be had."""
+    forced = devices.forced_engine()
+    if forced not in devices.GPUS and (forced or not devices.may_have_gpu()):
+        return None
+    if not (trouble := devices.known_trouble()):
+        import torch
+
+        for device in [forced] if forced else devices.GPUS:
+            if getattr(torch, device).is_available():
+                return device
+        trouble = devices.why_not_found()
+    if forced:
+        raise ModelError(trouble or f"The {forced} engine was asked for, but PyTorch finds no such device.")
+    if trouble:
+        devices.post_notice(f"The CPU is used. {trouble}")
+    return None
+
+
 def on_gpu(weights: Weights, load: Callable[[Weights], "PersonNetwork"], notify: Notify | None) -> Engine | None:
     """None where the CPU is to be used. With `notify`, a fall back is told, and posted for the pages."""
-    if not (device := devices.wanted_gpu()):
+    if not (device := wanted_gpu()):
         return None
     from models.engines.gpu.faults import responds
     from models.engines.gpu.opening import Unusable, open_gpu

@@ -1,4 +1,4 @@
-"""Which graphics card there is, and what the user should know when it is not fully used. Torch is imported late."""
+"""Which graphics card there is, and what the user should know when it is not fully used. It needs no torch."""
 
 import ctypes
 import os
@@ -30,30 +30,6 @@ def forced_engine() -> str:
     return forced
 
 
-def wanted_gpu() -> str | None:
-    """The device to try first, or None for the CPU. Raises ModelError where the one that is named cannot be had."""
-    forced = forced_engine()
-    if (forced and forced not in GPUS) or not (forced or may_have_gpu()):
-        return None
-    if trouble := _lacking_cuda() or ("The graphics card keeps stopping." if AVOID_GPU in os.environ else None):
-        if forced:
-            raise ModelError(trouble)
-    else:
-        import torch
-
-        if found := next((gpu for gpu in GPUS if forced in ("", gpu) and getattr(torch, gpu).is_available()), None):
-            return found
-        if forced:
-            raise ModelError(f"The {forced} engine was asked for, but PyTorch finds no such device.")
-        if not (driver := nvidia_driver()):
-            return None
-        trouble = "PyTorch finds no graphics card, though NVIDIA's driver is installed."
-        if driver // 1000 < int(str(_torch_cuda()).partition(".")[0]):
-            trouble = f"NVIDIA's driver is too old for this PyTorch. Update it, or run:\n{install_command()}"
-    post_notice(f"The CPU is used. {trouble}")
-    return None
-
-
 def may_have_gpu() -> bool:
     return bool(nvidia_driver()) or (sys.platform == "darwin" and platform.machine() == "arm64")
 
@@ -77,10 +53,20 @@ def _torch_cuda() -> str | None:
     return runpy.run_path(str(Path(spec.origin).with_name("version.py")))["cuda"] if spec and spec.origin else None
 
 
-def _lacking_cuda() -> str | None:
+def known_trouble() -> str | None:
+    """What rules the card out before it is tried."""
     if nvidia_driver() and not _torch_cuda():
         return f"This PyTorch cannot use your NVIDIA card. Stop tinyspot, and run:\n{install_command()}"
-    return None
+    return "The graphics card keeps stopping." if AVOID_GPU in os.environ else None
+
+
+def why_not_found() -> str | None:
+    """For when PyTorch finds no card. None where there is no sign of one."""
+    if not (driver := nvidia_driver()):
+        return None
+    if driver // 1000 < int(str(_torch_cuda()).partition(".")[0]):
+        return f"NVIDIA's driver is too old for this PyTorch. Update it, or run:\n{install_command()}"
+    return "PyTorch finds no graphics card, though NVIDIA's driver is installed."
 
 
 def install_command(is_old: bool = False) -> str:
@@ -107,8 +93,8 @@ def notice() -> str | None:
     """Why the card was not fully used when last tried with this PyTorch and driver. A second line is a command."""
     if not may_have_gpu() or os.environ.get("TINYSPOT_ENGINE", "").strip().lower() not in ("", *GPUS):
         return None
-    if lacking := _lacking_cuda():
-        return f"The CPU is used. {lacking}"
+    if trouble := known_trouble():
+        return f"The CPU is used. {trouble}"
     with suppress(OSError, ValueError):
         return _notice_file().read_text(encoding="utf-8")
     return None

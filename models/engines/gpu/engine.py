@@ -188,8 +188,8 @@ class GpuEngine(Batcher[_Kind, _Item, TileBoxes]):
         return self._on_device(torch.float32)
 
     def _on_device(self, precision: torch.dtype) -> Tabled:
-        layout = torch.channels_last if self._device == "cuda" else torch.preserve_format
-        return Tabled(copy.deepcopy(self._network).to(self._device, precision, memory_format=layout)).eval()
+        tabled = Tabled(copy.deepcopy(self._network)).to(self._device, precision).eval()
+        return tabled.to(memory_format=torch.channels_last) if self._device == "cuda" else tabled
 
 
 def _padded_length(count: int) -> int:

@@ -10,6 +10,7 @@ from torch.nn import functional
 from base.logs import log
 from models.engines import devices
 from models.engines.agreement import CHECK_FLOOR, sample_crops, share_agreed
+from models.engines.choice import wanted_gpu
 from models.engines.engine import SHEET_WH, Engine, Notify, Patch, Sheet, TileBoxes
 from models.engines.gpu.batching import GPU_THREAD
 from models.engines.gpu.engine import GpuEngine, Setting
@@ -49,12 +50,10 @@ def open_gpu(network: PersonNetwork, device: str, notify: Notify) -> tuple[GpuEn
         if setting is TENSORRT and not (network.is_recordable and find_spec("tensorrt")):
             continue
         try:
-            engine = GPU_THREAD.submit(_engine, network, device, setting, notify).result()
-            check.passed_by(engine)
+            engine = check.passed_by(GPU_THREAD.submit(_engine, network, device, setting, notify).result())
         except Exception as error:  # noqa: BLE001  # Drivers and TensorRT raise errors of any class.
             log.warning("%s failed its check: %s", setting.name, error)
             failures.append((setting.name, first_line(error)))
-            engine = None
         else:
             return engine, "{} failed its check: {}.".format(*failures[-1]) if failures else None
     raise Unusable(_cannot_be_used(failures[-1][1]))
@@ -86,7 +85,7 @@ class _Check:
         self._floor = min([CHECK_FLOOR, *np.sort(every.score)[-LEAST_COMPARED:].tolist()])
         self._expected = TileBoxes(*(column[every.score >= self._floor] for column in every))
 
-    def passed_by(self, engine: GpuEngine) -> None:
+    def passed_by(self, engine: GpuEngine) -> GpuEngine:
         """Often enough for a graph to be replayed, and with a batch of each length that has an engine of its own."""
         for length in [1] * (USES_BEFORE_RECORDING + 1) + [shape[0] for shape in engine.compiled]:
             *_, found = engine.run_sheets([self._sheet] * length, self._floor)
@@ -94,6 +93,7 @@ class _Check:
             if sees_any and share_agreed([self._expected], [found]) < LEAST_AGREEMENT:
                 raise ModelError("its boxes are not those of the CPU")
         engine.is_checked = True
+        return engine
 
 
 def plain_engine(network: PersonNetwork, device: str) -> Engine:
@@ -103,7 +103,7 @@ def plain_engine(network: PersonNetwork, device: str) -> Engine:
 
 def training_device() -> str:
     """The card that detection would use, if it can take a step. Raises ModelError where a named one cannot."""
-    if not (device := devices.wanted_gpu()):
+    if not (device := wanted_gpu()):
         return "cpu"
     try:
         torch.testing.assert_close(_gradient(device), _gradient("cpu"), rtol=0.02, atol=0.02)
