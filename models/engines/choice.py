@@ -7,8 +7,9 @@ from weakref import WeakValueDictionary
 
 from models.engines import devices
 from models.engines.engine import Engine, Notify
+from models.engines.gpu.finding import wanted_gpu
 from models.tuning import base_of
-from models.weights import ModelError, Weights
+from models.weights import Weights
 
 if TYPE_CHECKING:
     from models.networks.person_network import PersonNetwork
@@ -45,25 +46,6 @@ def build_ahead(tuned: Weights, same_as_base: Weights) -> None:
 
         copy_engine(same_as_base, base_of(tuned))
         open_engine(tuned, lambda line: None)
-
-
-def wanted_gpu() -> str | None:
-    """The device to try, or None for the CPU. Raises ModelError where TINYSPOT_ENGINE names one that cannot be had."""
-    forced = devices.forced_engine()
-    if forced not in devices.GPUS and (forced or not devices.may_have_gpu()):
-        return None
-    if not (trouble := devices.known_trouble()):
-        import torch
-
-        for device in [forced] if forced else devices.GPUS:
-            if getattr(torch, device).is_available():
-                return device
-        trouble = devices.why_not_found()
-    if forced:
-        raise ModelError(trouble or f"The {forced} engine was asked for, but PyTorch finds no such device.")
-    if trouble:
-        devices.post_notice(f"The CPU is used. {trouble}")
-    return None
 
 
 def on_gpu(weights: Weights, load: Callable[[Weights], "PersonNetwork"], notify: Notify | None) -> Engine | None:

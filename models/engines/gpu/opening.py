@@ -10,11 +10,11 @@ from torch.nn import functional
 from base.logs import log
 from models.engines import devices
 from models.engines.agreement import CHECK_FLOOR, sample_crops, share_agreed
-from models.engines.choice import wanted_gpu
 from models.engines.engine import SHEET_WH, Engine, Notify, Patch, Sheet, TileBoxes
 from models.engines.gpu.batching import GPU_THREAD
 from models.engines.gpu.engine import GpuEngine, Setting
 from models.engines.gpu.faults import first_line, release_memory
+from models.engines.gpu.finding import wanted_gpu
 from models.engines.gpu.graphs import USES_BEFORE_RECORDING
 from models.engines.gpu.tensorrt_engine import TensorRt
 from models.engines.painting import paint

@@ -16,7 +16,7 @@ from models.engines import choice, devices
 from models.engines.agreement import sample_crops
 from models.engines.engine import Patch, Sheet, gpu_share, keeping_uploads
 from models.engines.gpu import engine as gpu_engine
-from models.engines.gpu import faults, graphs, opening, painting, suppression
+from models.engines.gpu import faults, finding, graphs, opening, painting, suppression
 from models.engines.gpu.batching import GPU_THREAD
 from models.engines.gpu.engine import GpuEngine, Setting
 from models.engines.gpu.table import Tabled
@@ -245,12 +245,12 @@ def test_a_card_without_kernels_leaves_the_work_to_the_cpu(stock_weights, nvidia
 def test_a_pytorch_that_cannot_reach_the_card_is_named_with_its_cure(nvidia, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(devices, "nvidia_driver", lambda: 12060)
-    assert choice.wanted_gpu() is None and "driver is too old" in devices.notice()
+    assert finding.wanted_gpu() is None and "driver is too old" in devices.notice()
     monkeypatch.setattr(devices, "nvidia_driver", lambda: 13000)
     assert devices.notice() is None
     monkeypatch.setattr(devices, "_torch_cuda", lambda: None)
     assert devices.notice().splitlines()[1].startswith(f"pip install torch=={torch.__version__.split('+')[0]}+cu130 ")
-    assert choice.wanted_gpu() is None
+    assert finding.wanted_gpu() is None
     monkeypatch.setenv("TINYSPOT_ENGINE", "openvino-int8")
     assert devices.notice() is None
 
