@@ -5,7 +5,7 @@
 DATASET holds images/ and a COCO annotations.json, and each SET has three such folders: train, val and test. The status
 is 1 if the card and the CPU differ by over 0.01 AP50. `--device cpu` takes the card's code through its paces.
 
-It needs torch, torchvision, ultralytics, opencv, pillow, pydantic, cachetools and safetensors. With tinyspot's other
+It needs torch, torchvision, ultralytics, opencv, pillow, pydantic and cachetools. With tinyspot's other
 libraries, times run from file to stored boxes. Without them, it names what it left out.
 """
 

@@ -5,8 +5,6 @@ from itertools import pairwise
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
@@ -39,6 +37,9 @@ class Anchored(Trainable, PersonNetwork):
 
     def take_backbone(self, weights: Weights) -> None:
         """timm's ResNet-50 has torchvision's layers, under the same names. Raises ModelError."""
+        from safetensors import SafetensorError  # Late: a YOLO trains without it.
+        from safetensors.torch import load_file
+
         try:
             state = {name: tensor for name, tensor in load_file(weights.path).items() if not name.startswith("fc.")}
             self.detector.backbone.body.load_state_dict(state)

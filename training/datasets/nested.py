@@ -12,8 +12,6 @@ from xml.parsers import expat
 
 import numpy as np
 import yaml
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser
 
 from training.datasets.text import MAX_DEPTH, MAX_NAME, Unreadable, read_text
 
@@ -126,6 +124,10 @@ class XmlTree(ElementTree.TreeBuilder):
         self.lines: dict[Element, int] = {}
         self._depth = 0
         self._skipped = text[: len(text) - len(text.lstrip())].count("\n")
+        # Late: a recipe is read through this module, on machines that only train.
+        from defusedxml import DefusedXmlException
+        from defusedxml.ElementTree import DefusedXMLParser
+
         self._parser = DefusedXMLParser(target=self)
         self._parser.parser.AttlistDeclHandler = self._refuse_defaults
         try:

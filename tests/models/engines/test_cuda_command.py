@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from PIL import Image
 
-NAMED = "torch torchvision ultralytics opencv-python pillow pydantic cachetools safetensors"
+NAMED = "torch torchvision ultralytics opencv-python pillow pydantic cachetools"
 BARE = """
 import runpy, sys
 sys.modules.update(dict.fromkeys(set({}) - set(sys.modules)))

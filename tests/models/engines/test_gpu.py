@@ -211,6 +211,7 @@ def test_a_graph_is_kept_only_if_it_replays_rightly(monkeypatch, replay):
     assert len(plain) == (2 if replay == "right" else 4)
 
 
+@pytest.mark.slow
 def test_the_network_that_tensorrt_is_given_has_the_same_table(network, tiles):
     batch = torch.from_numpy(np.stack(tiles[:2])).float()
     model = ov.Core().read_model(as_onnx(Tabled(network).eval(), torch.zeros_like(batch)), b"")
