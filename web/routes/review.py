@@ -11,6 +11,7 @@ from web.context import store
 from web.routes.calls import call
 from workflows import confidence
 from workflows.accounts import Account
+from workflows.learn import status
 from workflows.review import actions, clicks, outlook, spot_check, views
 from workflows.review.actions import Action, RowId
 from workflows.review.gallery import gallery_page
@@ -100,7 +101,8 @@ def history(asked: ById) -> list[JsonObject]:
 
 
 def tally(asked: Scope) -> JsonObject:
-    return views.tally(store(), asked.collection)
+    learning = status.of(store(), asked.collection) if asked.collection else None
+    return views.tally(store(), asked.collection) | {"learning": learning}
 
 
 def gallery(asked: Gallery) -> JsonObject:

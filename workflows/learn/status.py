@@ -20,8 +20,8 @@ def of(store: Store, collection_id: int) -> JsonObject:
     is_searching = bool(search and search.state == "waiting")
     if not earlier:
         return {"line": None, "busy": is_searching}
-    last = earlier[-1]
-    verdicts, in_use = f"your {last.verdicts:,} verdicts", model_choice.choices(store)[collection_id].name
+    last, choice = earlier[-1], model_choice.choices(store).get(collection_id)
+    verdicts, in_use = f"your {last.verdicts:,} verdicts", choice and choice.name
     if last.is_running:
         line = f"Learning from {verdicts}…"
     elif last.error:

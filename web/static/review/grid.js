@@ -210,10 +210,11 @@ export class Grid {
 
   /** Judging crops completes no frame, so the end of the queue leads on. */
   #ending() {
-    const { frames = 0, complete = 0, photos = 0, photosLeft = 0, loose = 0, detecting = 0 } = tally.counts ?? {};
+    const { frames = 0, complete = 0, photos = 0, photosLeft = 0, loose = 0, detecting = 0, learning } = tally.counts ?? {};
     const lead = (label, tab) => button(label, (this.#onward = () => this.bench.open(tab)), { key: "Enter", kind: "primary" });
     this.#onward = null;
     if (detecting) return notice("Finding people…", `${counted(detecting, "file")} to go. Crops appear here as they arrive.`);
+    if (learning?.busy) return notice("Looking for more people…", "The model is learning from your verdicts. New crops appear here as they arrive.", photosLeft && button("Finish frames meanwhile", () => this.bench.open("finish")));
     if (!frames) return notice("This collection has no footage", "Add some on the Add footage page.");
     const title = "No crops left within the sliders";
     const goOn = () => {

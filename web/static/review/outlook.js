@@ -1,18 +1,31 @@
-// Above the crops: go on or stop, with the yield of the last pages and the people likely left.
+// Above the crops: go on or stop, with the yield of the last pages and the people likely left; and what was learned.
 import { call } from "../shared/api.js";
 import { counted, fill, h } from "../shared/dom.js";
+import { tally } from "../shared/tally.js";
 
 export class Outlook {
-  el = h("div.outlook", { "data-testid": "outlook" });
+  #advice = h("div", { "data-testid": "outlook" });
+  #learned = h("div.quiet", { role: "status", "data-testid": "learning" });
+  el = h("div.outlook", this.#advice, this.#learned);
   #turn = 0;
+  #isLearning = false;
 
   constructor(bench) {
     this.bench = bench;
+    tally.addEventListener("change", () => this.#follow(tally.counts.learning ?? {}), bench);
   }
 
   clear() {
     this.#turn++;
-    fill(this.el);
+    fill(this.#advice);
+    fill(this.#learned);
+  }
+
+  #follow({ line, busy = false }) {
+    if (this.#learned.textContent !== (line ?? "")) fill(this.#learned, line);
+    if (busy === this.#isLearning) return;
+    this.#isLearning = busy;
+    this.refresh();
   }
 
   /** A failure leaves the last line standing: the crops matter more. */
@@ -21,9 +34,9 @@ export class Outlook {
     const ahead = await call("review_outlook", { filter: this.bench.filter }).catch(() => null);
     if (!ahead || turn !== this.#turn) return;
     const { go_on, found, last, left, unjudged } = ahead;
-    const advice = go_on ? "Go on." : "Little is left in the boxes.";
+    const little = this.#isLearning ? "Little is left for now, but learning may bring more." : "Little is left in the boxes.";
     const recent = last && ` The last ${counted(last, "crop")} gave ${counted(found, "person", "people")}.`;
     const shown = unjudged || last;
-    fill(this.el, shown && [h("b", advice), recent, ` ${left}`, !go_on && " Some people get no box."]);
+    fill(this.#advice, shown && [h("b", go_on ? "Go on." : little), recent, ` ${left}`, !go_on && " Some people get no box."]);
   }
 }
