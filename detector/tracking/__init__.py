@@ -20,6 +20,7 @@ __all__ = ["DEFAULT_RATE", "VIDEO_FLOOR", "Tracker"]
 MOST_STATIC = 1000
 SMALL_PX = 64
 SETTLED_S = 1.0  # What has been still for this long may be a post, and must not be carried off by a passer-by.
+STILL_STEADY_S = 3.0
 STIR_S = 1.0
 STIR_COLOUR_GAP = 20.0
 LEAST_STEP_S = 0.001
@@ -36,7 +37,8 @@ class Tracker:
        A track that has been still is held to its place, so that no passer-by carries a post's number off.
     4. Each box left over starts a track, which counts as a static object until it moves.
 
-    A track that has moved ends after `botsort.LOST_S` unseen. No box is ever dropped or moved.
+    A track that has moved ends after `botsort.LOST_S` unseen, or sooner at the picture's edge. No box is ever
+    dropped or moved. `joining` puts the pieces together afterwards.
     """
 
     def __init__(self) -> None:
@@ -53,8 +55,12 @@ class Tracker:
         """
         time_s = max(time_s, self._time_s + LEAST_STEP_S)
         before, self._sketch = self._sketch, sketch(rgb)
-        motion = camera_motion(before, self._sketch, rgb.shape[1]) if self._sort.tracks else None
+        motion = None
+        if self._tracks:
+            motion = camera_motion(before, self._sketch, rgb.shape[1], lambda: (self._expected(time_s), people))
         CMC.apply_batch(motion, self._sort.tracks)
+        if motion is None:
+            self._sort.tracks = [track for track in self._tracks if not track.has_left(rgb.shape[1::-1])]
 
         appearance = appearances(rgb, people.xyxy)
         known = recognise(self._static, rgb, people.xyxy)
@@ -70,10 +76,10 @@ class Tracker:
         alive = {track.tracker_id: track for track in self._tracks}
         for row, (xyxy, score) in enumerate(zip(people.xyxy, people.score.tolist(), strict=True)):
             if number := int(numbers[row]):
-                self._revisit_static(number, time_s, rgb, xyxy, unchanged=bool(known[row]))
+                self._revisit_static(number, time_s, rgb, xyxy, score, unchanged=bool(known[row]))
             else:
                 number = numbers[row] = self._count = self._count + 1
-                self._static[number] = StaticObject.at(rgb, xyxy, time_s)
+                self._static[number] = StaticObject.at(rgb, xyxy, time_s, score)
             if number in alive:
                 alive[number].learn(appearance[row], score, time_s - self._time_s)
             else:
@@ -85,15 +91,24 @@ class Tracker:
     def steadied(self, people: People, numbers: Sequence[int]) -> People:
         """The people just given to `update`, the small ones with their track's mean score over the last moment.
 
-        A small person's score jumps from frame to frame with their place on the network's grid.
+        A small person's score jumps from frame to frame with their place on the network's grid. What has not
+        changed at all gets no more than its mean over a longer time, or every post would have a lucky frame in the end.
         """
         means = {track.tracker_id: track.mean_score for track in self._tracks}
+        for number in numbers:
+            if (static := self._static.get(number)) and static.still_s >= SETTLED_S and static.score:
+                means[number] = min(means[number], static.score)
         mean = np.array([means[number] for number in numbers], np.float32)
         return replace(people, score=np.where(people.size < SMALL_PX, mean, people.score))
 
     @property
     def _tracks(self) -> list[Any]:
         return self._sort.tracks
+
+    def _expected(self, time_s: float) -> People:
+        seen = [track for track in self._tracks if not track.time_since_update]
+        xyxy = np.reshape([track.box_in(time_s - self._time_s) for track in seen], (-1, 4)).astype(np.float32)
+        return People(xyxy, np.array([track.score for track in seen], np.float32), np.zeros((len(seen), 0), np.float16))
 
     def _freedom(
         self, track: Track, time_s: float, rgb: NDArray[np.uint8], people: People, appearance: NDArray[np.float64]
@@ -110,16 +125,23 @@ class Tracker:
         return 0.5 * (static.holds(people.xyxy) & is_alike & (time_s - static.seen_s <= STIR_S))
 
     def _revisit_static(
-        self, number: int, time_s: float, rgb: NDArray[np.uint8], xyxy: NDArray[np.float32], unchanged: bool
+        self,
+        number: int,
+        time_s: float,
+        rgb: NDArray[np.uint8],
+        xyxy: NDArray[np.float32],
+        score: float,
+        unchanged: bool,
     ) -> None:
         if (static := self._static.get(number)) is None:
             return
         if unchanged:
             static.still_s, static.seen_s = static.still_s + time_s - static.seen_s, time_s
+            static.score += (1 - float(np.exp((self._time_s - time_s) / STILL_STEADY_S))) * (score - static.score)
         elif static.was_left_for(xyxy):
             del self._static[number]
         else:
-            changed = StaticObject.at(rgb, xyxy, time_s)
+            changed = StaticObject.at(rgb, xyxy, time_s, score)
             self._static[number] = replace(changed, origin=static.origin, still_s=static.still_s)
 
     def _forget_static(self) -> None:
@@ -150,6 +172,7 @@ class Tracker:
                 float(saved["time_s"]),
             )
             tracker._sort.restore([Track.from_row(row) for row in saved["tracks"]], tracker._time_s)
-            objects = map(StaticObject, *(saved[f"spot_{field.name}"] for field in fields(StaticObject)))
+            keys = (f"spot_{field.name}" for field in fields(StaticObject))
+            objects = map(StaticObject, *(saved[key] for key in keys if key in saved))
             tracker._static = dict(zip(saved["spots"].tolist(), objects, strict=True))
         return tracker

@@ -23,6 +23,7 @@ from detector.people import People
 from models.opencv import cv2
 
 LOST_S = 3.0  # Longer bridges more hiding, and joins more strangers.
+LEFT_S = 0.6  # The same at the picture's edge, where the next to come in is usually someone else.
 # Standard deviations, in sizes of the person.
 BOX_ERROR = 0.07
 FIRST_SPEED = 0.7  # A second.
@@ -86,6 +87,15 @@ class Track(BoTSORTTracklet):
     @property
     def size(self) -> float:
         return max(*self.filter.state[2:4, 0].tolist(), LEAST_SIZE_PX)
+
+    def box_in(self, step_s: float) -> NDArray[np.float64]:
+        return np.asarray(self.get_state_bbox() + np.tile(self.filter.state[4:6, 0], 2) * step_s)
+
+    def has_left(self, size_wh: tuple[int, ...]) -> bool:
+        if self.time_since_update_seconds < LEFT_S:
+            return False
+        xyxy = self.get_state_bbox()
+        return bool(min(*xyxy[:2], *(size_wh - xyxy[2:])) < 1)
 
     def to_row(self) -> NDArray[np.float64]:
         counts = self.tracker_id, self.score, self.mean_score, self.time_since_update, self.time_since_update_seconds

@@ -24,7 +24,7 @@ SAME_PLACE_IOU = 0.4
 class StaticObject:
     """`origin` is where its track began, and `pixels` what lay within `xyxy` when that last changed.
 
-    `still_s` is how long those have been seen to stay the same, in all.
+    `still_s` is how long those have been seen to stay the same, in all, and `score` is its mean meanwhile.
     """
 
     origin: NDArray[np.float32]
@@ -32,10 +32,11 @@ class StaticObject:
     pixels: NDArray[np.uint8]
     seen_s: float
     still_s: float = 0.0
+    score: float = 0.0
 
     @classmethod
-    def at(cls, rgb: NDArray[np.uint8], xyxy: NDArray[np.float32], time_s: float) -> "StaticObject":
-        return cls(xyxy.copy(), xyxy.copy(), patch(rgb, xyxy, PATCH_WH), time_s)
+    def at(cls, rgb: NDArray[np.uint8], xyxy: NDArray[np.float32], time_s: float, score: float) -> "StaticObject":
+        return cls(xyxy.copy(), xyxy.copy(), patch(rgb, xyxy, PATCH_WH), time_s, score=score)
 
     def is_unchanged(self, rgb: NDArray[np.uint8]) -> bool:
         """Whether the same thing is still there, allowing for noise and for brighter or dimmer light."""

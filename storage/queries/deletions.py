@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, String, cast, delete, exists, func, select, update
+from sqlalchemy import Connection, Row, Select, String, cast, delete, exists, func, select, true, update
 
 from storage.queries import backlog
+from storage.queries.boxes.tracks import elect_leads
 from storage.queries.sources import members
 from storage.schema import (
+    boxes,
     cameras,
     captures,
     collections,
@@ -56,11 +58,11 @@ def loss(db: Connection, collection_id: int, source_id: int | None) -> Loss:
     totals = select(func.count(), func.sum(sources.c.bytes).filter(copied))
     count, size = db.execute(totals.where(sources.c.id.in_(orphaned))).one()
     frame_ids = select(frames.c.id).where(frames.c.source_id.in_(orphaned))
-    boxes, entries = (
+    found, entries = (
         db.execute(select(func.count()).where(table.c.frame_id.in_(frame_ids))).scalar_one()
         for table in (proposals, verdicts)
     )
-    return Loss(count, int(size or 0), boxes, entries)
+    return Loss(count, int(size or 0), found, entries)
 
 
 def first_added(db: Connection, collection_id: int, source_id: int | None, orphaned: bool) -> Any:
@@ -95,13 +97,22 @@ def next_frames(db: Connection, source_ids: Sequence[int]) -> list[int]:
 
 
 def remove_frames(db: Connection, frame_ids: Sequence[int]) -> None:
+    """A track that goes on in another file gets a new lead there."""
+    leads = select(boxes.c.track).where(one_of(boxes.c.frame_id, frame_ids), boxes.c.shown == true(), boxes.c.lead)
+    led = set(db.scalars(leads)) - {None}
     db.execute(delete(frames).where(one_of(frames.c.id, frame_ids)))
+    elect_leads(db, led)
 
 
 def remove_some_of_the_rest(db: Connection, source_ids: Sequence[int]) -> bool:
     """Of what else a source has in great numbers. False if there was none."""
+    own = select(tracks.c.id).join(stretches).where(one_of(stretches.c.source_id, source_ids))
+    own = own.order_by(*tracks.c["stretch_id", "number"])
+    goes_on = tracks.c.id.in_(own.limit(STEP_ROWS).correlate(None)), exists().where(boxes.c.track == tracks.c.id)
+    if db.execute(update(tracks).where(*goes_on).values(stretch_id=None, number=None)).rowcount:
+        return True
     for table, query in (
-        (tracks, select(tracks.c.id).join(stretches).where(one_of(stretches.c.source_id, source_ids))),
+        (tracks, own),
         (live_sightings, select(live_sightings.c.id).where(one_of(live_sightings.c.source_id, source_ids))),
     ):
         if db.execute(delete(table).where(table.c.id.in_(query.limit(STEP_ROWS).correlate(None)))).rowcount:

@@ -48,7 +48,8 @@ def outdate_frames(db: Connection, frame_ids: Collection[int]) -> None:
 def outdate_tracks(db: Connection, track_ids: Collection[int]) -> None:
     """A live sighting keeps the track that its person had at first."""
     inside, seen = (one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None)), live_sightings.c
-    at_first = select(proposals.c.track).join(boxes, boxes.c.id == proposals.c.id).where(*inside)
+    first_track = func.coalesce(boxes.c.carried_track, proposals.c.track)
+    at_first = select(first_track).join_from(proposals, boxes, boxes.c.id == proposals.c.id).where(*inside)
     _outdate(db, _FRAME_PERIODS.join_from(boxes, frames).where(*inside))
     sighted = select(seen.source_id, _period_of(seen.time_s))
     _outdate(db, sighted.where(one_of(seen.track, track_ids) | seen.track.in_(at_first)))

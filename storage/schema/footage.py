@@ -83,8 +83,6 @@ recordings = Table(
     Column("modified_ns", BigInteger),
     # The bytes of the drone's .SRT file.
     Column("telemetry", LargeBinary),
-    # Rises when its boxes' tracks or postures change with no verdict.
-    Column("revision", Integer, nullable=False, server_default="0"),
 )
 
 source_names = Table(

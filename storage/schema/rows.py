@@ -44,7 +44,6 @@ class RecordingRow(SourceRow, Protocol):
     stated_by: str
     wall_clock: bool
     lost: list[list[float]] | None
-    revision: int
     path: bytes | None
     modified_ns: int | None
 
@@ -84,12 +83,13 @@ class BoxPlaceRow(HasCorners, Protocol):
     id: int
     frame_id: int
     state: str
+    score: float
+    part: bool
 
 
 class BoxRow(BoxPlaceRow, Protocol):
     run_id: int | None
     size: float
-    score: float
     posture: str
     facing: str
     loose: bool
@@ -100,7 +100,6 @@ class BoxRow(BoxPlaceRow, Protocol):
     lead: bool
     left_out: bool
     interpolated: bool
-    part: bool
 
 
 class FootageBoxRow(BoxRow, InFootage, Protocol):

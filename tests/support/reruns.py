@@ -26,6 +26,7 @@ def run_again(store, video, paths, numbers, model="later", span=(0, None), stop_
         with store.db.write() as db:
             rerun.store_frames(db, "none", batch, last)
             stretches.change(db, stretch.id, reached_s=batch[-1].time_s, last_number=batch[-1].number, finished=last)
+    rerun.join_pieces()
 
 
 def _sighting(paths, number):
@@ -43,9 +44,11 @@ def on_show(store):
 
 
 def tracks_on_show(store):
-    """For each track, the first letter of its state on each frame where it has a box."""
+    """For each track, the first letter of its state on each frame where it has a box. Parts are left out."""
     found = defaultdict(dict)
     for box in on_show(store):
+        if box.part:
+            continue
         assert box.number not in found[box.track], "a track has two boxes on one frame"
         found[box.track][box.number] = box.state[0]
     return dict(found)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from detector.video.frame_table import SLACK_S
 from storage.queries import jobs
-from storage.queries.boxes import proposals
+from storage.queries.boxes import proposals, tracks
 from storage.schema.rows import FrameRow, JobFileRow
 from storage.store import Store
 from workflows.footage.inputs import base_name
@@ -54,6 +54,7 @@ def _image(file: JobFileRow, frame: FrameRow) -> dict[str, Any]:
 
 def _annotations(db: Connection, analysed: Sequence[tuple[JobFileRow, FrameRow]]) -> Iterator[dict[str, Any]]:
     for image_id, (file, frame) in enumerate(analysed, 1):
+        track_of = {} if frame.time_s is None else tracks.first_tracks(db, frame.id, file.run_id)
         for box in proposals.of_run(db, frame.id, file.run_id):
             width, height = box.x2 - box.x1, box.y2 - box.y1
             yield {
@@ -64,5 +65,5 @@ def _annotations(db: Connection, analysed: Sequence[tuple[JobFileRow, FrameRow]]
                 "iscrowd": 0,
                 "score": round(box.score, 6),
                 "attributes": {"posture": box.posture or "unknown", "facing": box.facing or "unknown"},
-                **({"track_id": box.track} if box.track else {}),
+                **({"track_id": track} if (track := track_of.get(box.id)) else {}),
             }

@@ -13,13 +13,15 @@ from sqlalchemy import Connection
 from detector.boxes import iou
 from detector.tracking.matching import GAP_S, STEADY_IOU, Match, TrackedBoxes, match
 from detector.video.frame_table import SLACK_S
-from storage.queries.boxes import proposals, replay, verdicts
+from storage.queries.boxes import proposals, verdicts
 from storage.queries.video import reruns, stretches
 from storage.queries.video.reruns import RerunBoxRow
 from storage.schema import corners_of
 from storage.schema.rows import StretchRow
 from storage.store import Store
+from workflows.detection import joining
 from workflows.detection.analysed_frames import AnalysedFrame, store_frame
+from workflows.detection.carrying import Move, move
 from workflows.review import already_judged
 
 FRAMES_A_WRITE = 20
@@ -55,6 +57,15 @@ class Rerun:
                     last = self.stretch.finished and some[-1] is frames[-1]
                     self._link(db, from_s, min(some[-1].time_s, self._reached_s), last)
             from_s = some[-1].time_s
+
+    def join_pieces(self) -> None:
+        """After a commit, and at the end. Among other runs it waits for the end: linking may undo what was joined."""
+        with self._store.db.read() as db:
+            stretch = stretches.get(db, self.stretch.id)
+        if stretch.finished or not self._has_others:
+            joining.catch_up(self._store, stretch, again=self._has_others)
+        if stretch.finished:
+            joining.join_neighbours(self._store, stretch.source_id)
 
     def store_frames(self, db: Connection, engine: str, analysed: Sequence[AnalysedFrame], last: bool) -> None:
         """The next frames in time. Linked in the same transaction, so that a kill leaves nobody in two tracks."""
@@ -104,7 +115,8 @@ def join_imported(store: Store, source_id: int) -> None:
     with store.db.read() as db:
         earlier = stretches.of_source(db, source_id)
     for stretch in earlier:
-        Rerun(store, stretch).revisit(show=False)
+        (rerun := Rerun(store, stretch)).revisit(show=False)
+        rerun.join_pieces()
 
 
 def _join(
@@ -113,7 +125,8 @@ def _join(
     """Move the `free` among one run's boxes into the tracks of the `known` boxes of others."""
     if not free:
         return
-    taken = {(box.frame_id, box.track) for box in known + boxes if box.shown and box.id not in free}
+    settled = [box for box in known if box.state != "waiting" or box.is_label]
+    taken = {(box.frame_id, box.track) for box in settled + boxes if box.shown and box.id not in free}
     known = _one_a_frame(
         [box for box in known if box.run_id != boxes[0].run_id or box.stretch_id != boxes[0].stretch_id]
     )
@@ -126,7 +139,7 @@ def _join(
     tracks = staying.union(ends_s)
     # A box that has joined a track shows the way to the next of its own, after the known boxes have ended.
     guides: dict[int, RerunBoxRow] = {}
-    moves: list[tuple[RerunBoxRow, RerunBoxRow, bool]] = []
+    moves: list[Move] = []
     beginnings: dict[int, int | None] = {}
     for row, box in enumerate(boxes):
         anchor, sure = _anchor(found.get(row), known)
@@ -144,7 +157,7 @@ def _join(
                 taken.add((box.frame_id, anchor.track))
         is_steady = anchor and row in found and found[row].steady
         beginnings.setdefault(box.own_track, anchor.track if anchor and is_steady else None)
-    _move(db, moves)
+    move(db, moves)
     reruns.carry_beginnings(db, {own: to for own, to in beginnings.items() if to and own not in tracks})
 
 
@@ -156,35 +169,10 @@ def _anchor(found: Match | None, known: Sequence[RerunBoxRow]) -> tuple[RerunBox
     return near, found.sure and near.state == far.state
 
 
-def _move(db: Connection, moves: Sequence[tuple[RerunBoxRow, RerunBoxRow, bool]]) -> None:
-    """Each box takes its anchor's part in splits, joins and verdicts on the whole track, with their undos."""
-    histories = verdicts.histories(db, {anchor.id for _, anchor, _ in moves if anchor.touched})
-    carried, copies = [], []
-    for box, anchor, with_verdict in moves:
-        past = histories[anchor.id]
-        if box.touched or not box.shown:
-            carried.append((box, anchor.track))
-            continue
-        carried.append((box, anchor.first_track or past[0].track))
-        whole = [entry for entry in past if entry.track]
-        actions = {entry.action_id for entry in whole}
-        for entry in past:
-            if entry.kind == "undo" and entry.value in actions:
-                actions.add(entry.action_id)
-        shared = [entry for entry in past if entry.track or (entry.kind == "undo" and entry.action_id in actions)]
-        # A verdict on the anchor's frame alone stays there, and so does the one that it overrode.
-        if not with_verdict or replay.box_after({"state": "waiting"}, shared)["state"] != anchor.state:
-            is_moved = any(entry.kind == "track" for entry in shared)
-            shared = [entry for entry in shared if is_moved and entry.kind in ("track", "undo")]
-        copies += [(entry, box) for entry in shared]
-    reruns.carry(db, carried)
-    verdicts.copy(db, copies)
-
-
 def _one_a_frame(known: Sequence[RerunBoxRow]) -> list[RerunBoxRow]:
-    """A hidden box says where its track was only if no box on show does."""
+    """A judged box says where its track was. Failing that, the clearest does, hidden or not."""
     frames: dict[int, dict[int, RerunBoxRow]] = {}
-    for box in sorted(known, key=lambda box: (box.time_s, not box.shown, box.state == "rejected")):
+    for box in sorted(known, key=lambda box: (box.time_s, box.state == "waiting", box.state == "rejected", -box.score)):
         kept = frames.setdefault(box.frame_id, {})
         if box.track in kept or not (box.shown or box.stretch_id):
             continue

@@ -47,6 +47,7 @@ def analyse(work: Work) -> None:
         rerun.revisit()
         if not stretch.finished and not _go_through(work, run, recording, rerun):
             return
+        rerun.join_pieces()
     with store.db.write() as db:
         broke_off_s = stretches.ensure(db, source_id, run.id, job.start_s, job.end_s).broke_off_s
         cause = None if broke_off_s is None else f"{BrokeOff(broke_off_s)}; what came before is kept"
@@ -175,6 +176,8 @@ class _Ledger:
                 stretches.change(db, stretch.id, reached_s=last.time_s, last_number=last.number, tracker=tracker)
                 # Attempts count crashes in one place, so a long video may outlive any number of restarts.
                 jobs.change_file(db, work.file.id, attempts=1, **self._progress(last.time_s))
+        if tracker is not None:
+            self._rerun.join_pieces()
         return True
 
     def _progress(self, time_s: float) -> dict[str, float | None]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.boxes import iou
+from detector.boxes import area, intersection, iou
 from detector.people import People
 from workflows.detection.analysed_frames import PostureReading
 from workflows.live.cap import LIKELY_SCORE
@@ -23,6 +23,8 @@ MOVED_IOU = 0.7
 FORGET_S = 60.0
 OUTSIDE_S = 2.0  # Someone on a zone's edge, who steps out for less than this, does not enter again.
 MOST_ENTRIES = 100
+ON_PERSON = 0.3  # Of the smaller box.
+JUST_S = 1.0
 
 _serials = itertools.count(1)
 
@@ -58,6 +60,20 @@ class Person:
     entries: dict[str, ZoneEntry] = field(default_factory=dict)
     lying: Lying = field(default_factory=Lying)
     down: ZoneEntry | None = None
+    met_at: float = 0
+    xyxy: NDArray[np.float32] = field(default_factory=lambda: np.zeros(4, np.float32))
+    best: float = 0
+    part_of: "Person | None" = None  # They share their entries, so that one person raises one alert.
+
+    def is_on(self, other: "Person") -> bool:
+        both = np.stack([self.xyxy, other.xyxy])
+        return bool(intersection(*both).item() > ON_PERSON * area(both).min())
+
+    def may_hold(self, newcomer: "Person") -> bool:
+        """Someone who has only just come in may be no more than a faint head so far. A faint post holds nobody."""
+        at = newcomer.met_at
+        is_clear = self.best > 0.8 * newcomer.best or at - self.met_at < JUST_S
+        return at - self.seen_at < JUST_S and self.state != "rejected" and is_clear and newcomer.is_on(self)
 
 
 class Crowd:
@@ -67,11 +83,19 @@ class Crowd:
         self.known: dict[int, Person] = {}
         self._stored_at = -math.inf
 
-    def meet(self, at: float, numbers: Sequence[int]) -> list[Person]:
+    def meet(self, at: float, numbers: Sequence[int], people: People) -> list[Person]:
+        """A newcomer who appears on someone is taken for a part of them, until the two are seen apart."""
         self.known = {number: person for number, person in self.known.items() if at - person.seen_at < FORGET_S}
-        present = [self.known.setdefault(number, Person()) for number in numbers]
+        present = [self.known.setdefault(number, Person(met_at=at)) for number in numbers]
+        for person, xyxy, score in zip(present, people.xyxy, people.score.tolist(), strict=True):
+            person.seen_at, person.xyxy, person.best = at, xyxy, max(person.best, score)
         for person in present:
-            person.seen_at = at
+            if person.met_at == at:
+                hosts = (each for each in self.known.values() if (each.met_at, -each.best) < (at, -person.best))
+                if host := max((each for each in hosts if each.may_hold(person)), key=lambda h: h.best, default=None):
+                    person.part_of, person.entries = host, host.entries
+            elif person.part_of and person.part_of.seen_at == at and not person.is_on(person.part_of):
+                person.part_of, person.entries = None, {}
         return present
 
     def wants_stored(self, at: float, present: Sequence[Person], people: People) -> bool:

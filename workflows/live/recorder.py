@@ -6,16 +6,20 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from detector.tracking.botsort import LOST_S
 from storage import clock
 from storage.queries import sources
 from storage.queries.video import live, recordings, stretches
 from storage.schema.rows import StretchRow
 from storage.store import Store
+from workflows.detection import joining
 from workflows.detection.analysed_frames import AnalysedFrame, store_frame
 from workflows.footage import ingest
 from workflows.live import cap
 from workflows.live.trail import Trail
 from workflows.video import zones
+
+JOIN_EVERY_S = 3.0
 
 
 class Recorder:
@@ -28,6 +32,7 @@ class Recorder:
         self._sha256, self._cap = secrets.token_hex(32), cap.cap_bytes()
         self._unchecked = self._cap
         self.count = 0
+        self._joined_s = self._kept_s = 0.0
         self.trimmed = False
         self.trail = Trail(size_wh)
         self.zones: list[zones.Zone] = []
@@ -69,6 +74,15 @@ class Recorder:
             stretches.change(db, self._stretch.id, reached_s=self._covered_at - self.began)
             live.add_sightings(db, self.source_id, self.trail.take(now - self.began))
 
+    def join_pieces(self, now: float, last: bool = False) -> None:
+        """After `account`. A piece waits until the tracker has given up on whoever it may belong to."""
+        seen_s = now - self.began
+        to_s = seen_s if last else seen_s - LOST_S
+        if last or to_s - self._joined_s >= JOIN_EVERY_S:
+            if self._kept_s >= self._joined_s - joining.AGAIN_S:
+                joining.join_between(self._store, self.source_id, self._joined_s, to_s, seen_s)
+            self._joined_s = to_s
+
     def track_states(self, numbers: Collection[int]) -> dict[int, tuple[int, str]]:
         with self._store.db.read() as db:
             return live.track_states(db, self._stretch.id, numbers)
@@ -81,7 +95,7 @@ class Recorder:
             live.count_frame(db, self.source_id, frame_id, len(jpeg))
             recordings.change(db, self.source_id, duration_s=seen.time_s + 0.1)
             self._store.media.keep_frame(self._sha256, seen.number, jpeg)
-        self.count += 1
+        self.count, self._kept_s = self.count + 1, seen.time_s
         self._unchecked += len(jpeg)
         if self._unchecked + len(jpeg) > self._cap * cap.CHECK_SHARE:
             self._unchecked = 0

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import compress
+from itertools import compress, repeat
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -109,6 +109,7 @@ class Watcher:
             if self._recorder:
                 with suppress(NotFound):
                     self._account(self._recorder, time.time())
+                    self._recorder.join_pieces(time.time(), last=True)
 
     def _find(self, picture: LiveFrame) -> _Found:
         """In what the JPEG file decodes to: the pixels that are analysed must be the pixels that are reviewed."""
@@ -127,7 +128,7 @@ class Watcher:
         numbers = self._tracker.update(at - recorder.began, rgb, people).tolist()
         people = self._tracker.steadied(people, numbers)
         strangers = [number for number in numbers if number not in self._crowd.known]
-        present = self._crowd.meet(at, numbers)
+        present = self._crowd.meet(at, numbers, people)
         self._learn_verdicts(recorder, strangers)  # A post that was rejected hours ago comes back with its number.
 
         unrejected = np.array([person.state != "rejected" for person in present], np.bool_)
@@ -142,7 +143,9 @@ class Watcher:
         trouble, count = self._health.trouble(at), recorder.count
         is_entry = any(entry.score >= cap.LIKELY_SCORE for entry in entered)
         # Events tells who was down from the readings that are stored.
-        is_entry |= any(one.read_at == at and one.reading[0] == "lying" and one.lying.is_in_doubt() for one in watched)
+        is_entry |= any(
+            one.read_at == at and one.reading[0] == "lying" and fallen.may_be_lying(at, one) for one in watched
+        )
         # Whoever stands in a frozen picture is not known to be there still.
         if is_entry or (trouble != health.FROZEN and self._crowd.wants_stored(at, watched, found)):
             self._keep(recorder, at, jpeg, rgb, people[unrejected], list(compress(numbers, unrejected)))
@@ -167,6 +170,7 @@ class Watcher:
         else:
             if self._recorder:
                 self._recorder.account(at)
+                self._recorder.join_pieces(at, last=True)
             self._recorder = Recorder(self._store, setup.camera, setup.collection, self._run_id, size_wh, at)
         self._tracker, self._crowd = Tracker(), Crowd()
         return self._recorder
@@ -182,7 +186,7 @@ class Watcher:
     def _read_postures(self, at: float, rgb: Pixels, present: Sequence[Person], people: People) -> None:
         """Those who have waited longest go first, at a pace that a crowd cannot raise."""
         likely = np.flatnonzero(is_likely(people.xyxy, people.score)).tolist()
-        closely = (one.lying.is_in_doubt(score) for one, score in zip(present, people.score.tolist(), strict=True))
+        closely = map(fallen.may_be_lying, repeat(at), present, people.score.tolist())
         every_s = [fallen.READ_EVERY_S if each else POSTURE_EVERY_S for each in closely]
         due = sorted(
             (row for row in likely if at - present[row].read_at >= every_s[row]),
@@ -225,6 +229,7 @@ class Watcher:
         if recorder and abs(now - self._accounted_at) >= ACCOUNT_EVERY_S:
             self._accounted_at = now
             self._account(recorder, now)
+            recorder.join_pieces(now)
         if recorder:
             self._learn_verdicts(recorder, list(self._crowd.known))
         if not self._writer.is_viewed:

@@ -30,11 +30,12 @@ class Step(BaseModel):
 
     A `whole` verdict covers the boxes of this one's track that are in the same state. `join` and `interpolate` link
     this box's track to that of the `other` box. `swept` says that every cell was seen before a frame's `complete`.
+    `same` and `apart` say whether the earlier `other` box shows this person.
     """
 
     kind: (
         Literal["confirm", "reject", "unsure", "loose", "move", "add", "posture", "facing"]
-        | Literal["split", "join", "interpolate"]
+        | Literal["split", "join", "interpolate", "same", "apart"]
         | Literal["complete", "reopen"]
     )
     frame: RowId

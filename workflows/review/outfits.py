@@ -48,7 +48,8 @@ def of_track(store: Store, track: int) -> Floats | None:
     cached = [(box, jpeg) for box, jpeg in zip(along, _cached(store, along), strict=True) if jpeg]
     cuts = np.linspace(0, len(cached), min(len(cached), SAMPLES) + 1).astype(int)
     sample = [max(cached[start:stop], key=lambda each: each[0].score) for start, stop in pairwise(cuts)]
-    return np.mean([_described(*each) for each in sample], axis=0) if sample else None
+    weights = [box.score**2 for box, _ in sample]  # A faint box often shows only a part.
+    return np.average([_described(*each) for each in sample], axis=0, weights=weights) if sample else None
 
 
 def of_box(store: Store, box: FootageBoxRow, jpeg: bytes | None = None) -> Floats:

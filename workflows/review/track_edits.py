@@ -7,15 +7,15 @@ import numpy as np
 from sqlalchemy import Connection
 
 from base.errors import BadRequest
-from detector.boxes import iou
+from detector.boxes import area, intersection
 from storage.queries.boxes import browse, tracks
-from storage.queries.boxes.verdicts import OPINIONS, VerdictEntry
+from storage.queries.boxes.verdicts import ANSWERS, OPINIONS, VerdictEntry
 from storage.queries.video import recordings
 from storage.schema import corners_of
 from storage.schema.rows import BoxPlaceRow, FootageBoxRow
 
-EDITS = ("split", "join", "interpolate")
-SAME_PLACE_IOU = 0.2
+EDITS = ("split", "join", "interpolate", *ANSWERS)
+SAME_PLACE_SHARE = 0.2  # Of the smaller box.
 _OPINION_OF = {"confirmed": "confirm", "rejected": "reject", "unsure": "unsure"}
 
 
@@ -30,6 +30,8 @@ def expand(db: Connection, entry: VerdictEntry, other_id: int | None) -> list[Ve
         return _split(db, box)
     if not other or other.id == box.id or not (box.shown and other.shown):
         raise BadRequest("Mark a box of the same person in another frame first.")
+    if entry.kind in ANSWERS:
+        return _answer(db, entry.kind, box, other)
     return _join(db, box, other) if entry.kind == "join" else _interpolate(db, box, other)
 
 
@@ -37,25 +39,66 @@ def _for_each(kind: str, members: Iterable[BoxPlaceRow], track: int) -> list[Ver
     return [VerdictEntry(kind, member.frame_id, member.id, track=track) for member in members]
 
 
+def _covered(db: Connection, opinion: str, track: int, state: str) -> list[BoxPlaceRow]:
+    """A person has one box a frame, so their parts stay unjudged. The parts of what is nobody are nobody too."""
+    members = tracks.members(db, track)
+    alike = [member for member in members if member.state == state and not member.part]
+    if opinion != "reject":
+        best = {member.frame_id: member.id for member in sorted(alike, key=lambda member: member.score)}
+        return [member for member in alike if best[member.frame_id] == member.id]
+    frame_ids = {member.frame_id for member in alike}
+    return alike + [member for member in members if member.part and member.frame_id in frame_ids]
+
+
+def _piece_of(db: Connection, part: FootageBoxRow) -> list[BoxPlaceRow]:
+    ids = {part.id, *tracks.brought_with(db, part)}
+    return [member for member in tracks.members(db, part.track) if member.id in ids]
+
+
+def _verdict_on_part(db: Connection, entry: VerdictEntry, opinion: str, part: FootageBoxRow) -> list[VerdictEntry]:
+    """It says nothing of the track's person. A part that is a person is someone else, and gets a track of its own."""
+    if opinion != "confirm":
+        return [entry]
+    piece, track = _piece_of(db, part), tracks.new_id(db)
+    return [*_for_each("track", piece, track), *_for_each("confirm", piece, track), *[entry] * (entry.kind == "loose")]
+
+
+def _answer(db: Connection, kind: str, box: FootageBoxRow, other: FootageBoxRow) -> list[VerdictEntry]:
+    """Both tracks then count as worked on, so that no later run joins or parts them again."""
+    entries, track = [], box.track
+    if kind == "same" and box.track != other.track:
+        entries, track = _join(db, box, other), other.track
+    elif kind == "apart" and box.track == other.track:
+        track = (entries := _split_at(db, box))[0].track
+    pairs = (box, other, track), (other, box, other.track)
+    return entries + [VerdictEntry(kind, one.frame_id, one.id, value=str(two.id), track=key) for one, two, key in pairs]
+
+
 def _verdict(db: Connection, entry: VerdictEntry, box: FootageBoxRow) -> list[VerdictEntry]:
     """A box that is off says nothing about the track's other boxes, except that they are a person."""
     kind = "confirm" if entry.kind == "loose" else entry.kind
-    entries = _for_each(kind, tracks.members(db, box.track, box.state), box.track)
+    if box.part and box.shown:
+        return _verdict_on_part(db, entry, kind, box)
+    entries = _for_each(kind, _covered(db, kind, box.track, box.state), box.track)
     return [*entries, entry] if entry.kind == "loose" or not box.shown else entries
 
 
 def _split(db: Connection, box: FootageBoxRow) -> list[VerdictEntry]:
     """This box and the later ones become a track of their own, and keep their verdicts.
 
-    Of a person's views in overlapping photos, only this one leaves.
+    Of a person's views in overlapping photos, only this one leaves. A part takes only its own piece along.
     """
     if box.kind == "photo" and box.carried_track:
         return [VerdictEntry("track", box.frame_id, box.id, track=tracks.new_id(db))]
+    return _for_each("track", _piece_of(db, box), tracks.new_id(db)) if box.part else _split_at(db, box)
+
+
+def _split_at(db: Connection, box: FootageBoxRow) -> list[VerdictEntry]:
     members = tracks.members(db, box.track)
-    ids = [member.id for member in members]
-    if box.id not in ids[1:]:
+    ids = [member.frame_id for member in members]
+    if box.frame_id not in ids or box.frame_id == ids[0]:
         raise BadRequest("The track starts at that box, so there is nothing to split off.")
-    return _for_each("track", members[ids.index(box.id) :], tracks.new_id(db))
+    return _for_each("track", members[ids.index(box.frame_id) :], tracks.new_id(db))
 
 
 def _join(db: Connection, box: FootageBoxRow, other: FootageBoxRow) -> list[VerdictEntry]:
@@ -65,17 +108,19 @@ def _join(db: Connection, box: FootageBoxRow, other: FootageBoxRow) -> list[Verd
     entries = _for_each("track", tracks.members(db, box.track), other.track)
     for judged, rest in ((box, other), (other, box)):
         if opinion := _OPINION_OF.get(judged.state):
-            entries += _for_each(opinion, tracks.members(db, rest.track, "waiting"), other.track)
+            entries += _for_each(opinion, _covered(db, opinion, rest.track, "waiting"), other.track)
     return entries + _doubles(db, box.track, other.track)
 
 
 def _doubles(db: Connection, moving: int, staying: int) -> list[VerdictEntry]:
     """A person has one box a frame. Where two tracks share a frame, one box is a repeat, or they are two people."""
-    theirs = {each.frame_id: each for each in tracks.members(db, staying) if each.state != "rejected"}
-    shared = [each for each in tracks.members(db, moving) if each.state != "rejected" and each.frame_id in theirs]
-    if any(
-        iou(np.array(corners_of(each)), np.array(corners_of(theirs[each.frame_id]))) < SAME_PLACE_IOU for each in shared
-    ):
+    theirs, ours = (
+        {each.frame_id: each for each in tracks.members(db, track) if each.state != "rejected" and not each.part}
+        for track in (staying, moving)
+    )
+    shared = [each for each in ours.values() if each.frame_id in theirs]
+    pairs = (np.array([corners_of(each), corners_of(theirs[each.frame_id])]) for each in shared)
+    if any(intersection(*pair) < SAME_PLACE_SHARE * area(pair).min() for pair in pairs):
         raise BadRequest("Those tracks are in two places at once, so they are two people. Split one first.")
     return [VerdictEntry("reject", each.frame_id, each.id) for each in shared]
 
@@ -89,7 +134,9 @@ def _interpolate(db: Connection, box: FootageBoxRow, other: FootageBoxRow) -> li
     first, last = sorted((box, other), key=lambda end: end.time_s)
     members = [member for track in {box.track, other.track} for member in tracks.members(db, track)]
     entries = _for_each("track", tracks.members(db, box.track), other.track) if box.track != other.track else []
-    entries += _for_each("confirm", (member for member in members if member.state == "waiting"), other.track)
+    entries += _for_each(
+        "confirm", (member for member in members if member.state == "waiting" and not member.part), other.track
+    )
     covered = {member.frame_id for member in members if member.state != "rejected"}
     start, end = np.array(corners_of(first)), np.array(corners_of(last))
     for frame in recordings.frames_between(db, box.source_id, first.time_s, last.time_s):

@@ -114,7 +114,6 @@ def _add_summaries() -> None:
 
 def _add_joins() -> None:
     op.add_column("boxes", sa.Column("part", sa.Boolean(), nullable=False, server_default=sa.false()))
-    op.add_column("recordings", sa.Column("revision", sa.Integer(), nullable=False, server_default="0"))
     op.add_column("stretches", sa.Column("joined_s", sa.Float()))
     op.create_table(
         "track_links",

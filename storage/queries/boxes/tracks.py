@@ -1,9 +1,10 @@
 """Tracks: their ids, their boxes, and the box that leads each."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Select, exists, func, select, true, update
+from sqlalchemy import Connection, Select, exists, false, func, select, true, update
 
 from storage.queries import summaries
 from storage.schema import CORNERS, boxes, frames, one_of, proposals, sources, tracks
@@ -21,7 +22,9 @@ FIRST_TRACK = func.coalesce(boxes.c.carried_track, proposals.c.track)
 class PreviewBoxRow(HasCorners, Protocol):
     id: int
     frame_id: int
+    score: float
     time_s: float | None
+    taken_at: datetime
 
 
 def new_id(db: Connection) -> int:
@@ -103,20 +106,34 @@ def _of(track: int, state: str | None = None) -> list[Any]:
 
 
 def members(db: Connection, track: int, state: str | None = None) -> Sequence[BoxPlaceRow]:
-    """In time order."""
-    query = select(*boxes.c["id", "frame_id", "state", *CORNERS]).join_from(boxes, frames).where(*_of(track, state))
+    """In time order, with its parts."""
+    columns = boxes.c["id", "frame_id", "state", "score", "part", *CORNERS]
+    query = select(*columns).join_from(boxes, frames).where(*_of(track, state))
     return db.execute(query.order_by(frames.c.taken_at, frames.c.id)).all()
+
+
+def brought_with(db: Connection, box: BoxRow) -> set[int]:
+    """The boxes that joining put in this one's track, from the same piece as it."""
+    piece = select(proposals.c.track).filter_by(id=box.id).scalar_subquery()
+    query = select(boxes.c.id).join_from(boxes, proposals, proposals.c.id == boxes.c.id)
+    return set(db.scalars(query.where(*_of(box.track), proposals.c.track == piece, proposals.c.track != FIRST_TRACK)))
+
+
+def first_tracks(db: Connection, frame_id: int, run_id: int) -> dict[int, int | None]:
+    """For each of a run's proposals, the track that it is in but for reviewers' edits."""
+    query = select(boxes.c.id, FIRST_TRACK).join_from(proposals, boxes, proposals.c.id == boxes.c.id)
+    return dict(db.execute(query.where(proposals.c.frame_id == frame_id, proposals.c.run_id == run_id)).all())
 
 
 def count_alike(db: Connection, box: BoxRow) -> int:
     """How many boxes a verdict on this one's whole track would cover."""
-    return db.execute(select(func.count()).where(*_of(box.track, box.state))).scalar_one()
+    return db.execute(select(func.count(boxes.c.frame_id.distinct())).where(*_of(box.track, box.state))).scalar_one()
 
 
 def for_preview(db: Connection, box: BoxRow, each: int) -> list[Sequence[PreviewBoxRow]]:
     """Of those boxes: the first few, a few from this one on, and the last few backwards."""
-    alike = select(*boxes.c["id", "frame_id", *CORNERS], frames.c.time_s).join_from(boxes, frames)
-    alike = alike.where(*_of(box.track, box.state)).limit(each)
+    alike = select(*boxes.c["id", "frame_id", "score", *CORNERS], *frames.c["time_s", "taken_at"])
+    alike = alike.join_from(boxes, frames).where(*_of(box.track, box.state), boxes.c.part == false()).limit(each)
     onward = alike.order_by(boxes.c.frame_id)
     parts = onward, onward.where(boxes.c.frame_id >= box.frame_id), alike.order_by(boxes.c.frame_id.desc())
     return [db.execute(part).all() for part in parts]

@@ -17,6 +17,7 @@ from storage.schema import CORNERS, Corners, boxes, corners_of, frames, one_of, 
 from storage.schema.rows import BoxRow, VerdictRow
 
 OPINIONS = ("confirm", "reject", "unsure")
+ANSWERS = ("same", "apart")  # To "same person?".
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import ColumnElement, Connection, Row, case, exists, false, func, select, true
 
+from storage.queries.boxes.tracks import FIRST_TRACK
 from storage.queries.filters import reaches, unindexed
 from storage.queries.video.live import STATE_ORDER
 from storage.schema import CORNERS, Corners, boxes, frames, one_of, proposals, verdicts
@@ -122,12 +123,13 @@ class UnpicturedReader:
 def _edited_tracks(db: Connection, source_id: int) -> dict[int, tuple[list[float], list[int]]]:
     """For each of the tracker's tracks that was split or joined: its boxes' times, and the tracks they are in now."""
     inside = frames.c.source_id == source_id
-    moved = select(proposals.c.track).select_from(frames).join(verdicts)
-    moved = moved.join(proposals, proposals.c.id == verdicts.c.box_id).where(inside, verdicts.c.kind == "track")
+    moved = select(FIRST_TRACK).select_from(frames).join(verdicts)
+    moved = moved.join(boxes, boxes.c.id == verdicts.c.box_id).join(proposals, proposals.c.id == boxes.c.id)
+    moved = moved.where(inside, verdicts.c.kind == "track")
     edited: dict[int, tuple[list[float], list[int]]] = defaultdict(lambda: ([], []))
     if firsts := set(db.scalars(moved.distinct())):
-        query = select(proposals.c.track, frames.c.time_s, boxes.c.track).select_from(frames).join(boxes)
-        query = query.join(proposals, proposals.c.id == boxes.c.id).where(inside, one_of(proposals.c.track, firsts))
+        query = select(FIRST_TRACK, frames.c.time_s, boxes.c.track).select_from(frames).join(boxes)
+        query = query.join(proposals, proposals.c.id == boxes.c.id).where(inside, one_of(FIRST_TRACK, firsts))
         for first_track, time_s, track in db.execute(query.order_by(frames.c.time_s)):
             edited[first_track][0].append(time_s)
             edited[first_track][1].append(track)

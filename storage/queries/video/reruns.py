@@ -1,9 +1,10 @@
 """The boxes of a recording that several runs have gone over, and moving them from track to track."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Protocol
+from datetime import datetime
+from typing import Any, Protocol
 
-from sqlalchemy import Connection, bindparam, exists, func, select, true, update
+from sqlalchemy import Connection, Select, bindparam, exists, func, select, true, update
 
 from storage.queries.boxes.proposals import OriginBoxRow, select_with_origin
 from storage.queries.boxes.tracks import FIRST_TRACK, elect_leads, mark_parts
@@ -19,6 +20,7 @@ class RerunBoxRow(OriginBoxRow, Protocol):
     stretch_id: int | None
     first_track: int | None
     time_s: float
+    taken_at: datetime
     frame_state: str
 
 
@@ -29,13 +31,20 @@ def has_others(db: Connection, stretch: StretchRow) -> bool:
     return bool(db.scalar(select(other | exists().where(*analysed, analyses.c.run_id != stretch.run_id))))
 
 
+def _select() -> Select[Any]:
+    own = proposals.c.track.label("own_track"), tracks.c.stretch_id, FIRST_TRACK.label("first_track")
+    query = select_with_origin().add_columns(*own, *frames.c["time_s", "taken_at"], frames.c.state.label("frame_state"))
+    return query.outerjoin(proposals, proposals.c.id == boxes.c.id).outerjoin(tracks, tracks.c.id == proposals.c.track)
+
+
+def boxes_by_id(db: Connection, ids: Collection[int]) -> Sequence[RerunBoxRow]:
+    return db.execute(_select().where(one_of(boxes.c.id, ids)).order_by(boxes.c.id)).all()
+
+
 def boxes_between(db: Connection, source_id: int, from_s: float, to_s: float) -> Sequence[RerunBoxRow]:
     """Those that have a track, shown or not, in time order."""
-    own = proposals.c.track.label("own_track"), tracks.c.stretch_id, FIRST_TRACK.label("first_track")
-    query = select_with_origin().add_columns(*own, frames.c.time_s, frames.c.state.label("frame_state"))
-    query = query.outerjoin(proposals, proposals.c.id == boxes.c.id).outerjoin(tracks, tracks.c.id == proposals.c.track)
     inside = frames.c.source_id == source_id, frames.c.time_s.between(from_s, to_s), (boxes.c.track + 0).is_not(None)
-    return db.execute(query.where(*inside).order_by(frames.c.time_s, boxes.c.id)).all()
+    return db.execute(_select().where(*inside).order_by(frames.c.time_s, boxes.c.id)).all()
 
 
 def judged(db: Connection, track_ids: Collection[int]) -> set[int]:

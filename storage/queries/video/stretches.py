@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select, update
 
+from storage.errors import NotFound
 from storage.schema import stretches
 from storage.schema.rows import StretchRow
 
@@ -13,6 +14,12 @@ def ensure(db: Connection, source_id: int, run_id: int, start_s: float, end_s: f
     key = {"source_id": source_id, "run_id": run_id, "start_s": start_s, "end_s": end_s}
     insert = stretches.insert().values(reached_s=start_s, **key).returning(stretches)
     return db.execute(select(stretches).filter_by(**key)).first() or db.execute(insert).one()
+
+
+def get(db: Connection, stretch_id: int) -> StretchRow:
+    if found := db.execute(select(stretches).filter_by(id=stretch_id)).first():
+        return found
+    raise NotFound("That recording has been deleted.")
 
 
 def change(db: Connection, stretch_id: int, **values: Any) -> None:

@@ -1,0 +1,33 @@
+"""The question "same person?": about links that were in doubt and, for whoever wants to check, those that were made."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from storage.queries.boxes import browse, replay, verdicts
+from storage.queries.video import joins
+from storage.queries.video.joins import LinkRow
+
+
+def unanswered(db: Connection, collection_id: int | None, min_score: float) -> tuple[list[LinkRow], list[LinkRow]]:
+    """Those in doubt, one for a pair of tracks and the likeliest first; and those made, the least likely first."""
+    links = joins.links(db, collection_id, min_score)
+    answered = _answers(db, links)
+    track_of = {box.id: box.track for box in browse.boxes_by_id(db, [each for pair in answered for each in pair])}
+    settled = {frozenset(map(track_of.get, pair)) for pair in answered}
+    doubts, made = [], {}
+    for link in links:
+        if link.earlier_track == link.later_track:
+            made[link.later_id] = link
+        elif (pair := frozenset((link.earlier_track, link.later_track))) not in settled:
+            settled.add(pair)
+            doubts.append(link)
+    checked = {box_id for box_id, _ in answered}
+    return doubts, [link for link in reversed(made.values()) if link.later_id not in checked]
+
+
+def _answers(db: Connection, links: Sequence[LinkRow]) -> list[tuple[int, int]]:
+    """The two boxes of each answer that stands."""
+    histories = verdicts.histories(db, {link.later_id for link in links})
+    standing = (entry for history in histories.values() for entry in replay.standing(history))
+    return [(entry.box_id or 0, int(entry.value)) for entry in standing if entry.kind in verdicts.ANSWERS]
