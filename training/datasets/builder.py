@@ -26,7 +26,7 @@ from training.datasets.text import MAX_PICTURE_BOXES, TOO_MANY_BOXES, Unreadable
 
 MAX_CLASSES = 100_000
 MAX_PROBLEMS = 500_000
-PROBLEMS_TO_JUDGE_BY = 25_000
+PROBLEMS_TO_JUDGE_BY = 10_000
 _LONGEST_CAUSE = 1000
 
 Line = int | Callable[[], int] | None
@@ -37,7 +37,7 @@ class Builder:
 
     def __init__(self, folder: Folder, format_name: str, dialect: str = "", rows: int = 0) -> None:
         self.folder, self.dialect = folder, dialect
-        self._rows, self._labels = rows, 0
+        self._rows, self._labels, self._bad_labels = rows, 0, 0
         self._lines: dict[int, Callable[[], int]] = {}  # Slow to find, so left until the set is known to be read.
         self._passed_over: list[tuple[DatasetPicture, str]] = []
         self.dataset = Dataset(format_name)
@@ -49,11 +49,16 @@ class Builder:
 
     @contextmanager
     def reading(
-        self, file: Path, line: Line = None, spoils: Iterable[DatasetPicture] = (), where: str = ""
+        self,
+        file: Path,
+        line: Line = None,
+        spoils: Iterable[DatasetPicture] = (),
+        where: str = "",
+        of_picture: bool = False,
     ) -> Iterator[None]:
         """What is `Unreadable` in the block becomes a problem, and the pictures that it `spoils` are not complete.
 
-        `where` says which part of the file it is, if a line cannot.
+        `where` says which part of the file it is, if a line cannot. `of_picture` is for a line that is no label.
         """
         try:
             yield
@@ -63,14 +68,15 @@ class Builder:
                 self._lines[len(problems)], at = at, None
             cause = f"{where}: {error}" if where else str(error)
             problems.append(Problem(self._name(file), one_line(cause[:_LONGEST_CAUSE]), at))
+            self._bad_labels += not of_picture and bool(line or spoils)
             self._check_problems()
             for picture in spoils:
                 picture.complete = False
 
     def _check_problems(self) -> None:
         """A set that is on course to pass the limit is refused without reading that far."""
-        count, first = len(self.dataset.problems), self.dataset.problems[0]
-        if count > MAX_PROBLEMS:
+        count, first = self._bad_labels, self.dataset.problems[0]
+        if len(self.dataset.problems) > MAX_PROBLEMS:
             raise DatasetError(f"It is over the limit of {MAX_PROBLEMS:,} problems. {first}")
         read = count + self._labels
         if count >= PROBLEMS_TO_JUDGE_BY and count * self._rows > MAX_PROBLEMS * read:
@@ -157,6 +163,7 @@ class Builder:
         check_pictures(len(self._kept))
         if first is picture:
             return
+        exactly |= picture.name in self.folder.renamed  # Two uploads may have had one name.
         with self.reading(file, spoils=[first]):
             if not picture.complete or _boxes(picture) - _boxes(first) or (exactly and _boxes(first) - _boxes(picture)):
                 raise Unreadable(

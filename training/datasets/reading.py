@@ -1,5 +1,6 @@
 """Find out which format a folder of labelled pictures is in, and read it."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import islice
@@ -98,10 +99,16 @@ def _count_boxes(files: list[Path], marks: tuple[str, ...], folder: Folder) -> i
     for file in files:
         with suppress(Unreadable):  # Its reader says so.
             text = read_text(file)
-            count += sum(map(text.count, marks)) if marks else sum(1 for _ in islice(ROW.finditer(text), MAX_BOXES + 1))
+            count += sum(map(text.count, marks)) if marks else _count_rows(text)
         if count > MAX_BOXES:
             raise DatasetError(f"With {folder.name(file)}, it is over the limit of {MAX_BOXES:,} boxes.")
     return count
+
+
+def _count_rows(text: str) -> int:
+    if not re.search(r"\n\s", text):
+        return text.strip().count("\n") + bool(text.strip())
+    return sum(1 for _ in islice(ROW.finditer(text), MAX_BOXES + 1))
 
 
 def home_of(file: Path) -> Path:

@@ -114,6 +114,13 @@ def whole(value: object) -> int:
     return int(found)
 
 
+def whole_in(field: str) -> int | None:
+    """The whole number that a field holds, however it is spelled; or None."""
+    with suppress(Unreadable):
+        return whole(field)
+    return None
+
+
 def flag(value: object) -> bool:
     return str(value).strip().lower() in ("1", "1.0", "true", "yes")
 

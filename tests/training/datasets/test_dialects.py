@@ -100,6 +100,7 @@ def test_yolo_rows_with_a_track(make, rows, tracks):
     [
         ("0 1 0.2 0.4 0.2 0.2", "yolo-track-second"),
         ("0 0.2 0.4 0.2 0.2 0.83 1.0", "yolo-track-last"),
+        ("0 0.2 0.4 0.2 0.2 0.83 0", "yolo-track-last"),
         ("0 0.1 0.3 0.3 0.3 0.3 0.5 0.1 0.5 0.83 1", "yolo-track-last"),
     ],
 )

@@ -45,12 +45,12 @@ def test_a_picture_that_may_lack_a_person_is_not_complete(make, format_name, old
 
 @pytest.mark.parametrize("as_video", [True, False])
 def test_cvat_tracks_cover_the_frames_that_were_shown(make, as_video):
-    frames = {} if as_video else {f"images/frame_{n:06}.PNG": SIZE for n in (0, 2, 4)}
-    folder = make({"annotations.xml": CVAT_TRACKS} | frames)
+    frames = {} if as_video else {f"images/frame_{n:06}.PNG": SIZE for n in (2, 4)}
+    folder = make({"annotations.xml": CVAT_TRACKS.replace("<start_frame>0", "<start_frame>2")} | frames)
     write_video(folder / "gate.mp4", (numbered(n, SIZE) for n in range(6)))
     dataset = read_dataset(folder)
     found = [(each.frame_index, [(label.xyxy, label.track) for label in each.labels]) for each in dataset.pictures]
-    assert (found, dataset.problems) == ([(0, []), (2, [(BOX, 7)]), (4, [])], [])
+    assert (found, dataset.problems) == ([(2, [(BOX, 7)]), (4, [])], [])
 
 
 def test_a_cvat_projects_subsets_may_share_a_name(make):

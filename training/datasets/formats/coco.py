@@ -11,14 +11,25 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
-from training.datasets.builder import Builder, check_pictures, is_crowded
+from training.datasets.builder import MAX_PROBLEMS, Builder, check_pictures, is_crowded
 from training.datasets.folder import Folder, split_named
 from training.datasets.formats import shapes
 from training.datasets.model import DatasetPicture, Label, bounds
 from training.datasets.nested import JSON_STRING, load_json, objects
 from training.datasets.output import Output
 from training.datasets.placing import Placing
-from training.datasets.text import Unreadable, flag, name_of, number, peek, read_text, short, whole
+from training.datasets.text import (
+    MAX_PICTURE_BOXES,
+    TOO_MANY_BOXES,
+    Unreadable,
+    flag,
+    name_of,
+    number,
+    peek,
+    read_text,
+    short,
+    whole,
+)
 
 CocoEntry = dict[str, Any]
 
@@ -39,7 +50,13 @@ def _is_coco(head: str) -> bool:
 
 class _Document:
     def __init__(self, file: Path) -> None:
-        self.content, self._text = load_json(read_text(file))
+        text = read_text(file)
+        # Parsing so many takes seconds, only to leave them out.
+        if (boxes := text.count('"category_id"')) > MAX_PROBLEMS:
+            pictures = max(text.count('"file_name"'), text.count('"coco_url"'))
+            if boxes - MAX_PICTURE_BOXES * pictures > MAX_PROBLEMS:
+                raise Unreadable(f"its {boxes:,} boxes are far {TOO_MANY_BOXES}")
+        self.content, self._text = load_json(text)
 
     def entries(self, section: str) -> Iterator[tuple[int, CocoEntry]]:
         entries = self.content.get(section) if isinstance(self.content, dict) else None
@@ -90,7 +107,7 @@ def _read_document(document: _Document, file: Path, builder: Builder) -> None:
 
     opened: dict[str, tuple[DatasetPicture, Placing] | None] = {}
     for index, entry in images:
-        with builder.reading(file, document.line("images", index)):
+        with builder.reading(file, document.line("images", index), of_picture=True):
             key = _key(entry.get("id"))
             repeated, opened[key] = key in opened, None
             if repeated:
@@ -99,16 +116,12 @@ def _read_document(document: _Document, file: Path, builder: Builder) -> None:
     pictures = [each[0] for each in opened.values() if each]
 
     unassigned = False
-    crowded: set[object] = set()
     # Our own boxes are upright already, whatever attributes came in with them.
     turns = not builder.folder.is_own_export(file) and header.get("info") != _OWN_INFO
     for index, entry in annotations:
-        if crowded and isinstance(written := entry.get("image_id"), (int, str)) and written in crowded:
-            continue
-        key = _key(written := entry.get("image_id"))
+        key = _key(entry.get("image_id"))
         found = opened.get(key)
         if found and is_crowded(found[0]):
-            crowded.add(written if isinstance(written, int | str) else key)
             continue
         with builder.reading(file, document.line("annotations", index), spoils=found[:1] if found else ()):
             if key not in opened:

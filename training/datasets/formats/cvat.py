@@ -95,7 +95,7 @@ class _Export:
         if self._sequence is None:
             try:
                 name = self._builder.folder.capture(self._file) or self._root.findtext("meta/*/name") or "frames"
-                self._sequence = Sequence(self._builder, self._source(), name_of(name), drawn_wh)
+                self._sequence = Sequence(self._builder, self._source(), name_of(name), drawn_wh, named_from_0=True)
             except Unreadable as error:
                 self._sequence = error  # Or a video would be tried again for each frame.
         if isinstance(self._sequence, Unreadable):

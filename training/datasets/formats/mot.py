@@ -14,7 +14,7 @@ from training.datasets.formats.mot_dialect import MOT17_CLASSES, ROWS_SAMPLED, C
 from training.datasets.formats.sequence import Sequence
 from training.datasets.model import PERSON_LIKE, DatasetPicture, Label, clipped
 from training.datasets.output import Names, Output, copyable_suffix
-from training.datasets.text import TOO_MANY_BOXES, Unreadable, number, peek, read_text, rows, short, whole
+from training.datasets.text import TOO_MANY_BOXES, Unreadable, number, peek, read_text, rows, short, whole, whole_in
 
 
 def find(folder: Folder) -> list[Path]:
@@ -33,7 +33,7 @@ def find(folder: Folder) -> list[Path]:
 
 
 def _is_mot(path: Path) -> bool:
-    return any(len(fields) >= 6 and fields[0].isdigit() for _, fields in rows(peek(path, 1000)))
+    return any(len(fields) >= 6 and whole_in(fields[0]) is not None for _, fields in rows(peek(path, 1000)))
 
 
 def _sequence(file: Path, home: Path, info: dict[str, str], builder: Builder) -> Sequence:
@@ -43,7 +43,11 @@ def _sequence(file: Path, home: Path, info: dict[str, str], builder: Builder) ->
     videos = folder.ending(VIDEO_SUFFIXES, home)
     videos = [path for path in videos if folded(path.stem) == stem] or videos[: 2 * (not stem)]
     # VisDrone has `annotations/NAME.txt` for `sequences/NAME/`.
-    named = [path for path in folder.picture_folders if folded(path.name) == stem and path.is_relative_to(home.parent)]
+    named = [
+        path
+        for path in folder.picture_folders
+        if stem and folded(path.name) == stem and path.is_relative_to(home.parent)
+    ]
     places = (home / stated.get("imdir", "img1"), home / stem if stem else home / "images", *named[:1], home)
     pictures = next(filter(None, (folder.ending(PHOTO_SUFFIXES, at) for at in places)), [])
     if videos and (stem or not pictures):
@@ -76,7 +80,7 @@ def _read_sequence(file: Path, sequence: Sequence, dialect: Dialect, is_declared
     unassigned = crowded = False
     for line, fields in rows(read_text(file)):
         with builder.reading(file, line):
-            unassigned |= not re.fullmatch(r"\d{1,9}(\.0*)?", fields[0])
+            unassigned |= not 0 <= _frame_in(fields[0]) < 10**9
             picture, placing = sequence.frame(whole(fields[0]), dialect.shift)
             with builder.reading(file, line, spoils=[picture]):
                 label = placing(_label(fields, dialect))
@@ -100,6 +104,11 @@ def _read_sequence(file: Path, sequence: Sequence, dialect: Dialect, is_declared
     if tuple(names) == MOT17_CLASSES and used <= {names[0]} and not file.with_name("labels.txt").is_file():
         names = names[:1]
     builder.add_classes(dict(enumerate(names[dialect.is_visdrone :], 1)))
+
+
+def _frame_in(field: str) -> int:
+    """Below 0 if it names none."""
+    return -1 if (frame := whole_in(field)) is None else frame
 
 
 def _label(fields: list[str], dialect: Dialect) -> Label:

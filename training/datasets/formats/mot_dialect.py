@@ -40,7 +40,7 @@ def columns_of(file: Path, most_rows: int) -> Columns:
     found, tails = Columns(), Counter[tuple[float, ...]]()
     with suppress(Unreadable):
         text = read_text(file)
-        found.has_frame_0 = bool(re.search(r'\n[ \t"\ufeff]*+0++(\.0*+)?[,;"\t ]', f"\n{text}"))
+        found.has_frame_0 = bool(re.search(r'\n[ \t"\ufeff]*+0++(\.0*+)?([eE][+-]?0++)?[,;"\t ]', f"\n{text}"))
         lines = text.rstrip().split("\n")
         for _, fields in rows("\n".join([*lines[:: len(lines) // most_rows + 1], lines[-1]])):
             with suppress(Unreadable):
@@ -141,6 +141,8 @@ class Evidence:
         # A list that is too short is another format's.
         if names and self.own.classes and max(self.own.classes) <= len(names):
             return dict(enumerate(names, self._first_class(names)))
+        if self.file.parent.name == "annotations" and not named and used - {1} and not self.own.class_in_ten:
+            raise self._doubt("it is laid out as VisDrone's is, but has MOT17's columns", _VISDRONE, _FROM_1)
         is_mot17 = 0 not in used and not self.by_x_anylabeling and not (shift or self.own.class_in_ten)
         if is_mot17 or not self.own.classes or (used == {1} and not self.by_x_anylabeling):
             return dict(enumerate(MOT17_CLASSES, 1))

@@ -17,7 +17,9 @@ from training.datasets.text import Unreadable
 class Sequence:
     """Frames count from 1 here. `first_named` is the lowest number in the pictures' names, if they are numbered."""
 
-    def __init__(self, builder: Builder, source: Path | list[Path], name: str, drawn_wh: SizeWh) -> None:
+    def __init__(
+        self, builder: Builder, source: Path | list[Path], name: str, drawn_wh: SizeWh, named_from_0: bool = False
+    ) -> None:
         self._builder, self._name, self._drawn_wh = builder, name, drawn_wh
         self.opened: dict[int, tuple[DatasetPicture, Placing]] = {}
         self.pictures: dict[int, Path] = {}
@@ -26,7 +28,7 @@ class Sequence:
         if isinstance(source, Path):
             self._open_video(source)
         else:
-            self.pictures, self.first_named = _numbered(source)
+            self.pictures, self.first_named = _numbered(source, named_from_0)
 
     def _open_video(self, path: Path) -> None:
         name = self._builder.folder.name(path)
@@ -66,13 +68,13 @@ class Sequence:
         return pictures
 
 
-def _numbered(pictures: list[Path]) -> tuple[dict[int, Path], int | None]:
+def _numbered(pictures: list[Path], named_from_0: bool) -> tuple[dict[int, Path], int | None]:
     """By the number in each name, so that a missing frame does not shift the rest; or else in order of name."""
     parts = [part for path in pictures if (part := re.fullmatch(r"(|.*\D)(\d{1,9})", path.stem))]
     numbers = [int(part[2]) for part in parts]
     # After another number, as in a date and a time, only one that starts at the start counts frames.
     if len(set(numbers)) == len(pictures) and (min(numbers) <= 1 or not any(re.search(r"\d", at[1]) for at in parts)):
-        shift = 1 if min(numbers) == 0 else 0  # CVAT and FFmpeg's users name the first frame 0.
+        shift = int(named_from_0 or min(numbers) == 0)  # CVAT and FFmpeg's users name the first frame 0.
         by_number = sorted((number + shift, path) for number, path in zip(numbers, pictures, strict=True))
         return dict(by_number), min(numbers)
     padded = sorted(pictures, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name))

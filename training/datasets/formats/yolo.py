@@ -16,11 +16,22 @@ from training.datasets.folder import Folder, folded
 from training.datasets.formats import visdrone
 from training.datasets.formats.dialects import DIALECTS
 from training.datasets.formats.split_lists import PARTS, listed_splits
-from training.datasets.formats.yolo_dialect import PLAIN, TRACK_LAST, TRACK_SECOND, dialect_of, track_in
+from training.datasets.formats.yolo_dialect import PLAIN, TRACK_LAST, TRACK_SECOND, dialect_of
 from training.datasets.model import DatasetPicture, Label, SizeWh, bounds
 from training.datasets.nested import load_yaml
 from training.datasets.output import Output
-from training.datasets.text import Unreadable, name_of, number, one_line, peek, picture_rows, read_text, rows, whole
+from training.datasets.text import (
+    Unreadable,
+    name_of,
+    number,
+    one_line,
+    peek,
+    picture_rows,
+    read_text,
+    rows,
+    whole,
+    whole_in,
+)
 
 MAX_NAMES_BYTES = 10**6
 GREY = 114  # What Ultralytics pads with, so a model has learnt that it holds nothing.
@@ -136,7 +147,7 @@ def _listed(value: object) -> list[object]:
 
 
 def _may_have_track_second(fields: list[str]) -> bool:
-    return len(fields) == 6 and track_in(fields[1]) is not None
+    return len(fields) == 6 and whole_in(fields[1]) is not None
 
 
 def _without_track(fields: list[str], dialect: str) -> tuple[list[str], int | None]:

@@ -1,6 +1,5 @@
 """Where a YOLO set's rows have their box. Trackers add a score and a track, which can look like a polygon's point."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
@@ -9,16 +8,10 @@ from pathlib import Path
 
 from training.datasets.builder import Builder
 from training.datasets.formats.dialects import Ambiguous
-from training.datasets.text import Unreadable, peek, rows
+from training.datasets.text import Unreadable, number, peek, rows, whole_in
 
 PLAIN, TRACK_LAST, TRACK_SECOND = "yolo-plain", "yolo-track-last", "yolo-track-second"
 _ROWS_A_FILE = 200
-_WHOLE = re.compile(r"(-?\d{1,15})(?:[.,]0*)?")
-
-
-def track_in(field: str) -> int | None:
-    """The whole number that a field holds, if it does."""
-    return int(found[1]) if (found := _WHOLE.fullmatch(field)) else None
 
 
 def dialect_of(files: list[Path], builder: Builder, pose_lengths: Collection[int]) -> str:
@@ -40,8 +33,10 @@ def dialect_of(files: list[Path], builder: Builder, pose_lengths: Collection[int
         raise Ambiguous(f"{first['whole second']} {why}.", (TRACK_SECOND, PLAIN))
     if seen["whole last"] > seen["over six"] / 2:
         only_boxes = seen["seven"] == seen["over six"]
-        # Ultralytics writes a track with no decimals, and a score in every row or in none.
-        if only_boxes and (seen["last is no place"] or (seen["bare last"] == seen["seven"] and not seen["five"])):
+        # Ultralytics counts tracks from 1, writes them with no decimals, and scores every row or none.
+        if only_boxes and (
+            seen["last is no place"] or (seen["like a tracker's"] == seen["seven"] and not seen["five"])
+        ):
             return TRACK_LAST
         if only_boxes or seen["bare last"]:
             why = "it could end in a score and a track, or in a point of a polygon"
@@ -49,12 +44,20 @@ def dialect_of(files: list[Path], builder: Builder, pose_lengths: Collection[int
     return TRACK_LAST if seen["track in six"] > seen["over five"] / 2 and seen["last is no place"] else PLAIN
 
 
+def _is_inside(box: list[str]) -> bool:
+    """A tracker cuts its boxes to the picture."""
+    with suppress(Unreadable):
+        x, y, width, height = map(number, box)
+        return max(abs(x - 0.5) + width / 2, abs(y - 0.5) + height / 2) < 0.501
+    return False
+
+
 def _signs(fields: list[str]) -> list[str]:
     if (count := len(fields)) <= 5:
         return ["five"] * (count == 5)
     # Of seven, some tools put the track before the score.
-    second, last = track_in(fields[1]), fields[5] if count == 7 and track_in(fields[6]) is None else fields[-1]
-    track = track_in(last)
+    second, last = whole_in(fields[1]), fields[5] if count == 7 and whole_in(fields[6]) is None else fields[-1]
+    track = whole_in(last)
     signs = {
         "over five": True,
         "over six": count > 6,
@@ -64,6 +67,7 @@ def _signs(fields: list[str]) -> list[str]:
         "track in six": count == 6 and track is not None,
         "whole last": count > 6 and count % 2 == 1 and track is not None,
         "bare last": count > 6 and last.isdecimal() and (count == 7 or track != 0),
+        "like a tracker's": count == 7 and last == "1" and _is_inside(fields[1:5]),
         "last is no place": count <= 7 and track not in (None, 0, 1),
     }
     return [sign for sign, shown in signs.items() if shown]
