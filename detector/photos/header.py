@@ -41,7 +41,7 @@ def pages_left_out(path: Path) -> str | None:
             return None
         with header_of(file) as header, tifffile.TiffFile(header, name="photo") as tiff:
             for page in islice(tiff.pages, 1, _MOST_PAGES_COUNTED):
-                count += not (page.keyframe.is_reduced or page.keyframe.is_mask)
+                count += isinstance(page, tifffile.TiffPage) and not (page.is_reduced or page.is_mask)
     if not count:
         return None
     last = "the last" if count + 1 == _MOST_PAGES_COUNTED else count + 1

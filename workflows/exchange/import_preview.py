@@ -52,7 +52,7 @@ def _sheet(picture: DatasetPicture, rgb: Pixels, people: Collection[str]) -> tup
         strip[4:, place * CLOSE_UP_PX + 2 : (place + 1) * CLOSE_UP_PX - 2] = close_up[2:-2, 2:-2]
     whole = _view(rgb, (0, 0, *size_wh), WHOLE_WH, picture.labels, people)
     frame = "" if picture.time_s is None else f", frame {picture.frame_index}"
-    names = ", ".join(label.name for label in shown)
+    names = ", ".join(dict.fromkeys(label.name for label in shown))
     caption = f"{picture.name}{frame}: {counted(len(picture.labels), 'label')}. Close up: {names}"
     return printable(caption), crops.jpeg(np.vstack([whole, strip]))
 

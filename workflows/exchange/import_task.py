@@ -155,6 +155,11 @@ def _read(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str,
             "doubt": printable(error.doubt),
             "dialects": {name: DIALECTS[name] for name in error.dialects},
         }
+    except BadRequest as error:
+        if not (tried := asked.get("format")):
+            raise
+        # The upload is kept, for another reading to be tried.
+        result = {"doubt": str(error), "dialects": _dialects(format_of(tried)), "format": tried}
     else:
         result = _shown(store, dataset, task) | {"format": asked.get("format")}
     if asked["scratch"] and path.is_relative_to(asked["scratch"]):
@@ -173,8 +178,12 @@ def _shown(store: Store, dataset: Dataset, task: tasks.Running) -> dict[str, Any
         "found": asdict(replace(found, problems=_first(found.problems))),
         "overlap": overlap.survey(store, dataset, task.report),
         "captions": [caption for caption, _ in sheets],
-        "dialects": {name: meaning for name, meaning in DIALECTS.items() if format_of(name) == dataset.format},
+        "dialects": _dialects(dataset.format),
     }
+
+
+def _dialects(format_name: str) -> dict[str, str]:
+    return {name: meaning for name, meaning in DIALECTS.items() if format_of(name) == format_name}
 
 
 def _store(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[str, Any]:

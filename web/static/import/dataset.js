@@ -48,7 +48,7 @@ export function start(root, signal) {
 
   const zone = dropzone(root, signal, {
     title: "Drop a zip or a folder of pictures and their labels",
-    formats: "COCO, YOLO, Pascal VOC, VisDrone, TinyPerson and MOT",
+    formats: "COCO, YOLO, Pascal VOC, VisDrone, TinyPerson, MOT, CVAT, Label Studio and labelme",
     choose: ["Choose a zip", { accept: ".zip" }],
     progress,
     onFiles: add,
