@@ -14,6 +14,7 @@ from storage.schema.rows import FootageBoxRow
 
 class MapBoxRow(FootageBoxRow, Protocol):
     stated_by: str | None
+    wall_clock: bool | None
     run_kind: str | None
     model_name: str | None
 
@@ -71,7 +72,9 @@ def people(db: Connection, wanted: Filter, states: Collection[str], limit: int |
 def by_id(db: Connection, box_ids: Collection[int]) -> list[MapBoxRow]:
     """With their footage and run, in time order."""
     footage = *frames.c["source_id", "time_s", "taken_at"], *sources.c["kind", "name", "sha256", "width", "height"]
-    query = select(boxes, *footage, recordings.c.stated_by, runs.c.kind.label("run_kind"), runs.c.model_name)
+    query = select(
+        boxes, *footage, *recordings.c["stated_by", "wall_clock"], runs.c.kind.label("run_kind"), runs.c.model_name
+    )
     query = query.join_from(boxes, frames).join(sources).outerjoin(recordings)
     query = query.outerjoin(runs, runs.c.id == boxes.c.run_id).where(one_of(boxes.c.id, box_ids))
     return list(db.execute(query.order_by(frames.c.taken_at, frames.c.id, boxes.c.y1, boxes.c.x1, boxes.c.id)))

@@ -39,7 +39,8 @@ COLUMNS = ("latitude", "longitude", "radius_m", "position")
 MOSAIC_PHOTOS = 1000
 _MAP_WRITERS = {"geojson": map_files.write_geojson, "kml": map_files.write_kml, "gpx": map_files.write_gpx}
 _GAP_WRITERS = {"gaps": map_files.write_gaps_geojson, "gaps-kml": map_files.write_gaps_kml}
-_CLOCKS = {"file": "camera's clock", "guess": "guessed", "user": "local time"}
+_CLOCKS = {"file": "camera's clock", "guess": "guessed from the file's date", "user": "local time"}
+_NAME_GUESS = "guessed: day and month may be swapped"
 
 
 def confirmed_only(wanted: Filter) -> Filter:
@@ -151,7 +152,7 @@ def _sightings(
             position,
             spot,
             taken_at=None if row.frame_id in undated else row.taken_at,
-            clock=_CLOCKS[row.stated_by or "file"],
+            clock=_NAME_GUESS if row.stated_by == "guess" and row.wall_clock else _CLOCKS[row.stated_by or "file"],
             time_s=row.time_s,
             reviewer=", ".join(dict.fromkeys(name for view in views for name in confirmers.get(view.id, []))),
             disputed=any(view.disputed for view in views),
