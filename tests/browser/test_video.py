@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import cards_on_screen, drag, on_screen, open_tab, review_link, saved, sharp
-from tests.support.fixtures import box_rows, frame_state, record, states
+from tests.support.fixtures import box_rows, frame_state, record, seed, states
 from workflows.review import views
 
 
@@ -91,6 +91,13 @@ def test_zones_events_and_a_clip_that_plays(store, app, page):
     page.keyboard.press("Enter")
     expect(page.get_by_test_id("events")).to_contain_text("<b>Yard</b>2026-05-03 22:00:02")
 
+    page.get_by_label("Alert after").fill("1.5")
+    page.keyboard.press("Enter")
+    expect(page.get_by_test_id("events")).to_contain_text("Long stay")
+    expect(page.get_by_test_id("heat")).to_be_visible()
+    page.get_by_test_id("timeline").hover()
+    expect(page.get_by_test_id("timeline")).to_have_attribute("data-hovered", "1 person at 2026-05-03 22:00:02")
+
     page.get_by_role("button", name="Edit start time").click()
     page.get_by_label("Started").fill("2026-06-01 08:30:00")
     page.get_by_role("button", name="Save").click()
@@ -114,3 +121,10 @@ def test_zones_events_and_a_clip_that_plays(store, app, page):
         base64.b64encode(download.value.path().read_bytes()).decode(),
     )
     assert played == [True, 5]
+
+    (twin,) = seed(store, [walker(0)]).boxes
+    page.get_by_role("link", name="More like this").click()
+    expect(page.get_by_test_id("example")).to_contain_text("Dressed most like")
+    expect(page.locator(".card")).to_have_attribute("data-box", str(twin))
+    page.get_by_role("button", name="Show everyone").click()
+    expect(page.locator(".card")).to_have_count(2)
