@@ -115,6 +115,9 @@ def week(_: Path, folder: Path) -> None:
     with store.db.write() as db:
         collection, run = sources.ensure_collection(db, "Week"), proposals.ensure_run(db, "made-up", "made-up", {})
         source_ids = [_add_hour(db, collection, run, hour) for hour in range(7 * 24)]
+        # A verdict is played over its box's proposal.
+        first = select(*schema.boxes.c["id", "frame_id", "track", "score", *schema.CORNERS]).filter_by(id=1)
+        db.execute(schema.proposals.insert().values(run_id=run, **db.execute(first).one()._asdict()))
         camera = recordings.get(db, source_ids[0]).camera_id
     halves = (np.add([(0, 0), (0.5, 0), (0.5, 1), (0, 1)], (left, 0)).tolist() for left in (0, 0.5))
     zones.save(store, camera, [zones.Zone(watched=True, points=points) for points in halves])

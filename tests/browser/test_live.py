@@ -117,6 +117,7 @@ def test_the_webcam_goes_on_after_a_short_break_in_its_connection(playwright, ap
         press(page, "Stop camera")
 
 
+@pytest.mark.slow
 def test_each_way_of_having_no_camera_says_what_to_do(playwright, app):
     for flags, advice in (
         (["--use-fake-device-for-media-stream=device-count=0"], "No camera was found. Plug one in"),
