@@ -1,5 +1,6 @@
 import zipfile
 
+import pytest
 from PIL import Image
 from PIL.ExifTags import IFD
 from playwright.sync_api import expect
@@ -42,6 +43,7 @@ def test_a_folder_is_shown_imported_and_downloaded(app, page, tmp_path):
     assert list(map(float, rows)) == [1, 0.5, 0.5, 0.1, 0.2, 0, 0.2, 0.2, 0.1, 0.1]
 
 
+@pytest.mark.slow
 def test_confirmed_labels_and_positions_stay_put_unless_asked(app, page, store, shared, tmp_path, monkeypatch):
     def data_set(name, people):
         (folder := tmp_path / name).mkdir()
