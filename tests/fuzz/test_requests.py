@@ -22,6 +22,7 @@ BODIES = {
     "next_crops": {"filter": FILTER | {"reviewer": "ann", "model": "made-up"}, "order": "confidence", "skip": [2]},
     "frames": {"filter": FILTER | {"frame_states": ["partial"], "source": 1}, "purpose": "browse"},
     "gallery": {"filter": FILTER | {"last_day": "2026-05-04", "verdict": "waiting"}, "show": "People", "page": 0},
+    "same_person": {"collection": 1, "made": True, "skip": 0},
     "review_outlook": {"filter": FILTER},
     "fit_box": {"collection": 1, "frame": 1, "xy": [12, 15]},
     **{name: {"id": 1} for name in ("slider_start", "frame", "history", "spot_state")},

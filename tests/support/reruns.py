@@ -52,3 +52,12 @@ def tracks_on_show(store):
         assert box.number not in found[box.track], "a track has two boxes on one frame"
         found[box.track][box.number] = box.state[0]
     return dict(found)
+
+
+def finish(store, video):
+    """End the job of a made-up video, which joins its pieces."""
+    with store.db.write() as db:
+        (stretch,) = stretches.of_source(db, video.source)
+        stretches.change(db, stretch.id, finished=True)
+    Rerun(store, stretch).join_pieces()
+    return video

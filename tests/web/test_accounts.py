@@ -23,7 +23,7 @@ PAGE_NAMES = [name for section in PAGES.values() for name in section]
 ADMINS_ROUTES = {"/tinyspot/models/1/file", "/tinyspot/map/tiles/1/1/1"}
 # A new route is in one list or the other, so somebody has thought about who may call it.
 REVIEWERS_ROUTES = """
-    fit_box review_outlook slider_start
+    fit_box review_outlook same_person slider_start
     audit_summary compared_boxes compared_pictures comparisons datasets drop_dataset event_page events.csv frame
     frame_beside frames gallery ground_map history jobs
     live_dismiss live_people live_view map_cards next_crops next_suspects open_dataset open_job play read_dataset

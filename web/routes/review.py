@@ -12,7 +12,7 @@ from web.routes.calls import call
 from workflows import confidence
 from workflows.accounts import Account
 from workflows.learn import status
-from workflows.review import actions, clicks, outlook, spot_check, views
+from workflows.review import actions, clicks, outlook, spot_check, track_links, views
 from workflows.review.actions import Action, RowId
 from workflows.review.gallery import gallery_page
 from workflows.review.next_crops import SortOrder, next_page
@@ -25,6 +25,11 @@ class ById(BaseModel):
 
 class Scope(BaseModel):
     collection: RowId | None = None
+
+
+class Questions(Scope):
+    made: bool = False
+    skip: Annotated[int, Field(ge=0, lt=2**31)] = 0
 
 
 class Batch(BaseModel):
@@ -102,7 +107,12 @@ def history(asked: ById) -> list[JsonObject]:
 
 def tally(asked: Scope) -> JsonObject:
     learning = status.of(store(), asked.collection) if asked.collection else None
-    return views.tally(store(), asked.collection) | {"learning": learning}
+    links = track_links.tally(store(), asked.collection, confidence.DEFAULT_CONFIDENCE)
+    return views.tally(store(), asked.collection) | links | {"learning": learning}
+
+
+def same_person(asked: Questions) -> JsonObject:
+    return track_links.question(store(), asked.collection, confidence.DEFAULT_CONFIDENCE, asked.made, asked.skip)
 
 
 def gallery(asked: Gallery) -> JsonObject:
@@ -125,6 +135,6 @@ ROUTES = [
     call(function)
     for function in (
         *(submit, next_crops, review_outlook, slider_start, fit_box, frame, frames, history, tally, gallery),
-        *(spot_state, spot_start, spot_checked),
+        *(spot_state, spot_start, spot_checked, same_person),
     )
 ]

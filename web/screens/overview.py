@@ -54,15 +54,19 @@ def _missed(collection_id: int) -> None:
 def show(collection_id: int) -> None:
     figures, name = overview.of(store(), collection_id), library.collections(store())[collection_id]
     st.html(f'<h2 class="tinyspot-title">{escape(name)}</h2>')
+    people = "People confirmed" if figures.visits is None else "People in photos"
+    confirmed = {people: figures.people, "Visits confirmed": figures.visits}
     headline = {
         "Frames complete": f"{figures.frames['complete']:,} of {sum(figures.frames.values()):,}",
         "Partly judged": f"{figures.frames['partial']:,}",
-        "People confirmed": f"{figures.people:,}",
+        **{label: f"{count:,}" for label, count in confirmed.items() if count is not None},
         "Rejected": f"{figures.boxes['rejected']:,}",
         "Unsure": f"{figures.boxes['unsure']:,}",
     }
     for column, (label, value) in zip(st.columns(len(headline)), headline.items(), strict=True):
         column.metric(label, value, border=True)
+    if figures.visits is not None:
+        st.caption("A visit is one person's track through a video. Someone who leaves and comes back makes two.")
     left, right = st.columns(2, border=True)
     with left:
         _shares("Share confirmed, by confidence", figures.by_confidence)

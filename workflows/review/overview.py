@@ -25,11 +25,15 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True)
 class Overview:
-    """`frames` and `boxes` count by state, and hold every state. Bands with nothing judged are left out."""
+    """`frames` and `boxes` count by state, and hold every state. Bands with nothing judged are left out.
+
+    `people` are confirmed in photos, and `visits` are confirmed tracks in video. Either is None without its footage.
+    """
 
     frames: dict[str, int]
     boxes: dict[str, int]
-    people: int
+    people: int | None
+    visits: int | None
     by_confidence: list[Band]
     by_size: list[Band]
 
@@ -38,10 +42,14 @@ def of(store: Store, collection_id: int) -> Overview:
     with store.db.read() as db:
         frames = dict.fromkeys(FRAME_STATES, 0) | browse.frame_states(db, Filter(collection_id))
         boxes = dict.fromkeys(BOX_STATES, 0) | tallies.box_states(db, collection_id)
+        photos = sum(browse.frame_states(db, Filter(collection_id, photos_only=True)).values())
+        has_video = photos < sum(frames.values())
+        people = (tallies.box_states(db, collection_id, photos_only=True) if has_video else boxes)["confirmed"]
         return Overview(
             frames,
             boxes,
-            boxes["confirmed"],
+            people if photos or not has_video else None,
+            boxes["confirmed"] - people if has_video else None,
             _bands(tallies.judged_by(db, collection_id, "score", CONFIDENCE_EDGES), CONFIDENCE_EDGES, ""),
             _bands(tallies.judged_by(db, collection_id, "size", SIZE_EDGES), SIZE_EDGES, " px"),
         )

@@ -7,6 +7,24 @@ from sqlalchemy import Connection
 from storage.queries.boxes import browse, replay, verdicts
 from storage.queries.video import joins
 from storage.queries.video.joins import LinkRow
+from storage.store import Store
+from workflows.review import views
+from workflows.review.views import JsonObject
+
+
+def tally(store: Store, collection_id: int | None, min_score: float) -> JsonObject:
+    with store.db.read() as db:
+        doubts, made = unanswered(db, collection_id, min_score)
+    return {"doubts": len(doubts), "linked": bool(doubts or made)}
+
+
+def question(store: Store, collection_id: int | None, min_score: float, of_made: bool, skip: int) -> JsonObject:
+    """The next `pair` of cards, if any is left after `skip`, and how many of each kind there are."""
+    with store.db.read() as db:
+        doubts, made = unanswered(db, collection_id, min_score)
+    links = (made if of_made else doubts)[skip:]
+    pair = views.link_cards(store, links[0].earlier_id, links[0].later_id) if links else None
+    return {"doubts": len(doubts), "made": len(made), "pair": pair}
 
 
 def unanswered(db: Connection, collection_id: int | None, min_score: float) -> tuple[list[LinkRow], list[LinkRow]]:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from storage.queries.boxes import tracks
 from storage.queries.boxes.tracks import PreviewBoxRow
-from storage.schema.rows import BoxRow
+from storage.schema.rows import BoxRow, FootageBoxRow
 
 BURST = 5
 APART_S = 0.15
@@ -26,6 +26,23 @@ def boxes_to_play(db: Connection, lead: BoxRow) -> list[PreviewBoxRow]:
     """One verdict covers them all, so the ends show whether the track has changed person on the way."""
     chosen = {box.id: box for boxes in tracks.for_preview(db, lead, LOOKED_AT) for box in spaced(boxes)[:BURST]}
     return sorted(chosen.values(), key=lambda box: box.frame_id)
+
+
+def clearest(boxes: Sequence[PreviewBoxRow], lead: BoxRow) -> list[PreviewBoxRow]:
+    """Without those far fainter than the lead, which show a head or a leg, unless that leaves no movement to see."""
+    clear = [box for box in boxes if box.score >= lead.score / 2]
+    return clear if len(clear) >= BURST else list(boxes)
+
+
+def seconds_of(boxes: Sequence[PreviewBoxRow]) -> float:
+    times = [box.taken_at for box in boxes]
+    return (max(times) - min(times)).total_seconds() if times else 0
+
+
+def boxes_at_end(db: Connection, box: FootageBoxRow, later: bool) -> list[PreviewBoxRow]:
+    """The seconds from this box on, or up to it, in time order."""
+    chosen = spaced(tracks.beside(db, box, later, 3 * LOOKED_AT))[: 3 * BURST]
+    return chosen if later else chosen[::-1]
 
 
 def spaced(boxes: Sequence[_Box]) -> list[_Box]:

@@ -8,6 +8,8 @@ from typing import Any, Literal
 from sqlalchemy import Connection
 
 from detector.crops import context_window
+from detector.detail import VIDEO_FLOOR
+from storage.errors import NotFound
 from storage.queries import jobs, sources
 from storage.queries.boxes import browse, progress, proposals, tracks, verdicts
 from storage.queries.boxes.tracks import PreviewBoxRow
@@ -39,13 +41,18 @@ def box_of(row: BoxRow) -> JsonObject:
         "disputed": row.disputed,
         "track": row.track,
         "interpolated": row.interpolated,
+        **({"part": True} if row.part else {}),
     }
 
 
 def ranked(db: Connection, rows: Sequence[BoxRow]) -> list[JsonObject]:
-    """A box's `rank` is what the confidence slider goes by: a faint box of a clear track stays in view."""
+    """A box's `rank` is what the confidence slider goes by: a faint box of a clear track stays in view.
+
+    A second box on a person comes into view with the faintest.
+    """
     best = tracks.best_scores(db, {box.track for box in rows if box.track})
-    return [box_of(box) | {"rank": max(box.score, best.get((box.track, box.state), 0))} for box in rows]
+    ranks = (VIDEO_FLOOR if box.part else max(box.score, best.get((box.track, box.state), 0)) for box in rows)
+    return [box_of(box) | {"rank": rank} for box, rank in zip(rows, ranks, strict=True)]
 
 
 def _clocks(db: Connection, rows: Sequence[InFootage]) -> list[JsonObject]:
@@ -58,18 +65,38 @@ def _clocks(db: Connection, rows: Sequence[InFootage]) -> list[JsonObject]:
 def cards(store: Store, box_ids: Sequence[int]) -> list[JsonObject]:
     """Boxes with their crops. `window` is the part of the frame that a crop shows. A track's preview is `loop`."""
     listed: list[JsonObject] = []
-    crops: list[JsonObject] = []
     with store.db.read() as db:
         rows = browse.boxes_by_id(db, box_ids)
         for row, clock in zip(rows, _clocks(db, rows), strict=True):
             size_wh = row.width, row.height
             card: JsonObject = box_of(row) | _crop_of(row, size_wh) | {"name": row.name} | clock
             if row.track:
-                preview = [_crop_of(box, size_wh) for box in track_preview.boxes_to_play(db, row)]
+                played = track_preview.boxes_to_play(db, row)
+                preview = [_crop_of(box, size_wh) for box in track_preview.clearest(played, row)]
+                card["seconds"] = track_preview.seconds_of(played)
                 card |= {"count": tracks.count_alike(db, row), "loop": preview}
                 card["grouped"] = row.kind == "photo" and bool(row.carried_track)
             listed.append(card)
-            crops += [card, *card.get("loop", [])]
+    return _with_crops(store, listed)
+
+
+def link_cards(store: Store, earlier_id: int, later_id: int) -> JsonObject:
+    """Two cards, which play the seconds before a link and those after it. Each rests on its best box."""
+    listed: list[JsonObject] = []
+    with store.db.read() as db:
+        if len(rows := browse.boxes_by_id(db, [earlier_id, later_id])) < 2:
+            raise NotFound("That footage has been deleted.")
+        for row, clock in zip(rows, _clocks(db, rows), strict=True):
+            size_wh, played = (row.width, row.height), track_preview.boxes_at_end(db, row, row.id == later_id)
+            best = max(played, key=lambda box: box.score).frame_id if played else row.frame_id
+            loop = {"loop": [_crop_of(box, size_wh) for box in played], "best": best}
+            listed.append(box_of(row) | _crop_of(row, size_wh) | clock | loop)
+    earlier, later = _with_crops(store, listed)
+    return {"earlier": earlier, "later": later, "gap_s": (rows[1].taken_at - rows[0].taken_at).total_seconds()}
+
+
+def _with_crops(store: Store, listed: list[JsonObject]) -> list[JsonObject]:
+    crops = [crop for card in listed for crop in (card, *card.get("loop", []))]
     cached = pictures.cached_crops(store, [(crop["frame"], crop["window"]) for crop in crops])
     for crop, data_url in zip(crops, cached, strict=True):
         crop["crop"] = data_url
@@ -131,6 +158,8 @@ def history(store: Store, box_id: int) -> list[JsonObject]:
 def _worded(entry: VerdictRow) -> str:
     if entry.kind == "track":
         return f"put in track #{entry.track}"
+    if entry.kind in verdicts.ANSWERS:
+        return "say it is the same person" if entry.kind == "same" else "say they are two people"
     if entry.kind == "add":
         return "interpolate" if entry.value else "draw"
     if entry.kind == "loose":

@@ -11,9 +11,9 @@ from storage.schema import boxes, frames, runs
 _MODEL_RUNS = select(runs.c.id).filter_by(kind="model")
 
 
-def box_states(db: Connection, collection_id: int) -> dict[str, int]:
+def box_states(db: Connection, collection_id: int, photos_only: bool = False) -> dict[str, int]:
     """A track counts once."""
-    frame_ids = select(frames.c.id).where(*Filter(collection_id).on_frames())
+    frame_ids = select(frames.c.id).where(*Filter(collection_id, photos_only=photos_only).on_frames())
     # `+ 0` keeps SQLite on the index by frame.
     inside = boxes.c.frame_id.in_(frame_ids), boxes.c.shown == true(), cast(boxes.c.lead, Integer) + 0 == 1
     return {

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Select, exists, false, func, select, true, up
 
 from storage.queries import summaries
 from storage.schema import CORNERS, boxes, frames, one_of, proposals, sources, tracks
-from storage.schema.rows import BoxPlaceRow, BoxRow, HasCorners
+from storage.schema.rows import BoxPlaceRow, BoxRow, FootageBoxRow, HasCorners
 
 # An unjudged box gets no card if it is in a zone that is left out, or is a second box on its person.
 _UNASKED = (boxes.c.left_out == true()) | (boxes.c.part == true())
@@ -130,10 +130,21 @@ def count_alike(db: Connection, box: BoxRow) -> int:
     return db.execute(select(func.count(boxes.c.frame_id.distinct())).where(*_of(box.track, box.state))).scalar_one()
 
 
+def _alike(box: BoxRow) -> Select[Any]:
+    query = select(*boxes.c["id", "frame_id", "score", *CORNERS], *frames.c["time_s", "taken_at"])
+    return query.join_from(boxes, frames).where(*_of(box.track, box.state), boxes.c.part == false())
+
+
+def beside(db: Connection, box: FootageBoxRow, later: bool, limit: int) -> Sequence[PreviewBoxRow]:
+    """Of those boxes: a few from this one on, or back."""
+    when = frames.c.taken_at
+    query = _alike(box).where(when >= box.taken_at if later else when <= box.taken_at)
+    return db.execute(query.order_by(when if later else when.desc()).limit(limit)).all()
+
+
 def for_preview(db: Connection, box: BoxRow, each: int) -> list[Sequence[PreviewBoxRow]]:
     """Of those boxes: the first few, a few from this one on, and the last few backwards."""
-    alike = select(*boxes.c["id", "frame_id", "score", *CORNERS], *frames.c["time_s", "taken_at"])
-    alike = alike.join_from(boxes, frames).where(*_of(box.track, box.state), boxes.c.part == false()).limit(each)
+    alike = _alike(box).limit(each)
     onward = alike.order_by(boxes.c.frame_id)
     parts = onward, onward.where(boxes.c.frame_id >= box.frame_id), alike.order_by(boxes.c.frame_id.desc())
     return [db.execute(part).all() for part in parts]

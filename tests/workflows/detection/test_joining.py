@@ -2,11 +2,9 @@
 
 import pytest
 
-from storage.queries.video import stretches
 from tests.support.fixtures import act, box_rows, record, undo
-from tests.support.reruns import on_show, run_again, tracks_on_show
+from tests.support.reruns import finish, on_show, run_again, tracks_on_show
 from workflows import library
-from workflows.detection.rerun import Rerun
 from workflows.review import track_links
 from workflows.video import events
 from workflows.video.player import Span
@@ -27,14 +25,6 @@ def during(path, first, last):
 # A head comes in. The walker then has a second box for a while, and passes behind something.
 PIECES = {1: during(head, 0, 0), 2: during(walker, 1, 8), 3: during(head, 4, 6), 4: during(walker, 17, 24)}
 SEEN = [*range(9), *range(17, 25)]
-
-
-def finish(store, video):
-    with store.db.write() as db:
-        (stretch,) = stretches.of_source(db, video.source)
-        stretches.change(db, stretch.id, finished=True)
-    Rerun(store, stretch).join_pieces()
-    return video
 
 
 def step(store, kind, box_id, **fields):

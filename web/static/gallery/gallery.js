@@ -2,7 +2,7 @@
 import { Latest, linkToReview, url } from "../shared/api.js";
 import { STATES, STATE_AFTER, describe, stepFor, summaryOf, timeOf, verdictOf } from "../shared/boxes.js";
 import { CardGrid } from "../shared/cards/card_grid.js";
-import { cropOf, outlined } from "../shared/cards/crop.js";
+import { cropOf, cropWithFacts, outlined } from "../shared/cards/crop.js";
 import { button, counted, fill, h, notice } from "../shared/dom.js";
 import { listen } from "../shared/keys.js";
 import { outbox } from "../shared/outbox.js";
@@ -122,7 +122,7 @@ class Gallery {
       this.#select(this.#items.slice(Math.min(from, index), Math.max(from, index) + 1), event.target.checked);
     };
     const tick = h("input", { type: "checkbox", "aria-label": "Select", onclick });
-    const link = h("a", { href: reviewLink({ frame: card.frame, box: card.id }), "aria-label": `Open in ${card.name}` }, cropOf(card));
+    const link = h("a", { href: reviewLink({ frame: card.frame, box: card.id }), "aria-label": `Open in ${card.name}` }, cropWithFacts(card));
     const verdict = card.disputed ? `${STATES[card.state].sign} Disputed` : card.loose ? "✎ Box is off" : verdictOf(card);
     const options = { title: `${card.name}: ${verdictOf(card)}, ${describe(card)}`, "data-box": card.id, "data-state": card.state };
     const about = h("span.caption.quiet", summaryOf(card));

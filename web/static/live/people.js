@@ -2,7 +2,7 @@
 import { Latest, linkToReview } from "../shared/api.js";
 import { STATES, STATE_AFTER, colourOf, describe, stepFor, summaryOf } from "../shared/boxes.js";
 import { CardGrid } from "../shared/cards/card_grid.js";
-import { cropOf } from "../shared/cards/crop.js";
+import { cropWithFacts } from "../shared/cards/crop.js";
 import { button, every, fill, h } from "../shared/dom.js";
 import { listen } from "../shared/keys.js";
 import { outbox } from "../shared/outbox.js";
@@ -60,7 +60,7 @@ export class People {
   }
 
   #card(card) {
-    const link = h("a", { href: linkToReview({ frame: card.frame, box: card.id }), target: "_blank", "aria-label": "Open in review" }, cropOf(card));
+    const link = h("a", { href: linkToReview({ frame: card.frame, box: card.id }), target: "_blank", "aria-label": "Open in review" }, cropWithFacts(card));
     const swatch = h("i.swatch");
     swatch.style.background = colourOf(card.track);
     const choices = VERDICTS.map(([kind, , word]) =>

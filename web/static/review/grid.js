@@ -1,7 +1,7 @@
 // The crop grid: mark the odd ones out, then settle the page with one key.
 import { Latest } from "../shared/api.js";
 import { STATE_AFTER, describe, reaches, stepFor, summaryOf } from "../shared/boxes.js";
-import { cropOf } from "../shared/cards/crop.js";
+import { cropOf, cropWithFacts } from "../shared/cards/crop.js";
 import { button, counted, every, fill, h, notice } from "../shared/dom.js";
 import { KeyedGrid, placed } from "../shared/cards/card_grid.js";
 import { outbox } from "../shared/outbox.js";
@@ -9,7 +9,7 @@ import { Outlook } from "./outlook.js";
 import { tally } from "../shared/tally.js";
 
 const MARKS = { odd: "● marked", loose: "✎ box is off", unsure: "? unsure" };
-const TRACK_EDITS = ["split", "join", "interpolate"];
+const TRACK_EDITS = ["split", "join", "interpolate", "same", "apart"];
 const COUNT_CAP = 10_000;
 
 const capped = (count) => `${count.toLocaleString()}${count >= COUNT_CAP ? "+" : ""}`;
@@ -123,7 +123,7 @@ export class Grid {
   }
 
   #cell(card, index) {
-    return this.#grid.cell(card, index, cropOf(card), { title: `${card.name}: ${describe(card)}` }, [
+    return this.#grid.cell(card, index, cropWithFacts(card), { title: `${card.name}: ${describe(card)}` }, [
       ["✎", "A person, but the box is off", () => this.#toggle(index, "loose")],
       ["?", "Unsure", () => this.#toggle(index, "unsure")],
       ["⤢", "Show in its frame", () => this.#peek(index)],
@@ -210,7 +210,7 @@ export class Grid {
 
   /** Judging crops completes no frame, so the end of the queue leads on. */
   #ending() {
-    const { frames = 0, complete = 0, photos = 0, photosLeft = 0, loose = 0, detecting = 0, learning } = tally.counts ?? {};
+    const { frames = 0, complete = 0, photos = 0, photosLeft = 0, loose = 0, detecting = 0, doubts = 0, learning } = tally.counts ?? {};
     const lead = (label, tab) => button(label, (this.#onward = () => this.bench.open(tab)), { key: "Enter", kind: "primary" });
     this.#onward = null;
     if (detecting) return notice("Finding people…", `${counted(detecting, "file")} to go. Crops appear here as they arrive.`);
@@ -222,6 +222,7 @@ export class Grid {
       this.#load();
     };
     const fainter = this.#fainter && button(`Look at ${capped(this.#fainter)} fainter`, goOn);
+    if (doubts) return notice(title, `${counted(doubts, "pair")} of tracks may each be one person.`, lead("Same person?", "same"), fainter);
     if (loose) return notice(title, `${counted(loose, "box", "boxes")} to fix, then the frames to finish.`, lead("Fix boxes", "fix"), fainter);
     if (complete === frames) return notice("Every frame is complete", "See the people in the Gallery, or export the labels under Results.", photos ? lead("Spot check", "spot") : null);
     const text = `Only complete frames become labels, and ${counted(frames - complete, "frame is", "frames are")} not complete yet. Look over each for anyone missed, then press one key.`;

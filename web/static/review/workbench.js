@@ -10,8 +10,9 @@ import { session } from "../shared/session.js";
 import { tally } from "../shared/tally.js";
 import { UndoStack } from "../shared/undo.js";
 import { Player } from "./video/player.js";
+import { SamePerson } from "./video/same_person.js";
 
-const TITLES = { crops: "Crops", frames: "Frames", video: "Video", fix: "Fix boxes", finish: "Finish frames", spot: "Spot check" };
+const TITLES = { crops: "Crops", same: "Same person?", frames: "Frames", video: "Video", fix: "Fix boxes", finish: "Finish frames", spot: "Spot check" };
 
 /** A tab has `el`, `commands`, `enter(place)`, `leave()`, and `update()` for a change of filter. */
 class Workbench {
@@ -23,6 +24,7 @@ class Workbench {
     this.history = new UndoStack(this.say);
     this.tabs = {
       crops: new Grid(this),
+      same: new SamePerson(this),
       frames: new Tour(this, "frames"),
       video: new Player(this),
       fix: new Tour(this, "fix"),
@@ -87,10 +89,10 @@ class Workbench {
   }
 
   #showTabs() {
-    const { loose, frames, photos, photosLeft } = tally.counts ?? {};
-    const badges = { fix: loose, finish: photosLeft };
+    const { loose, frames, photos, photosLeft, doubts, linked } = tally.counts ?? {};
+    const badges = { fix: loose, finish: photosLeft, same: doubts };
     const [hasVideo, hasPhotos] = [frames > photos, photos > 0 || !frames];
-    const wanted = { frames: hasPhotos, finish: hasPhotos, spot: hasPhotos, video: hasVideo };
+    const wanted = { frames: hasPhotos, finish: hasPhotos, spot: hasPhotos, video: hasVideo, same: Boolean(linked) };
     const tabs = Object.entries(TITLES).filter(([name]) => (wanted[name] ?? true) || name === this.#tab);
     const tab = ([name, title]) =>
       button([title, badges[name] > 0 && h("span.badge", badges[name].toLocaleString())], () => this.open(name), {

@@ -49,6 +49,6 @@ export const summaryOf = (box) => timeOf(box)?.slice(11) ?? `${scoreOf(box)} ${b
 
 export function describe(box) {
   const known = [box.posture, box.facing].filter((word) => word !== "unknown");
-  const ofTrack = [box.track && `#${box.track}`, box.count && counted(box.count, box.grouped ? "view" : "frame"), timeOf(box)];
+  const ofTrack = [box.track && `${box.part ? "second box on " : ""}#${box.track}`, box.count && counted(box.count, box.grouped ? "view" : "frame"), timeOf(box)];
   return [...ofTrack.filter(Boolean), scoreOf(box), `${Math.round(sizeOf(box))} px`, ...known].join(" · ");
 }

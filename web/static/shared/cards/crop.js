@@ -1,5 +1,6 @@
 // Pictures with boxes outlined over them.
 import { url } from "../api.js";
+import { scoreOf } from "../boxes.js";
 import { h } from "../dom.js";
 import { loopOf } from "./loop.js";
 
@@ -31,6 +32,14 @@ export const sourceOf = (card) => card.crop ?? url(`frames/${card.frame}/crop/${
 /** A card's crop. A track's plays over it as a loop. */
 export function cropOf(card) {
   const tile = outlined(sourceOf(card), card.window, [card.xyxy]);
-  if (card.loop?.length > 1) tile.append(loopOf(card.loop, sourceOf));
+  if (card.loop?.length > 1) tile.append(loopOf(card.loop, sourceOf, card.best ?? card.frame));
   return tile;
+}
+
+const lengthOf = (seconds) => (seconds < 99.5 ? `${Math.round(seconds) || "<1"} s` : seconds < 5970 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`);
+
+/** With a track's number, length and confidence under it. */
+export function cropWithFacts(card) {
+  const facts = card.clock && card.track && [`#${card.track}`, lengthOf(card.seconds), scoreOf(card)];
+  return [cropOf(card), facts && h("span.facts", facts.map((fact) => h("span", fact)))];
 }

@@ -4,6 +4,7 @@ import { h } from "../dom.js";
 
 const SIDE = 160;
 const STEP_MS = 170;
+const REST_STEPS = 5;
 // How far a box may stray from the middle of the view, as a share of the view, before the view follows.
 const SLACK = 0.2;
 
@@ -15,17 +16,20 @@ function stays(view, { window, xyxy }) {
   return Math.hypot(x - vx, y - vy) < side * SLACK && Math.abs(sideOf(window) - side) < side * SLACK;
 }
 
-export function loopOf(crops, sourceOf) {
+/** It starts at the crop of frame `best`, and rests there each time round. */
+export function loopOf(played, sourceOf, best) {
+  const crops = played.flatMap((crop) => Array(crop.frame === best ? REST_STEPS : 1).fill(crop));
+  const first = Math.max(crops.findIndex(({ frame }) => frame === best), 0);
   const canvas = h("canvas.loop", { width: SIDE, height: SIDE, "data-step": 0 });
   const context = canvas.getContext("2d");
   const images = crops.map((crop) => h("img", { src: sourceOf(crop) }));
   let [step, view] = [0, null];
 
   function draw() {
-    const index = step++ % crops.length;
+    const index = (first + step++) % crops.length;
     const [crop, image] = [crops[index], images[index]];
     if (!image.naturalWidth) return;
-    if (!index || !view || !stays(view, crop)) view = crop.window;
+    if (!index || index === first || !view || !stays(view, crop)) view = crop.window;
     const [scale, [vx, vy]] = [SIDE / sideOf(view), centreOf(view)];
     const placed = ([x1, y1, x2, y2], by = 0) => [(x1 - vx) * scale + SIDE / 2 - by, (y1 - vy) * scale + SIDE / 2 - by, (x2 - x1) * scale + 2 * by, (y2 - y1) * scale + 2 * by];
     context.fillStyle = "#14181c";
