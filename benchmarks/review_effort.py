@@ -7,8 +7,8 @@ confirmed, a box on nobody is rejected, and nobody is drawn.
 
 `found` is the share of all labelled people who are confirmed once the crops seen number 1 and 2 times the people. A
 worker learns meanwhile, and the replay waits for each round and its search: `learning_s` is that time in all.
-`found_without_learning` is with the collection's switch off. `tight` is the share of the people with a box whose
-highest-scoring one reaches IoU 0.75, before and after learning.
+`found_without_learning` is with the collection's switch off. `tight` is the share of the people with a stock box whose
+highest-scoring box reaches IoU 0.75, before and after learning.
 
 The rest is without learning: each order is reviewed until 90% of the people who have a box are found.
 Two kinds of box can be judged either way, so that review is replayed for each:
@@ -32,7 +32,7 @@ import numpy as np
 
 from benchmarks.support.analysed import Photo, analysed
 from benchmarks.support.replay import Replay, Reviewer, on_a_copy
-from detector.boxes import iou
+from detector.boxes import Floats, iou
 from storage.queries import sources
 from storage.queries.boxes import proposals
 from storage.store import Store
@@ -74,16 +74,15 @@ def shares_found(replay: Replay, people: int) -> dict[str, float]:
     return {str(budget): round(counts[: budget * people][-1] / people, 3) for budget in BUDGETS}
 
 
-def tight_share(store: Store, photos: list[Photo]) -> float:
-    """By each person's highest-scoring box in the photo's latest run."""
+def best_overlaps(store: Store, photos: list[Photo]) -> Floats:
+    """For each labelled person, the IoU of their highest-scoring box in the photo's latest run, or 0."""
     best = []
     with store.db.read() as db:
         for photo in photos:
             found = proposals.of_run(db, photo.frame, sources.frame(db, photo.frame).run_id)
-            found = sorted(found, key=lambda box: -box.score)
-            for overlaps in iou(photo.known.people, xyxy_of(found)):
-                best += overlaps[overlaps >= SAME_PERSON_IOU][:1].tolist()
-    return round(float(np.mean(np.array(best) >= TIGHT_IOU)), 3)
+            overlaps = iou(photo.known.people, xyxy_of(sorted(found, key=lambda box: -box.score)))
+            best += [next(iter(row[row >= SAME_PERSON_IOU]), 0) for row in overlaps]
+    return np.array(best)
 
 
 def with_learning(store: Store, photos: list[Photo]) -> dict[str, Any]:
@@ -94,7 +93,9 @@ def with_learning(store: Store, photos: list[Photo]) -> dict[str, Any]:
     with on_a_copy(store) as copy, supervised_worker(copy):
         replay = Replay(copy, photos, learns=True)
         found = shares_found(replay, people)
-        tight = {"before": tight_share(store, photos), "after": tight_share(copy, photos)}
+        overlaps = {"before": best_overlaps(store, photos), "after": best_overlaps(copy, photos)}
+    boxed = overlaps["before"] > 0
+    tight = {when: round(float(np.mean(each[boxed] >= TIGHT_IOU)), 3) for when, each in overlaps.items()}
     timing = {"learning_s": round(replay.learning_s), "rounds": replay.rounds}
     return {"found": found, **timing, "found_without_learning": without, "tight": tight, "labelled": people}
 

@@ -1,7 +1,6 @@
 """A logistic regression that corrects the detector's scores from verdicts, and the choice of a page by it."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +18,6 @@ FEATURE_HOLD = 40
 # A crop does not show that its person has a box already, so reviewers confirm repeats. Were those to count in full,
 # the order would learn to seek them. Not 1: in a crowd, one person's box often lies within another's.
 REPEAT_SHARE = 0.6
-MAX_MODELS = 3  # Each adds its features' width to the regression.
 MAX_NEWTON_STEPS = 12
 CONTENDERS = 400
 
@@ -31,7 +29,18 @@ def chances(
 
     `features` has each box's float16 values, and is empty where they are lost. `judged` is all the judged boxes,
     drawn ones too, of which `boxes` may hold only a sample.
+
+    Each model has a regression of its own. What corrects a stock model's low scores would bring a tuned one's faintest
+    boxes to the top.
     """
+    chance = np.zeros(len(boxes))
+    for model in np.unique(boxes["model"]):
+        rows = np.flatnonzero(boxes["model"] == model)
+        chance[rows] = _of_one_model(boxes[rows], [features[row] for row in rows.tolist()], judged, repeat_share)
+    return chance
+
+
+def _of_one_model(boxes: RankerBoxes, features: Sequence[bytes], judged: RankerBoxes, repeat_share: float) -> Floats:
     known = boxes["verdict"] != UNDECIDED
     score = boxes["score"].clip(1e-4, 1 - 1e-4)
     log_odds = np.log(score / (1 - score)).astype(np.float32)
@@ -43,7 +52,7 @@ def chances(
         # Centred near the scores that are mostly reviewed, so that the slope does not stand in for the intercept.
         (log_odds[:, None] + 2, SCORE_HOLD),
         (np.column_stack([geometry, geometry**2 / 2, geometry.prod(axis=1) / 2]), GEOMETRY_HOLD),
-        *((block, FEATURE_HOLD) for block in _feature_blocks(boxes, features, known)),
+        (_feature_block(features, known), FEATURE_HOLD),
     ]
     columns = np.hstack([block for block, _ in blocks], dtype=np.float32)
     hold = np.concatenate([np.full(block.shape[1], firmness) for block, firmness in blocks])
@@ -54,18 +63,17 @@ def chances(
     return _sigmoid((log_odds + columns @ correction).astype(float))
 
 
-def _feature_blocks(boxes: RankerBoxes, features: Sequence[bytes], known: NDArray[np.bool_]) -> Iterator[Floats]:
-    """Each model's features get columns of their own, in which all other boxes count as average."""
+def _feature_block(features: Sequence[bytes], known: NDArray[np.bool_]) -> Floats:
+    """A box whose features are lost counts as average."""
     lengths = np.fromiter(map(len, features), int, len(features))
-    taught = known & (lengths > 0)
-    spaces = Counter(zip(boxes["model"][taught].tolist(), lengths[taught].tolist(), strict=True))
-    for (model, length), _ in spaces.most_common(MAX_MODELS):
-        rows = np.flatnonzero((boxes["model"] == model) & (lengths == length))
-        values = np.frombuffer(b"".join([features[row] for row in rows.tolist()]), np.float16).astype(np.float32)
-        values[~np.isfinite(values)] = 0
-        block = np.zeros((len(boxes), length // 2), np.float32)
-        block[rows] = _standardised(values.reshape(len(rows), -1))
-        yield block
+    if not (length := np.bincount(lengths[known & (lengths > 0)], minlength=1).argmax()):
+        return np.zeros((len(features), 0), np.float32)
+    rows = np.flatnonzero(lengths == length)
+    values = np.frombuffer(b"".join([features[row] for row in rows.tolist()]), np.float16).astype(np.float32)
+    values[~np.isfinite(values)] = 0
+    block = np.zeros((len(features), length // 2), np.float32)
+    block[rows] = _standardised(values.reshape(len(rows), -1))
+    return block
 
 
 def _standardised(values: Floats) -> Floats:

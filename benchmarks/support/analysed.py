@@ -30,13 +30,17 @@ class Photo(NamedTuple):
     known: BoxesAndLabels
 
 
-@contextmanager
-def analysed(description: str | None) -> Iterator[tuple[Store, list[Photo]]]:
-    """Reads the command line. The store must be left as it is."""
+def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("dataset", type=Path, help="a folder with images/ and a COCO annotations.json")
     parser.add_argument("--keep", type=Path, help="a data folder for this set alone, so that a second run is quick")
-    options = parser.parse_args()
+    return parser
+
+
+@contextmanager
+def analysed(description: str | None, options: argparse.Namespace | None = None) -> Iterator[tuple[Store, list[Photo]]]:
+    """Without `options`, it reads the command line. The store must be left as it is."""
+    options = options or arguments(description).parse_args()
     # Windows cannot delete a database that is still open.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder = (options.keep or Path(scratch)).resolve()

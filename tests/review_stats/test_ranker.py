@@ -51,3 +51,13 @@ def test_a_page_holds_back_a_repeat_of_a_box_on_screen():
     chance, everything = np.array([0.9, 0.6, 0.3]), np.ones(3, bool)
     assert ranker.pick(boxes, chance, everything, ~everything, 40) == [0, 2, 1]
     assert ranker.pick(boxes, chance, everything, np.array([True, False, False]), 40) == [2, 1]
+
+
+def test_what_corrects_one_models_scores_does_not_lift_anothers_faintest_boxes():
+    boxes = np.zeros(62, BOX)
+    boxes["id"] = boxes["frame"] = np.arange(62)
+    boxes["xyxy"], boxes["model"], boxes["score"] = (0, 0, 8, 16), 1, 0.03
+    boxes["verdict"][:60], boxes["model"][-1] = CONFIRMED, 2
+    *_, same_model, other_model = ranker.chances(boxes, [b""] * 62, boxes[:60])
+    assert same_model > 0.8
+    assert other_model == pytest.approx(0.03, abs=0.001)
