@@ -29,7 +29,6 @@ from training.datasets.model import Dataset, DatasetError, DatasetPicture, Label
 from training.datasets.pixels import PixelReader
 from training.datasets.reading import read_dataset
 from workflows import backlog
-from workflows.detection.rerun import join_imported
 from workflows.exchange.merging import show_labels
 from workflows.exchange.overlap import ImportEffect, survey
 from workflows.footage import ingest, pictures
@@ -147,6 +146,9 @@ def store_dataset(
             else:
                 importer.done.frame_ids[place] = importer.done.frames[picture.name] = frame_id
     for source_id in importer.videos.values():
+        # Imported here: the tracker takes a second to load, which a preview or a refusal should not pay.
+        from workflows.detection.rerun import join_imported
+
         join_imported(store, source_id)
     backlog.finish(store)  # A new video can move its camera's other files in time.
     if not importer.done.frame_ids:
