@@ -1,6 +1,7 @@
 """From the paths that a user names to the files worth reading."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -96,7 +97,7 @@ def gather(paths: Iterable[Path], data_folder: Path) -> Inputs:
                 folders.clear()
                 continue
             folders[:] = sorted(folder for folder in folders if not is_clutter(folder))
-            for name in sorted(names):
+            for name in sorted(names, key=_turn):
                 suffix = PurePath(name).suffix.lower()
                 if is_clutter(name) or suffix == ".srt":  # Telemetry is read with its video.
                     continue
@@ -110,3 +111,9 @@ def gather(paths: Iterable[Path], data_folder: Path) -> Inputs:
                     )
     inputs.skipped.update(suffix for path, suffix in others.items() if path not in seen)
     return inputs
+
+
+def _turn(name: str) -> tuple[str, int, str]:
+    """Numbered clips come in the order in which they are laid end to end, so that none pushes the later ones on."""
+    counted = PurePath(name).suffix.lower() in VIDEO_SUFFIXES and re.match(r"\D*(?=\d)", name)
+    return (counted[0], len(name), name) if counted else (name, 0, name)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, bindparam, exists, select, update
+from sqlalchemy import Connection, Row, Select, bindparam, exists, func, select, tuple_, update
 
 from storage import clock
 from storage.errors import NotFound
@@ -57,7 +57,7 @@ def add(
     times = {"stated_at": stated_at, "started_at": stated_at, "time_zone": time_zone}
     camera_id = camera_named(db, camera)
     db.execute(recordings.insert().values(source_id=source_id, camera_id=camera_id, **times, **values))
-    lay_end_to_end(db, camera_id)
+    _lay_end_to_end(db, get(db, source_id))
     return source_id
 
 
@@ -86,22 +86,32 @@ def telemetry(db: Connection, source_id: int) -> bytes | None:
     return db.scalar(select(recordings.c.telemetry).filter_by(source_id=source_id))
 
 
-def lay_end_to_end(db: Connection, camera_id: int) -> None:
+def _lay_end_to_end(db: Connection, new: RecordingRow) -> None:
     """A camera films one thing at a time.
 
     Its files state the same start where they are chapters of one take, and overlap where their starts are guessed
-    from the dates of copies. Those follow each other, by name.
+    from the dates of copies. Those follow each other, by name. Only a new one, and those that it pushes on, move.
     """
-    takes: dict[object, datetime] = {}
+    if new.stated_by == "user":
+        return
+    is_stated = (recordings.c.stated_by == "file") | recordings.c.wall_clock
+    take = is_stated & (recordings.c.stated_at == new.stated_at)
+    take = take if new.stated_by == "file" or new.wall_clock else ~is_stated
+    alike = select(sources.c.id, *recordings.c["stated_at", "started_at", "duration_s"]).join_from(recordings, sources)
+    alike = alike.where(recordings.c.camera_id == new.camera_id, recordings.c.stated_by != "user", take)
+    name = sources.c.name.collate("C") if db.dialect.name == "postgresql" else sources.c.name
+    order = func.length(name), name, sources.c.id
+    is_before = tuple_(*order) < (len(new.name), new.name, new.id)
+    before = db.execute(alike.where(is_before).order_by(*(key.desc() for key in order)).limit(1)).first()
+    free_at = before.started_at + timedelta(seconds=before.duration_s) if before else new.stated_at
     moved = {}
-    for row in sorted(listed(db, None, camera_id), key=lambda row: (len(row.name), row.name)):
-        if row.stated_by == "user":
-            continue
-        take = row.stated_at if row.stated_by == "file" or row.wall_clock else None
-        start = max(row.stated_at, takes.get(take, row.stated_at))
-        takes[take] = start + timedelta(seconds=row.duration_s)
-        if start != row.started_at:
-            moved[row.id] = {"started_at": start}
+    with db.execute(alike.where(~is_before).order_by(*order)) as following:
+        for row in following:
+            if (start := max(row.stated_at, free_at)) != row.started_at:
+                moved[row.id] = {"started_at": start}
+            elif row.id != new.id:
+                break
+            free_at = start + timedelta(seconds=row.duration_s)
     move(db, moved)
 
 
