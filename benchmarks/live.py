@@ -8,6 +8,7 @@ import argparse
 import tempfile
 import time
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -25,19 +26,19 @@ from workflows.live.setup import Setup
 from workflows.live.watcher import watch
 
 SIZES = ((640, 480), (1280, 720), (1920, 1080))
-# Seven people at once, and one who comes and goes. Each is the video, its frame rate, and where to start.
-SCENES = (("street.mp4", 25, 0), ("room.mp4", 10, 23))
+# Seven people at once, and one who comes and goes. Each is the video, and where to start.
+SCENES = (("street.mp4", 0), ("room.mp4", 23))
 WARM_UP = 5
 SECONDS = 6.0
 
 
 class Replay:
-    """A camera that always has a frame ready: the one that the footage shows at this moment."""
+    """A camera that always has a new frame ready, as the footage plays to and fro. A repeat would cost nothing."""
 
     trouble: str | None = None
 
-    def __init__(self, store: Store, frames: Sequence[Pixels], rate: int) -> None:
-        self._store, self._frames, self._rate = store, frames, rate
+    def __init__(self, store: Store, frames: Sequence[Pixels]) -> None:
+        self._store, self._frames = store, cycle([*frames, *frames[-2:0:-1]])
         self._count, self._began, self.fps = -WARM_UP, 0.0, 0.0
 
     def take(self, wait_s: float) -> LiveFrame:
@@ -48,12 +49,12 @@ class Replay:
             raise FeedEnded
         self._count += 1
         status_files.next_view(self._store, status_files.statuses(self._store)[0]["board"], 0, 0)
-        return LiveFrame(time.time(), self._frames[int(gone_s * self._rate)])
+        return LiveFrame(time.time(), next(self._frames))
 
 
-def ours(setup: Setup, frames: Sequence[Pixels], rate: int) -> float:
+def ours(setup: Setup, frames: Sequence[Pixels]) -> float:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        camera = Replay(store := Store(Path(scratch)), frames, rate)
+        camera = Replay(store := Store(Path(scratch)), frames)
         watch(store, setup, camera)
     return camera.fps
 
@@ -78,11 +79,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="with street.mp4 and room.mp4")
     folder = parser.parse_args().folder
     setup = Setup("Benchmark", "Live", model_choice.prepare(DEFAULT_MODEL))
-    for name, rate, start_s in SCENES:
+    for name, start_s in SCENES:
         for size_wh in SIZES:
             footage = read_frames(folder / name, None, start_s, start_s + SECONDS + 0.5)
             frames = [np.asarray(cv2.resize(frame.rgb, size_wh), np.uint8) for frame in footage]
-            own, peer = ours(setup, frames, rate), theirs(setup.models.detector.path, frames)
+            own, peer = ours(setup, frames), theirs(setup.models.detector.path, frames)
             print(
                 f"{name} at {size_wh[0]} x {size_wh[1]}: {own:.1f} a second, predict {peer:.1f}: {own / peer:.2f} times"
             )

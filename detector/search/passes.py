@@ -100,12 +100,14 @@ def find_in_frames(
     """The people in each frame of a video. `scene` is what earlier calls have seen of the same camera."""
     if not frames:
         return []
-    if len({Search(rgb).size_wh for rgb in frames}) > 1:
+    size_wh, *other_sizes = {Search(rgb).size_wh for rgb in frames}
+    if other_sizes:
         raise ValueError("Frames that are searched together must be of one size.")
     find = partial(_search_frames, engine, detail, detail == "auto" and Shortcut.HINTS in shortcuts)
     # A network that gives no hints must be shown whole tiles.
     if detail in ("auto", NATIVE) and Shortcut.STILLNESS in shortcuts and engine.gives_hints:
-        found = (scene or Scene()).follow(frames, find)
+        is_one_pass = detail == NATIVE and whole_scale(size_wh, detail) >= 1
+        found = (scene or Scene()).follow(frames, find, in_parts=not is_one_pass)
     else:
         found = find(frames, [None] * len(frames))
     return [people[people.score >= VIDEO_FLOOR] for people in map(_fragments_discounted, found)]

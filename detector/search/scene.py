@@ -72,18 +72,18 @@ class Scene:
         self._background = self._last = np.zeros((0, 0, 3), np.uint8)
         self._people = People.empty()
 
-    def follow(self, frames: Sequence[Pixels], find: Find) -> list[People]:
-        """The people in each of the next frames, which are of one size."""
+    def follow(self, frames: Sequence[Pixels], find: Find, in_parts: bool = True) -> list[People]:
+        """The people in each of the next frames, which are of one size. Unless `in_parts`, any change is of all."""
         cells = [_halved(_halved(rgb)) for rgb in frames]
         ends = [len(frames)] if self._background.shape == cells[0].shape else [1, 1 + SETTLING_FRAMES, len(frames)]
         found: list[People] = []
         for end in ends:
             if group := frames[len(found) : end]:
-                found += self._step(group, cells[len(found) : end], find)
+                found += self._step(group, cells[len(found) : end], find, in_parts)
         return found
 
-    def _step(self, frames: Sequence[Pixels], cells: list[Pixels], find: Find) -> list[People]:
-        changes = [self._change(own) for own in cells]
+    def _step(self, frames: Sequence[Pixels], cells: list[Pixels], find: Find, in_parts: bool) -> list[People]:
+        changes = [one if one and (in_parts or not one.share) else None for one in map(self._change, cells)]
         due = [number for number, change in enumerate(changes) if not change or change.share]
         seen = dict(zip(due, find([frames[n] for n in due], [changes[n] for n in due]) if due else [], strict=True))
         found = [change.complete(seen.get(n)) if change else seen[n] for n, change in enumerate(changes)]

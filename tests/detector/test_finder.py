@@ -14,6 +14,7 @@ from torchvision.ops import box_iou
 from detector.detail import DETAILS, FLOOR, VIDEO_FLOOR
 from detector.finder import Finder
 from detector.search.passes import Shortcut, find_in_frames, find_people
+from detector.search.scene import Scene
 from detector.search.tiling import plan_sheets
 from detector.video import read_frames
 from models.engines.choice import open_engine
@@ -173,6 +174,23 @@ def test_a_tiny_person_who_comes_and_goes_in_a_still_scene_is_seen_just_then(eng
         [1],
         [0],
     ]
+
+
+def test_whoever_stops_or_is_passed_stays_from_call_to_call_and_a_twelve_pixel_walker_is_followed(engine):
+    seen, counting, cost = Scene(), Counting(engine), []
+    for call in range(4):
+        steps = range(3 * call, 3 * call + 3)
+        # One is hidden by a passer-by in the fifth frame, and one stops in the fourth.
+        places = [[(600, 400, 30), (200 + 30 * min(n, 3), 150, 26), (900 + 9 * n, 80, 12)] for n in steps]
+        drawn = [scene((1280, 720), [*own, (280 + 80 * n, 400, 120)]) for n, own in zip(steps, places, strict=True)]
+        frames = [noisy(rgb, n) for n, (rgb, _) in zip(steps, drawn, strict=True)]
+        for n, (_, truth), found in zip(
+            steps, drawn, find_in_frames(counting, frames, "auto", scene=seen), strict=True
+        ):
+            assert boxes_on_each(truth, found, iou=0.3) == [n != 4, 1, 1, 1], n
+            assert len(found[found.score >= 0.25]) <= 4
+        cost.append(counting.tiles - sum(cost))
+    assert cost[-1] <= 7
 
 
 def test_every_shared_video_gives_the_people_of_the_reference(weights, shared):

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from detector.crops import Pixels
 from detector.people import People
 from storage.queries.boxes import proposals, tracks, verdicts
-from storage.queries.video import recordings
+from storage.queries.video import recordings, reruns
 from storage.queries.video.zones import boxes_in
 from storage.schema import CORNERS
 from storage.schema.rows import StretchRow
@@ -41,33 +41,46 @@ class AnalysedFrame:
 
 
 def store_frame(
+    store: Store, db: Connection, stretch: StretchRow, engine: str, seen: AnalysedFrame, kept: bool = False
+) -> tuple[int, list[int]]:
+    """As `store_frames`, for one."""
+    return store_frames(store, db, stretch, engine, [seen], kept)[0]
+
+
+def store_frames(
     store: Store,
     db: Connection,
     stretch: StretchRow,
     engine: str,
-    seen: AnalysedFrame,
+    analysed: Sequence[AnalysedFrame],
     kept: bool = False,
     extend: bool = True,
-) -> tuple[int, list[int]]:
-    """Returns the frame's id and each person's track. `kept` says that the caller has stored the frame's picture.
+) -> list[tuple[int, list[int]]]:
+    """Returns each frame's id and its people's tracks. `kept` says that the caller has stored the frames' pictures.
 
     With `extend`, a box takes the verdict that was given on its whole track.
     """
-    recording = recordings.get(db, stretch.source_id)
-    frame_id = recordings.ensure_frame(db, recording, seen.number, seen.time_s, kept)
-    track_ids = tracks.ids_for(db, stretch.id, seen.numbers)
-    if proposals.analysis(db, frame_id, stretch.run_id):
-        return frame_id, track_ids
+    recording, run_id = recordings.get(db, stretch.source_id), stretch.run_id
+    by_id = {recordings.ensure_frame(db, recording, seen.number, seen.time_s, kept): seen for seen in analysed}
+    numbers = list({number for seen in analysed for number in seen.numbers})
+    track_of = dict(zip(numbers, tracks.ids_for(db, stretch.id, numbers), strict=True))
+    new = sorted(set(by_id) - proposals.analysed_among(db, by_id, run_id))
+    shared = {box.frame_id for box in boxes_in(db, new)}
+    box_ids = proposals.add_all(db, {each: _tracked(by_id[each], track_of) for each in new}, run_id, engine)
+    for frame_id in new:
+        (already_judged.show_run if frame_id in shared else proposals.set_run)(db, frame_id, run_id)
+    boxes = boxes_in(db, new)
+    zones.apply(db, recording, boxes)
+    judged = reruns.judged(db, track_of.values()) if extend else set()
+    for frame_id, ids in box_ids.items():
+        own = (box for box in boxes if box.track in judged and box.frame_id == frame_id and box.id in ids)
+        verdicts.extend_to(db, frame_id, {box.track: box.id for box in own if box.shown})
+        if ids and (rgb := (seen := by_id[frame_id]).rgb) is not None:
+            cached = pictures.crop_entries(frame_id, rgb, seen.people.xyxy.tolist())
+            store.cache.put(frame_id, cached | feature_entries(ids, seen.people.features))
+    return [(frame_id, [track_of[number] for number in seen.numbers]) for frame_id, seen in by_id.items()]
+
+
+def _tracked(seen: AnalysedFrame, track_of: dict[int, int]) -> list[dict[str, Any]]:
     found = as_proposals(seen.people, seen.readings)
-    tracked = [box | {"track": track} for box, track in zip(found, track_ids, strict=True)]
-    box_ids = proposals.add(db, frame_id, stretch.run_id, engine, tracked)
-    already_judged.show_run(db, frame_id, stretch.run_id)
-    if box_ids:
-        boxes = boxes_in(db, [frame_id])
-        zones.apply(db, recording, boxes)
-        if extend:
-            verdicts.extend_to(db, frame_id, {box.track: box.id for box in boxes if box.shown and box.id >= box_ids[0]})
-    if box_ids and seen.rgb is not None:
-        cached = pictures.crop_entries(frame_id, seen.rgb, seen.people.xyxy.tolist())
-        store.cache.put(frame_id, cached | feature_entries(box_ids, seen.people.features))
-    return frame_id, track_ids
+    return [box | {"track": track_of[number]} for box, number in zip(found, seen.numbers, strict=True)]

@@ -20,7 +20,7 @@ from storage.schema import corners_of
 from storage.schema.rows import StretchRow
 from storage.store import Store
 from workflows.detection import joining
-from workflows.detection.analysed_frames import AnalysedFrame, store_frame
+from workflows.detection.analysed_frames import AnalysedFrame, store_frames
 from workflows.detection.carrying import Move, move
 from workflows.review import already_judged
 
@@ -71,7 +71,7 @@ class Rerun:
         """The next frames in time. Linked in the same transaction, so that a kill leaves nobody in two tracks."""
         stretch, alone = self.stretch, not self._has_others
         from_s, to_s = self._reached_s, analysed[-1].time_s if analysed else self._reached_s
-        frame_ids = [store_frame(self._store, db, stretch, engine, seen, extend=alone)[0] for seen in analysed]
+        frame_ids = [each for each, _ in store_frames(self._store, db, stretch, engine, analysed, extend=alone)]
         if not alone:
             self._link(db, from_s, to_s, last)
             # What has joined no other track gets the verdict that was given on its own meanwhile.

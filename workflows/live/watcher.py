@@ -20,7 +20,9 @@ from detector.finder import Finder
 from detector.people import People
 from detector.posture.reader import PostureReader
 from detector.posture.rules import is_likely
+from detector.search.scene import Scene
 from detector.tracking import Tracker
+from models.opencv import cv2
 from storage.errors import NotFound, StorageError
 from storage.queries.boxes import proposals
 from storage.store import Store
@@ -37,7 +39,8 @@ from workflows.live.status_files import StatusWriter
 from workflows.review.views import JsonObject
 from workflows.video import zones
 
-JPEG_QUALITY = 92
+JPEG = [cv2.IMWRITE_JPEG_QUALITY, 92]
+REFRESH_S = 2.0  # Between searches of the whole picture, only what has changed is searched.
 REPORT_EVERY_S = 0.5
 ACCOUNT_EVERY_S = 2.0
 POSTURE_EVERY_S = 3.0
@@ -83,6 +86,7 @@ class Watcher:
         with store.db.write() as db:
             self._run_id = proposals.ensure_run(db, detector.name, detector.sha256, settings)
         self._health, self._tracker, self._crowd = Health(time.time()), Tracker(), Crowd()
+        self._scene, self._scene_at = Scene(), 0.0
         self._recorder: Recorder | None = None
         self._entries: deque[ZoneEntry] = deque(maxlen=10 * crowd.MOST_ENTRIES)
         self._analysed: deque[float] = deque(maxlen=30)
@@ -113,10 +117,11 @@ class Watcher:
 
     def _find(self, picture: LiveFrame) -> _Found:
         """In what the JPEG file decodes to: the pixels that are analysed must be the pixels that are reviewed."""
-        file = io.BytesIO()
-        Image.fromarray(picture.rgb).save(file, "JPEG", quality=JPEG_QUALITY)
-        rgb = np.asarray(Image.open(file))
-        return picture, file.getvalue(), rgb, self._finder.find_in_video([rgb], self._setup.detail)[0]
+        jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture.rgb, cv2.COLOR_RGB2BGR), JPEG)[1].tobytes()
+        rgb = np.asarray(Image.open(io.BytesIO(jpeg)))
+        if abs(picture.at - self._scene_at) >= REFRESH_S:
+            self._scene, self._scene_at = Scene(), picture.at
+        return picture, jpeg, rgb, self._finder.find_in_video([rgb], self._setup.detail, self._scene)[0]
 
     def _follow(self, picture: LiveFrame, jpeg: bytes, rgb: Pixels, people: People) -> None:
         # Times must rise even if the machine's clock is set back.

@@ -55,19 +55,33 @@ def analysis(db: Connection, frame_id: int, run_id: int | None) -> Row[str, str]
     return db.execute(query.where(analyses.c.frame_id == frame_id, analyses.c.run_id == run_id)).first()
 
 
+def analysed_among(db: Connection, frame_ids: Collection[int], run_id: int) -> set[int]:
+    query = select(analyses.c.frame_id).filter_by(run_id=run_id)
+    return set(db.scalars(query.where(one_of(analyses.c.frame_id, frame_ids))))
+
+
 def add(db: Connection, frame_id: int, run_id: int, engine: str, found: Sequence[Mapping[str, Any]]) -> list[int]:
     """Store a frame's proposals, and return their ids in order.
 
     Each has corners and a score, and may have `posture`, `facing`, `track` and `ignore`.
     """
-    db.execute(analyses.insert().values(frame_id=frame_id, run_id=run_id, engine=engine))
-    if not found:
-        return []
-    unset = {"posture": None, "facing": None, "track": None, "ignore": False}
-    rows = [{**unset, **proposal, "frame_id": frame_id, "run_id": run_id} for proposal in found]
+    return add_all(db, {frame_id: found}, run_id, engine)[frame_id]
+
+
+def add_all(
+    db: Connection, found: Mapping[int, Sequence[Mapping[str, Any]]], run_id: int, engine: str
+) -> dict[int, list[int]]:
+    """As `add`, for several frames by their ids."""
+    ids: dict[int, list[int]] = {frame_id: [] for frame_id in found}
+    if found:
+        db.execute(analyses.insert(), [{"frame_id": each, "run_id": run_id, "engine": engine} for each in found])
+    unset = {"posture": None, "facing": None, "track": None, "ignore": False, "run_id": run_id}
+    if not (rows := [{**unset, **proposal, "frame_id": each} for each in found for proposal in found[each]]):
+        return ids
     db.execute(proposals.insert(), rows)
-    ids = list(db.scalars(select(proposals.c.id).filter_by(frame_id=frame_id, run_id=run_id).order_by(proposals.c.id)))
-    for box_id, row in zip(ids, rows, strict=True):
+    added = select(proposals.c.id).filter_by(run_id=run_id).where(one_of(proposals.c.frame_id, found))
+    for box_id, row in zip(sorted(db.scalars(added)), rows, strict=True):
+        ids[row["frame_id"]].append(box_id)
         row.update(
             id=box_id,
             state=first_state(row.pop("ignore")),
@@ -79,8 +93,8 @@ def add(db: Connection, frame_id: int, run_id: int, engine: str, found: Sequence
             facing=row["facing"] or "unknown",
         )
     db.execute(boxes.insert(), rows)
-    if any(row["track"] for row in rows):
-        tracks.update_leads(db, frame_id)
+    if tracked := {row["frame_id"] for row in rows if row["track"]}:
+        tracks.update_leads(db, *tracked)
     return ids
 
 

@@ -64,15 +64,16 @@ def _elect(db: Connection, track_ids: Collection[int]) -> None:
     db.execute(update(boxes).where(one_of(boxes.c.id, db.scalars(best).all())).values(lead=True))
 
 
-def update_leads(db: Connection, frame_id: int) -> None:
-    """After a frame's boxes have changed. An election reads a whole track, so only those that need one get it."""
+def update_leads(db: Connection, *frame_ids: int) -> None:
+    """After frames' boxes have changed. An election reads a whole track, so only those that need one get it."""
     other = boxes.alias()
     same = other.c.track == boxes.c.track, other.c.track.is_not(None), other.c.state == boxes.c.state
     outranked = exists().where(*same, other.c.lead == true(), other.c.score >= boxes.c.score)
     stale = (_MAY_LEAD & ~outranked) | (~_MAY_LEAD & (boxes.c.lead == true()))
-    query = select(boxes.c.track).where(boxes.c.frame_id == frame_id, (boxes.c.track + 0).is_not(None), stale)
+    query = select(boxes.c.track).where(one_of(boxes.c.frame_id, frame_ids), (boxes.c.track + 0).is_not(None), stale)
     _elect(db, set(db.scalars(query)))
-    summaries.outdate_frame(db, frame_id)
+    for frame_id in frame_ids:
+        summaries.outdate_frame(db, frame_id)
 
 
 def mark_parts(db: Connection, frame_ids: Collection[int]) -> set[int]:

@@ -1,0 +1,86 @@
+"""What a video's analysis leaves out: most crops, and most readings of posture."""
+
+import numpy as np
+import pytest
+
+from detector.people import People
+from detector.tracking import Tracker
+from detector.video import FrameReader, VideoFrame
+from storage.queries.video import stretches
+from tests.support.fixtures import painted, record
+from workflows.detection.card_previews import CardPreviews
+from workflows.detection.track_postures import READINGS_A_SECOND, TrackPostures
+from workflows.footage import pictures
+from workflows.review import views
+from workflows.review.ranking import features_of
+
+FRAMES = 40
+# A walker who is clearest halfway, and someone who stands still.
+SEEN = [
+    {1: (20 + 5 * n, 40, 36 + 5 * n, 80, 0.9 - abs(n - 20) / 100), 2: (250, 150, 266, 190, 0.5)} for n in range(FRAMES)
+]
+
+
+def people_of(rows):
+    rows = np.array(list(rows), np.float32).reshape(-1, 5)
+    return People(rows[:, :4], rows[:, 4], np.ones((len(rows), 3), np.float16))
+
+
+@pytest.fixture
+def uncached(store):
+    recorded = record(store, {key: lambda n, key=key: SEEN[n][key] for key in (1, 2)}, count=FRAMES)
+    store.cache.forget(recorded.frames)
+    return recorded
+
+
+def crops_on_cards(store, recorded):
+    cards = views.cards(store, [recorded.tracks[1][20], recorded.tracks[2][0]])
+    return [crop for card in cards for crop in (card, *card["loop"])]
+
+
+def test_the_cache_gets_every_crop_that_cards_play_and_the_features_of_all_but_repeats(store, uncached):
+    previews, written = CardPreviews(), 0
+    for number, boxes in enumerate(SEEN):
+        previews.see(
+            VideoFrame(number, number / 2, painted((320, 240), boxes.values())), people_of(boxes.values()), [1, 2]
+        )
+        if number % 12 == 11 or number == FRAMES - 1:
+            taken = previews.take(finished=number == FRAMES - 1)
+            written += sum(map(len, taken.crops.values()))
+            with store.db.write() as db:
+                taken.store(store, db, stretches.of_source(db, uncached.source)[0])
+    assert all(crop["crop"] for crop in crops_on_cards(store, uncached)) and written <= 30
+    assert all(features_of(store, [*uncached.tracks[1], uncached.tracks[2][0]]))
+    assert not any(features_of(store, uncached.tracks[2][1:]))
+
+
+def test_without_the_cache_a_page_decodes_each_frame_once_in_a_few_sweeps(store, uncached, monkeypatch):
+    times_s, at = [], FrameReader.at
+    monkeypatch.setattr(FrameReader, "at", lambda reader, time_s: times_s.append(time_s) or at(reader, time_s))
+    lacking = crops_on_cards(store, uncached)
+    assert not any(crop["crop"] for crop in lacking)
+    served = [pictures.data_url(pictures.crop(store, crop["frame"], crop["window"])) for crop in lacking]
+    assert served == [crop["crop"] for crop in crops_on_cards(store, uncached)]
+    assert times_s == sorted(set(times_s)) and len(times_s) == 15
+
+
+def test_a_crowd_is_read_in_turn_a_fall_at_once_and_a_resumed_job_alike():
+    counts = []
+
+    def read(xyxy):
+        counts.append(len(xyxy))
+        return [("standing" if bottom - top > 80 else "lying", "side") for _, top, _, bottom in xyxy]
+
+    def step(postures, n):
+        crowd = [(100 * row + n, 0, 100 * row + 40 + n, 50 if row == 7 and n >= 3 else 100, 0.9) for row in range(9)]
+        return postures.update(n / READINGS_A_SECOND, people_of([*crowd, (0, 200, 8, 220, 0.9)]), range(10), read)
+
+    postures = TrackPostures(Tracker().state())
+    readings = [step(postures, n) for n in range(5)]
+    assert counts == [9, 1, 1, 2, 1]
+    assert [own[7][0] for own in readings] == ["standing"] * 3 + ["lying"] * 2
+    assert all(own[0] == ("standing", "side") and own[9] == (None, None) for own in readings)
+    state = postures.added_to(Tracker().state())
+    resumed = TrackPostures(state)
+    assert step(resumed, 5) == step(postures, 5) and counts[-2:] == [1, 1]
+    assert Tracker.resume(state).state() == Tracker().state()
