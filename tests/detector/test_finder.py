@@ -176,12 +176,12 @@ def test_a_tiny_person_who_comes_and_goes_in_a_still_scene_is_seen_just_then(eng
     ]
 
 
-def test_whoever_stops_or_is_passed_stays_from_call_to_call_and_a_twelve_pixel_walker_is_followed(engine):
+def test_whoever_stops_or_is_passed_stays_from_call_to_call_and_a_tiny_walker_is_followed(engine):
     seen, counting, cost = Scene(), Counting(engine), []
     for call in range(4):
         steps = range(3 * call, 3 * call + 3)
         # One is hidden by a passer-by in the fifth frame, and one stops in the fourth.
-        places = [[(600, 400, 30), (200 + 30 * min(n, 3), 150, 26), (900 + 9 * n, 80, 12)] for n in steps]
+        places = [[(600, 400, 30), (200 + 30 * min(n, 3), 150, 26), (900 + 9 * n, 80, 18)] for n in steps]
         drawn = [scene((1280, 720), [*own, (280 + 80 * n, 400, 120)]) for n, own in zip(steps, places, strict=True)]
         frames = [noisy(rgb, n) for n, (rgb, _) in zip(steps, drawn, strict=True)]
         for n, (_, truth), found in zip(

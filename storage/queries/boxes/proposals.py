@@ -102,10 +102,10 @@ def of_run(db: Connection, frame_id: int, run_id: int | None) -> Sequence[Propos
     return db.execute(select(proposals).filter_by(frame_id=frame_id, run_id=run_id).order_by(proposals.c.id)).all()
 
 
-def frames_numbered(db: Connection, source_id: int, numbers: Collection[int]) -> Sequence[tuple[int, int]]:
+def frames_numbered(db: Connection, source_id: int, numbers: Collection[int]) -> Sequence[Row[int, int]]:
     """The number and the id of each."""
     query = select(frames.c.number, frames.c.id).filter_by(source_id=source_id).where(one_of(frames.c.number, numbers))
-    return db.execute(query).tuples().all()
+    return db.execute(query).all()
 
 
 def corners_in(db: Connection, frame_ids: Collection[int], run_id: int) -> Sequence[Row[Any]]:
