@@ -1,7 +1,7 @@
-"""A collection's verdicts as training examples. Most frames are half-checked, so what nobody judged is not taught."""
+"""A collection's verdicts as training examples. Most frames are half-checked, so unjudged ground is not trusted."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from detector.boxes import area, intersection
 from detector.crops import Pixels
 from detector.search.tiling import plan_tiles
 from storage.queries import learning, sources
+from storage.queries.filters import Filter
 from storage.queries.labels import verified
 from storage.schema import Corners, corners_of
 from storage.schema.rows import FrameRow
@@ -24,6 +25,7 @@ from training.evaluation.held_out import HeldOutVerdict
 from training.examples import Example, Xyxy, as_xyxy
 from workflows.labelled.pictures import key_of, spread
 from workflows.labelled.verified import left_out_areas, read_frame
+from workflows.review import outlook, ranking
 from workflows.video import zones
 
 HELD_OUT_SHARE = 0.15
@@ -37,6 +39,9 @@ AROUND_PEOPLE_PX = 8
 AROUND_UNJUDGED_PX = 4
 # A rejected box that shares this much with a person is a repeat or a poor fit, and no false alarm.
 ON_A_PERSON = 0.3
+# Unjudged boxes this likely are taught as people too. Their number is capped, or each round would feed on the last.
+LIKELY_CHANCE = 0.6
+LIKELY_FOR_EACH_CONFIRMED = 1.5
 
 _Tiles = tuple[tuple[int, int, int, int], ...]
 
@@ -63,14 +68,16 @@ class Verdicts:
     examples: list[Example]
     held_out: list[HeldOutVerdict]
     keys: set[str]
+    people: int
 
 
 def snapshot(store: Store, collection_id: int, file: Path) -> Verdicts:
     """Gathered once and kept in `file`, so that a round resumes on the same verdicts while review goes on."""
     adapter = TypeAdapter(list[_Frame])
     if not file.exists():
+        likely = _likely_people(store, collection_id)
         with store.db.read() as db:
-            files.write_bytes(file, adapter.dump_json(_gather(db, collection_id)))
+            files.write_bytes(file, adapter.dump_json(_gather(db, collection_id, likely)))
     frames = adapter.validate_json(file.read_bytes())
     examples, held_out = [], []
     for frame in frames:
@@ -80,7 +87,7 @@ def snapshot(store: Store, collection_id: int, file: Path) -> Verdicts:
         for xyxy, score, is_person in frame.held_out:
             best = int(intersection(as_xyxy([xyxy]), as_xyxy(tiles)).argmax())
             held_out.append(HeldOutVerdict(own[best], as_xyxy([xyxy])[0] - tiles[best][:2] * 2, score, is_person))
-    return Verdicts(examples, held_out, {frame.key for frame in frames})
+    return Verdicts(examples, held_out, {frame.key for frame in frames}, sum(len(frame.people) for frame in frames))
 
 
 def _is_held_out(box: Row[Any]) -> bool:
@@ -88,8 +95,20 @@ def _is_held_out(box: Row[Any]) -> bool:
     return bool(box.run_id) and (box.track or box.id) * (5**0.5 - 1) / 2 % 1 < HELD_OUT_SHARE
 
 
-def _gather(db: Connection, collection_id: int) -> list[_Frame]:
-    frames = sources.frames_by_id(db, _frame_ids(db, collection_id))
+def _likely_people(store: Store, collection_id: int) -> dict[int, int]:
+    """Pseudo-labels, each with its frame: the unjudged boxes that the learned order would show next."""
+    with store.db.read() as db:
+        confirmed = learning.count_judged(db, collection_id).get("confirmed", 0)
+    estimates = ranking.estimate(store, outlook.waiting_in(Filter(collection_id)), (), np.positive)
+    best = np.argsort(-estimates.chance)[: round(LIKELY_FOR_EACH_CONFIRMED * confirmed)]
+    boxes = estimates.boxes[best[estimates.chance[best] >= LIKELY_CHANCE]]
+    return {box_id: frame for box_id, frame, model in boxes[["id", "frame", "model"]].tolist() if model}
+
+
+def _gather(db: Connection, collection_id: int, likely: Mapping[int, int]) -> list[_Frame]:
+    chosen = _frame_ids(db, collection_id)
+    chosen += spread(sorted(set(likely.values()) - set(chosen)), min(len(chosen), MOST_FRAMES - len(chosen)))
+    frames = sources.frames_by_id(db, chosen)
     boxes, cells = defaultdict(list), defaultdict(list)
     for box in learning.boxes_of(db, frames):
         boxes[box.frame_id].append(box)
@@ -97,7 +116,7 @@ def _gather(db: Connection, collection_id: int) -> list[_Frame]:
         cells[cell.frame_id].append(corners_of(cell))
     zones_of = cache(partial(zones.of_camera, db))
     return [
-        _frame(frames[key], boxes[key], cells[key], zones_of(origin.camera_id) if origin.camera_id else [])
+        _frame(frames[key], boxes[key], cells[key], likely, zones_of(origin.camera_id) if origin.camera_id else [])
         for key, origin in sorted(verified.origins(db, frames).items())
     ]
 
@@ -113,14 +132,22 @@ def _frame_ids(db: Connection, collection_id: int) -> list[int]:
     return chosen + spread(sorted(more - set(chosen)), MOST_FRAMES - len(chosen))
 
 
-def _frame(frame: FrameRow, boxes: Sequence[Row[Any]], cells: list[Corners], drawn: Collection[zones.Zone]) -> _Frame:
+def _frame(
+    frame: FrameRow,
+    boxes: Sequence[Row[Any]],
+    cells: list[Corners],
+    likely: Collection[int],
+    drawn: Collection[zones.Zone],
+) -> _Frame:
     size_wh, is_complete = (frame.width, frame.height), frame.state == "complete"
     xyxy = as_xyxy(map(corners_of, boxes))
     state = np.array([box.state for box in boxes], str)
     held, loose = (np.array([bool(rule(box)) for box in boxes], bool) for rule in (_is_held_out, lambda box: box.loose))
     confirmed = state == "confirmed"
     mistaken = (state == "rejected") & ~_shares(xyxy, xyxy[confirmed], ON_A_PERSON)
-    people, mistakes = xyxy[confirmed & ~held & ~loose], xyxy[mistaken & ~held]
+    settled = np.concatenate([xyxy[state != "waiting"], as_xyxy(cells)])
+    presumed = np.isin([box.id for box in boxes], list(likely)) & ~held & ~_shares(xyxy, settled, ON_A_PERSON)
+    people, mistakes = xyxy[(confirmed & ~held & ~loose) | presumed], xyxy[mistaken & ~held]
     checked = np.concatenate([mistakes, as_xyxy(cells)])
     unknown = xyxy[(state == "unsure") | (confirmed & (held | loose)) | (mistaken & held)]
     ignore = [_grown(unknown, AROUND_UNJUDGED_PX), as_xyxy(left_out_areas(drawn, size_wh))]

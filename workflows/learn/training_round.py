@@ -29,6 +29,7 @@ from workflows.train import registry
 
 RECIPE = "verdicts"
 TRAINING_SHARE = 0.8
+LATER_STEPS = 450  # The first round has fewer, so that its finds come soon.
 MOST_CHECKED = 300
 # From this longer side of the smaller people, in pixels, this enlargement. Those still to be found are smaller yet.
 ENLARGEMENTS = ((64, 1.0), (40, 1.5), (0, ENLARGEMENT))
@@ -46,7 +47,7 @@ def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[s
     start = weights.fetch(model_choice.resolved(store, asked["start"]))
     verdicts = examples.snapshot(store, collection_id, task.folder / "verdicts.json")
     file = task.folder / "model.pt"
-    outcome = train(verdicts.examples, [], _recipe(verdicts.examples), start, file, task.folder, None, report)
+    outcome = train(verdicts.examples, [], _recipe(verdicts.examples, start), start, file, task.folder, None, report)
     new = weights.fetch(str(file))
     check = check_on_verdicts(spread(verdicts.held_out, MOST_CHECKED), start, new, outcome.device)
     log.info("Learning from %d verdicts: %s", asked["verdicts"], check)
@@ -60,11 +61,12 @@ def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[s
     return {"model": name, "check": asdict(check)}
 
 
-def _recipe(taught: list[Example]) -> Recipe:
+def _recipe(taught: list[Example], start: Weights) -> Recipe:
     boxes = np.concatenate([np.zeros((0, 4)), *(example.people for example in taught)])
     small_px = np.quantile((boxes[:, 2:] - boxes[:, :2]).max(axis=1), 0.25) if len(boxes) else 0
     enlargement = next(scale for least_px, scale in ENLARGEMENTS if small_px >= least_px)
-    return load_recipe(str(FOLDER / f"{RECIPE}.yaml")).but(enlargement=enlargement)
+    recipe = load_recipe(str(FOLDER / f"{RECIPE}.yaml")).but(enlargement=enlargement)
+    return recipe.but(steps=LATER_STEPS) if read_tuning(start) else recipe
 
 
 def _record(
@@ -77,7 +79,7 @@ def _record(
         data=library.collections(store).get(asked["collection"], ""),
         collections=[asked["collection"]],
         terms=[],
-        sizes={"train": PartSize(len(verdicts.keys), sum(len(example.people) for example in verdicts.examples))},
+        sizes={"train": PartSize(len(verdicts.keys), verdicts.people)},
         notes=[],
         problems=outcome.unreadable,
         outcome=outcome,

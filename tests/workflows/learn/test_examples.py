@@ -17,7 +17,15 @@ def covered(boxes, regions):
     return (intersection(xyxy, regions).max(axis=1, initial=0) >= area(xyxy)).tolist()
 
 
-def test_only_verdicts_are_taught_and_none_that_is_held_out(store, gather):
+def test_likely_boxes_are_taught_as_people_up_to_a_number(store, gather):
+    photo = seed(store, crowd(120), size_wh=(1280, 960))
+    act(store, "confirm", photo.frame, *photo.boxes[:20])
+    (example,) = gather(photo.collection).examples
+    assert 35 <= len(example.people) <= 50
+
+
+def test_verdicts_are_taught_but_none_that_is_held_out(store, gather, monkeypatch):
+    monkeypatch.setattr(examples, "LIKELY_CHANCE", 1)
     boxes = crowd(90)
     photo = seed(store, [*boxes, (*np.add(boxes[1][:4], 1), 0.1)], size_wh=(1280, 960))
     act(store, "confirm", photo.frame, *photo.boxes[:40])

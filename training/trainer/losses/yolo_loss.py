@@ -19,7 +19,7 @@ from training.trainer.speed import low_precision
 
 BOX_WEIGHT = 7.5
 EDGE_WEIGHT = 1.5
-UNCHECKED_PULL = 0.05
+UNCHECKED_PULL = 0.15
 
 
 class LevelOutput(NamedTuple):

@@ -9,7 +9,7 @@ blend_scores: true
 base_rate: 0.0008
 class_weight: 2
 added_rate: 5
-background: 0.25
+background: 0.35
 mosaic: 0
 # The people who were confirmed first are the easy ones.
 shrink: 0.8
