@@ -15,6 +15,8 @@ Outline = Sequence[Sequence[float]]
 Area = list[list[list[float]]]
 # Anything narrower is within the error of the photos' own outlines.
 NARROWEST_GAP_M = 2.0
+# At the flight's edge, less than this share of a photo is only a notch, where one leg ended before the next.
+_NOTCH = 0.05
 
 
 class Coverage:
@@ -53,9 +55,13 @@ class Coverage:
         reach_m = float(np.sqrt(np.median(shapely.area(self._outlines))))
         closed = _rounded_off(self.photographed.simplify(NARROWEST_GAP_M / 4), reach_m)
         flown = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(closed))))
-        missing = (flown & self.photographed.convex_hull) - self.searchable
+        flown &= self.photographed.convex_hull
+        missing = flown - self.searchable
         gaps = shapely.get_parts(_rounded_off(missing, -NARROWEST_GAP_M / 2) & missing)
-        return sorted((gap.simplify(0.1) for gap in gaps if gap.area > NARROWEST_GAP_M**2), key=lambda gap: -gap.area)
+        least_m2 = np.where(
+            shapely.dwithin(gaps, flown.boundary, NARROWEST_GAP_M), _NOTCH * reach_m**2, NARROWEST_GAP_M**2
+        )
+        return sorted(shapely.simplify(gaps[shapely.area(gaps) > least_m2], 0.1), key=lambda gap: -gap.area)
 
     def in_degrees(self, polygon: shapely.Polygon) -> Area:
         # With north first, this is counter-clockwise on a map, as GeoJSON and KML want it.

@@ -1,6 +1,7 @@
 """The report's map: shapes for an SVG, over a mosaic of the photos. North is up."""
 
 import base64
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -19,9 +20,11 @@ from models.opencv import cv2
 WIDTH, TALLEST = 1000, 820
 _MARGIN_M = 12
 _PAPER = 245
+_MOST_LABELS = 200
+_TOUCHING = 22
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Marker:
     person: Sighting
     x: float
@@ -37,6 +40,7 @@ class ReportMap:
     markers: list[Marker]
     scale_m: float
     scale_length: float
+    labels: list[tuple[Marker, str]]
     layers: dict[str, str] = field(default_factory=dict)
     mosaic_base64: str | None = None
 
@@ -67,7 +71,9 @@ def draw(
     power = 10.0 ** np.floor(np.log10(WIDTH / 4 / scale))
     scale_m = next(step * power for step in (5, 2, 1) if step * power * scale <= WIDTH / 4)
     spots = zip(placed, on_page(points_m).round(1).tolist(), (radii_m * scale).round(1).tolist(), strict=True)
-    drawn = ReportMap(height, [Marker(one, *at, radius) for (one, _), at, radius in spots], scale_m, scale_m * scale)
+    markers = [Marker(one, x, y, radius) for (one, _), (x, y), radius in spots]
+    markers.sort(key=lambda marker: marker.person.priority == "high")
+    drawn = ReportMap(height, markers, scale_m, scale_m * scale, _labels(markers))
     if covered:
         drawn.layers = {
             "photographed": path(covered.photographed),
@@ -77,6 +83,21 @@ def draw(
         }
     drawn.mosaic_base64 = _mosaic(((on_page(origin.offsets_of(np.array(at))), rgb) for at, rgb in photos), height)
     return drawn
+
+
+def _labels(markers: Sequence[Marker]) -> list[tuple[Marker, str]]:
+    """Markers that touch share one. In a crowd, only people of high priority have any."""
+    piles: dict[Marker, list[int]] = {}
+    urgent = [marker for marker in markers if marker.person.priority == "high"]
+    for marker in markers if len(markers) <= _MOST_LABELS else urgent[:_MOST_LABELS]:
+        first = next(
+            (other for other in piles if math.dist((other.x, other.y), (marker.x, marker.y)) < _TOUCHING), marker
+        )
+        piles.setdefault(first, []).append(marker.person.number)
+    return [
+        (first, ", ".join(map(str, sorted(numbers)[:4])) + (f" and {len(numbers) - 4} more" if numbers[4:] else ""))
+        for first, numbers in piles.items()
+    ]
 
 
 def _mosaic(photos: Iterable[tuple[Floats, Pixels]], height: int) -> str | None:

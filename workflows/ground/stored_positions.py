@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,8 @@ def drawing(size_wh: tuple[int, int], camera: Camera, offset_m: float, terrain: 
     where a person is large enough to find, if that is not all of it.
     """
     width, height = size_wh
+    if camera.overlap and not terrain:  # A tree at a corner must not bend the outline.
+        camera = replace(camera, overlap=replace(camera.overlap, relief=()))
     outline, sharp = (footprint(camera, size_wh, offset_m, terrain, px) for px in (0, SMALLEST_PERSON_PX))
     drawn: JsonObject = {} if sharp == outline else {"sharp": _rounded(sharp)}
     if len(outline) == 4 and abs((camera.pitch_deg or 0) + 90) <= _NADIR_DEG:

@@ -12,6 +12,12 @@ const MAX_OUTLINES = 500;
 
 const isInView = ({ bounds: [x1, y1, x2, y2] }, [left, top, right, bottom]) => x1 < right && x2 > left && y1 < bottom && y2 > top;
 
+/** The top left, top right and bottom left of the one that fits these four corners best. */
+function parallelogram([a, b, c, d]) {
+  const skew = [0, 1].map((axis) => (a[axis] - b[axis] + c[axis] - d[axis]) / 4);
+  return [[a, -1], [b, 1], [d, 1]].map(([corner, sign]) => corner.map((value, axis) => value + sign * skew[axis]));
+}
+
 export class Chart {
   pictures = [];
   markers = [];
@@ -41,7 +47,7 @@ export class Chart {
     const points = (each) => each?.map((place) => plane.point(place));
     this.pictures = pictures.map((picture) => {
       const [point, ...outline] = points([picture.at, ...picture.outline]);
-      const corners = picture.flat && [outline[0], outline[1], outline[3]];
+      const corners = picture.flat && parallelogram(outline);
       return Object.assign(picture, { point, outline, corners, sharp: points(picture.sharp), bounds: boundsOf([point, ...outline]) });
     });
     this.markers = markers.map((marker) => ({ ...marker, point: plane.point(marker.at) }));
@@ -108,20 +114,34 @@ export class Chart {
     const shown = this.markers.filter(({ point: [x, y] }) => x > left && x < right && y > top && y < bottom);
     // In a crowd, the rings would hide the ground.
     for (const marker of shown) if (shown.length <= MAX_RINGS || marker === this.selected) this.#drawRing(context, marker);
-    // Of those that would hide each other, one is drawn: a confirmed one, if there is any.
-    const cellOf = ({ point }) => camera.toScreen(point).map((value) => Math.round(value / (shown.length > MAX_OUTLINES ? 2 * MARKER_PX : 1))).join();
-    const onTop = new Map(shown.sort((a, b) => a.confirmed - b.confirmed).map((marker) => [cellOf(marker), marker]));
-    for (const marker of [...onTop.values()].sort((a, b) => a.confirmed - b.confirmed)) this.#drawMarker(context, marker);
-    if (this.selected?.people) this.#drawMarker(context, this.selected);
+    const piles = this.#piles(shown);
+    for (const pile of piles.toReversed()) this.#drawMarker(context, pile);
+    if (this.selected?.people) this.#drawMarker(context, piles.find((pile) => pile.includes(this.selected)) ?? [this.selected]);
     this.#drawScale();
     fill(this.credit, this.#tiles && (this.#tiles.problem ?? this.tileCredit));
     if (this.selected) this.el.dataset.selected = camera.toScreen(this.selected.point);
   }
 
+  /** Markers that would hide each other, the confirmed first. */
+  #piles(markers) {
+    const cells = new Map();
+    const piles = [];
+    for (const marker of markers.sort((a, b) => b.confirmed - a.confirmed)) {
+      const [x, y] = this.camera.toScreen(marker.point).map((value) => Math.round(value / MARKER_PX));
+      let pile = cells.get(x * 1e5 + y);
+      if (!pile) {
+        piles.push((pile = []));
+        for (const dx of [-1, 0, 1]) for (const dy of [-1, 0, 1]) cells.set((x + dx) * 1e5 + y + dy, pile);
+      }
+      pile.push(marker);
+    }
+    return piles;
+  }
+
   #drawPicture(context, picture) {
     const selected = picture === this.selected;
     context.strokeStyle = context.fillStyle = selected ? COLOURS.selected : COLOURS.footprint;
-    context.lineWidth = selected ? 2.5 : 1.2;
+    context.lineWidth = selected ? 2.5 : 0.7;
     context.stroke(this.#path(picture));
     const [x, y] = this.camera.toScreen(picture.point);
     context.fillRect(x - 2.5, y - 2.5, 5, 5);
@@ -138,19 +158,22 @@ export class Chart {
   }
 
   /** A disc is a person, and a triangle the camera that saw one. */
-  #drawMarker(context, marker) {
+  #drawMarker(context, pile) {
+    const [marker] = pile;
+    const isSelected = pile.includes(this.selected);
+    const count = pile.reduce((sum, { people, confirmed }) => sum + (confirmed === marker.confirmed ? people.length : 0), 0);
     const [x, y] = this.camera.toScreen(marker.point);
-    const size = MARKER_PX + (marker === this.selected ? 2 : 0);
+    const size = MARKER_PX + (isSelected ? 2 : 0);
     context.beginPath();
     if (!marker.radius_m) for (const [dx, dy] of [[0, -2], [1.75, 1], [-1.75, 1]]) context.lineTo(x + dx * size, y + dy * size);
     else context.arc(x, y, size, 0, 2 * Math.PI);
     context.closePath();
     context.fillStyle = marker.confirmed ? COLOURS.confirmed : COLOURS.other;
-    Object.assign(context, marker === this.selected ? { strokeStyle: COLOURS.selected, lineWidth: 3.5 } : { strokeStyle: "#fff", lineWidth: 1.5 });
+    Object.assign(context, isSelected ? { strokeStyle: COLOURS.selected, lineWidth: 3.5 } : { strokeStyle: "#fff", lineWidth: 1.5 });
     context.fill();
     context.stroke();
     Object.assign(context, { fillStyle: marker.confirmed ? "#fff" : "#1b1b1b", font: "bold 10px sans-serif", textAlign: "center" });
-    context.fillText(marker.people.length > 1 ? marker.people.length : marker.confirmed ? "✓" : "?", x, y + 3.5);
+    context.fillText(count > 1 ? count : marker.confirmed ? "✓" : "?", x, y + 3.5);
   }
 
   #drawScale() {

@@ -69,6 +69,15 @@ export class Photos extends Bitmaps {
   }
 }
 
+function hatching(context, colour) {
+  const tile = new OffscreenCanvas(10, 10).getContext("2d");
+  Object.assign(tile, { fillStyle: "#fff" }).fillRect(0, 0, 10, 10);
+  Object.assign(tile, { fillStyle: colour }).fillRect(0, 0, 4, 10);
+  const pattern = context.createPattern(tile.canvas, "repeat");
+  pattern.setTransform(new DOMMatrix().rotate(45));
+  return pattern;
+}
+
 /** The best that any photo did for each piece of ground. It is painted opaque and then laid over, so overlaps add nothing. */
 export class Shading {
   #sheet = new OffscreenCanvas(1, 1);
@@ -87,7 +96,7 @@ export class Shading {
     const photos = pictures.filter(({ video }) => !video);
     const sharpOf = ({ sharp, outline }) => sharp ?? outline;
     paint(photos.filter(({ sharp }) => sharp).map(({ outline }) => outline), colours.small);
-    paint(photos.filter(({ reviewed }) => !reviewed).map(sharpOf), colours.footprint);
+    paint(photos.filter(({ reviewed }) => !reviewed).map(sharpOf), hatching(sheet, colours.other));
     paint(photos.filter(({ reviewed }) => reviewed).map(sharpOf), colours.confirmed);
     context.globalAlpha = SHADE;
     context.drawImage(this.#sheet, 0, 0);

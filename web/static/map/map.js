@@ -14,12 +14,12 @@ const ZOOM_STEP = 1.5;
 const MAX_CARDS = 40;
 const AGAIN_MS = 2500;
 const LEGEND = [
-  ["person", "A confirmed person. A number counts those at one spot."],
+  ["person", "A confirmed person. A number counts those under one marker."],
   ["other", "Not confirmed yet"],
   ["ring", "How far off a position may be"],
   ["unchecked", "The same, if the photo's tags are right. No overlap has checked them."],
   ["camera", "Only the camera's position is known"],
-  ["footprint", "Photographed"],
+  ["footprint", "Photographed, and not complete yet"],
   ["reviewed", "Reviewed: the photo is complete"],
   ["small", "A person would be too small to find"],
   ["gap", "A gap, for the next flight"],

@@ -46,5 +46,5 @@ export function noteForm(box, { note, priority }) {
     timer = setTimeout(save, SAVE_AFTER_MS);
   }
 
-  return h("div.note", { oninput, onchange: save }, h("label.bar", "Priority", menu, state), text);
+  return h("div.briefing", { oninput, onchange: save }, h("label.bar", "Priority", menu, state), text);
 }
