@@ -149,7 +149,7 @@ def made_up_flight(store: Store, count: int) -> None:
             camera = Camera(*place, 40, key % 7, -90, 0, 0.7, overlap=overlap)
             source = {"sha256": f"{key:064}", "name": f"DJI_{key:05}.JPG", "format": "JPEG", "bytes": 1}
             box = {"x1": 900, "y1": 900, "x2": 920, "y2": 930, "size": 30, "score": 0.5 if key % 4 < 2 else 0.02}
-            rows = {
+            rows: dict[Any, dict[str, Any]] = {
                 schema.sources: source | {"id": key, "width": 4000, "height": 3000, "capture_id": capture},
                 schema.memberships: {"collection_id": 1, "source_id": key},
                 schema.frames: {"id": key, "source_id": key, "taken_at": datetime(2026, 5, 3), "run_id": run},

@@ -157,7 +157,7 @@ class _Block:
                 landed, rays[:, 1:].copy(), np.eye(3), None, reprojectionError=0.025, flags=cv2.SOLVEPNP_SQPNP
             )
             of_pair = [pair for pair, points, _ in seen for _ in points]
-            counts = Counter(of_pair[row] for row in (fitting.ravel() if found else ()))
+            counts = Counter(of_pair[row] for row in (fitting.ravel().tolist() if found else ()))
             if len(agreeing := {pair for pair, count in counts.items() if count >= MIN_TIES}) > 1:
                 to_world = cv2.Rodrigues(turn)[0].T
                 poses[photo, PLACE] = -to_world @ shift.ravel()
@@ -177,14 +177,14 @@ class _Block:
         sights = np.stack([bundle.sights(poses, 0), bundle.sights(poses, 1)], axis=1)
         apart_m = np.linalg.norm((sights[:, 0] - sights[:, 1]).sum(1)[:, :2], axis=1)
         points, is_sound = _triangulated(sights)
-        is_steep = _is_steep(sights[:, :, 1]).all(1)
+        is_steep = _is_steep(sights[:, 0, 1]) & _is_steep(sights[:, 1, 1])
         moved_m = np.linalg.norm((poses - self.priors)[:, :2], axis=1)
         results, rotations = {}, bundle.rotations(poses)
         for photo in np.unique(bundle.photos).tolist():
             fellows, own = part == part[photo], (bundle.photos == photo).any(1)
             # The photos' GPS fixes give their common heading and scale, the better the further they are spread.
-            noise_m = max(GPS_NOISE_M, np.median(moved_m[fellows]))
-            spread_m = np.linalg.norm(poses[fellows, :2] - poses[fellows, :2].mean(0))
+            noise_m = max(GPS_NOISE_M, float(np.median(moved_m[fellows])))
+            spread_m = float(np.linalg.norm(poses[fellows, :2] - poses[fellows, :2].mean(0)))
             if (error := 2 * noise_m / max(spread_m, 1e-6)) > _MAX_HEADING_ERROR or not is_steep[own].any():
                 continue
             pose = poses[photo]

@@ -4,6 +4,7 @@ Vectors are metres north, east and down. The tags are robust priors, so one that
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from detector.boxes import Floats
 
 # Level vectors: north + i east.
-Complexes = NDArray[np.complex128]
+Complexes = NDArray[np.complexfloating[Any, Any]]
 
 # A photo's row of unknowns. Its turn is yaw, then pitch and roll away from the recorded ones, in radians. The ground
 # is how far down it lies beneath the camera, and its rise north and east. The lens is the log of a factor.

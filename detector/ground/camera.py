@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ class Camera:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Camera":
         """The reverse of `asdict`."""
-        return cls(**fields | {"overlap": fields["overlap"] and Overlap(**fields["overlap"])})
+        return replace(cls(**fields), overlap=fields["overlap"] and Overlap(**fields["overlap"]))
 
     def degrees_at(self, offsets: Floats) -> tuple[Floats, Floats]:
         """The latitudes and longitudes of (..., 2 or more) metres north and east. Good to a centimetre in 300 m."""

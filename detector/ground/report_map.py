@@ -55,8 +55,8 @@ def draw(
     origin = covered.origin if covered else Camera(placed[0][1].latitude, placed[0][1].longitude)
     points_m = origin.offsets_of(np.reshape([(at.latitude, at.longitude) for _, at in placed], (-1, 2)))
     radii_m = np.array([at.radius_m or 0 for _, at in placed])
-    around = [points_m - radii_m[:, None], points_m + radii_m[:, None]]
-    around = np.vstack([*around, np.reshape(covered.photographed.bounds if covered else (), (-1, 2))])
+    rings = [points_m - radii_m[:, None], points_m + radii_m[:, None]]
+    around = np.vstack([*rings, np.reshape(covered.photographed.bounds if covered else (), (-1, 2))])
     middle, span_m = (around.min(0) + around.max(0)) / 2, np.ptp(around, axis=0) * 1.06 + 2 * _MARGIN_M
     scale = float(min(TALLEST / span_m[0], WIDTH / span_m[1]))
     height = max(round(span_m[0] * scale), TALLEST // 3)

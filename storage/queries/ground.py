@@ -80,11 +80,12 @@ def by_id(db: Connection, box_ids: Collection[int]) -> list[MapBoxRow]:
     return list(db.execute(query.order_by(frames.c.taken_at, frames.c.id, boxes.c.y1, boxes.c.x1, boxes.c.id)))
 
 
-def in_brief(db: Connection, box_ids: Collection[int]) -> Sequence[Row[int, str, int | None, int, float | None]]:
+def in_brief(db: Connection, box_ids: Collection[int]) -> Sequence[Row[Any]]:
     """Each box's id, state and track, its source and its time in that, in time order."""
     query = select(*boxes.c["id", "state", "track"], *frames.c["source_id", "time_s"]).join_from(boxes, frames)
     in_order = frames.c.taken_at, frames.c.id, boxes.c.y1, boxes.c.x1, boxes.c.id
-    return db.execute(query.where(one_of(boxes.c.id, box_ids)).order_by(*in_order)).all()
+    rows: Sequence[Any] = db.execute(query.where(one_of(boxes.c.id, box_ids)).order_by(*in_order)).all()
+    return rows
 
 
 def add_note(db: Connection, box_id: int, reviewer: str, note: str, priority: str) -> None:

@@ -157,7 +157,7 @@ def set_marks(db: Connection, marks: Mapping[str, int]) -> None:
 
 def places(
     db: Connection, collection_id: int, around: Sequence[tuple[float, float]] = (), margin: tuple[float, float] = (0, 0)
-) -> Sequence[Row[int, float, float]]:
+) -> Sequence[Row[Any]]:
     """Source, latitude and longitude, in the order taken. Only within a `margin` of degrees `around` these, if any."""
     query = _with_frames(*placements.c["source_id", "latitude", "longitude"])
     query = query.where(placements.c.collection_id == collection_id, _LOCATED)

@@ -84,7 +84,8 @@ def _terrain(collection_id: int) -> str:
         st.session_state[key] = saved.take_off_m
         st.number_input(
             "Take-off above the sea, m",
-            *map(float, HEIGHTS_M),
+            float(HEIGHTS_M[0]),
+            float(HEIGHTS_M[1]),
             value=None,
             step=1.0,
             format="%.1f",
