@@ -173,12 +173,22 @@ def big_map(store: Store, count: int) -> None:
     print(f"{count:,} photos take {time.process_time() - started:.2f} core-seconds, for {len(answer) / 1e6:.1f} MB.")
     with LiveApp(store.folder) as app, sync_playwright() as playwright, launch_chromium(playwright) as browser:
         page = browser.new_page(viewport=SCREEN)
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy_s() -> float:
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            return float(next(each["value"] for each in metrics if each["name"] == "ThreadTime"))
+
         for _ in range(3):
             with page.expect_request("**/ground_map", timeout=0):
                 page.goto(f"{app.url}/map")
-            started = time.perf_counter()
+            started, busy_before_s = time.perf_counter(), busy_s()
             page.get_by_test_id("scale").filter(has_text="m").wait_for(timeout=0)
-            print(f"From its request to the drawn map: {time.perf_counter() - started:.2f} s.")
+            waited_s, drawing_s = time.perf_counter() - started, busy_s() - busy_before_s
+            print(
+                f"From its request to the drawn map: {waited_s:.2f} s, with {drawing_s:.2f} core-seconds in the page."
+            )
 
 
 def main() -> None:

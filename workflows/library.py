@@ -117,7 +117,7 @@ def delete(store: Store, collection_id: int, source_id: int | None) -> None:
             stored = store.relative(store.media.path(sources.hash_of(db, source_id)))
             views_of_people.release(db, source_id)
             placements.ask(db, placements.Work.PLACE, None, [source_id])
-            placements.set_gaps(db, collection_id, None)
+            placements.drop_summary(db, collection_id)
             dropped = jobs.cancel_of_collection(db, collection_id, (source_id, stored))
         deletions.begin(db, collection_id, source_id)
     for file in dropped:

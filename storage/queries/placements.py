@@ -5,11 +5,11 @@ from datetime import datetime
 from enum import IntFlag
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Row, Select, bindparam, delete, exists, func, select, update
+from sqlalchemy import Connection, Row, Select, Text, bindparam, cast, delete, exists, func, select, update
 
 from storage.queries.filters import Condition
 from storage.schema import frames, memberships, one_of, proposals, settings, sources, verdicts
-from storage.schema.ground import placements, search_gaps, ties
+from storage.schema.ground import placements, map_summaries, ties
 
 # The newest proposal and verdict whose photos have been marked for placing, by the name of the setting.
 _LOGS = {"placed_proposal": proposals, "placed_verdict": verdicts}
@@ -183,6 +183,13 @@ def drawn(db: Connection, collection_id: int | None, source_id: int | None = Non
     return rows if collection_id else list({row.id: row for row in rows}.values())
 
 
+def drawn_as_text(db: Connection, collection_id: int) -> Sequence[Row[int, str, str]]:
+    """As `drawn`, for those that are placed, and with the JSON unparsed."""
+    query = _with_frames(frames.c.id, frames.c.state, cast(placements.c.drawn, Text))
+    query = query.where(placements.c.collection_id == collection_id, placements.c.positions.is_not(None))
+    return db.execute(query.order_by(placements.c.source_id)).all()
+
+
 def positions(db: Connection, collection_id: int, source_ids: Collection[int]) -> Sequence[bytes]:
     own = placements.c.collection_id == collection_id, one_of(placements.c.source_id, source_ids)
     return db.scalars(select(placements.c.positions).where(*own, placements.c.positions.is_not(None))).all()
@@ -210,20 +217,23 @@ def add_ties(db: Connection, found: Mapping[tuple[int, int], bytes]) -> None:
         db.execute(ties.insert(), [{"first_id": a, "second_id": b, "points": found[a, b]} for a, b in fresh])
 
 
-def gaps(db: Connection, collection_id: int) -> Any:
-    return db.scalar(select(search_gaps.c.outlines).filter_by(collection_id=collection_id))
+def summary(db: Connection, collection_id: int) -> Row[Any] | None:
+    return db.execute(select(map_summaries).filter_by(collection_id=collection_id)).first()
 
 
-def set_gaps(db: Connection, collection_id: int, outlines: Any) -> None:
-    """None has them worked out again."""
-    db.execute(delete(search_gaps).filter_by(collection_id=collection_id))
-    if outlines is not None and db.scalar(select(exists().where(placements.c.collection_id == collection_id))):
-        db.execute(search_gaps.insert().values(collection_id=collection_id, outlines=outlines))
+def drop_summary(db: Connection, collection_id: int) -> None:
+    db.execute(delete(map_summaries).filter_by(collection_id=collection_id))
 
 
-def without_gaps(db: Connection, collection_ids: Iterable[int]) -> list[int]:
-    """Those of these collections whose gaps can be worked out now, and have not been."""
-    known = set(db.scalars(select(search_gaps.c.collection_id)))
+def set_summary(db: Connection, collection_id: int, gaps: Any, checks: list[str]) -> None:
+    drop_summary(db, collection_id)
+    if db.scalar(select(exists().where(placements.c.collection_id == collection_id))):
+        db.execute(map_summaries.insert().values(collection_id=collection_id, gaps=gaps, checks=checks))
+
+
+def without_summary(db: Connection, collection_ids: Iterable[int]) -> list[int]:
+    """Those of these collections that have photos on the map, and no summary."""
+    known = set(db.scalars(select(map_summaries.c.collection_id)))
     return [
         key
         for key in collection_ids

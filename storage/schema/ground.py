@@ -72,12 +72,13 @@ placements = Table(
     Index("ix_placements_place", "collection_id", "latitude", "longitude", "source_id"),
 )
 
-# The ground that a collection's photos left out. There is no row while that is being worked out.
-search_gaps = Table(
-    "search_gaps",
+# The ground that a collection's photos left out, and what their overlap showed. No row while that is being worked out.
+map_summaries = Table(
+    "map_summaries",
     metadata,
     owner("collection_id", "collections", primary_key=True),
-    Column("outlines", JSON, nullable=False),
+    Column("gaps", JSON, nullable=False),
+    Column("checks", JSON, nullable=False),
 )
 
 # For the ground team. A person's note is the newest on any of their boxes.

@@ -32,7 +32,7 @@ def catch_up(
     """
     deadline = time.monotonic() + seconds
     slow = [overlap.match_some, overlap.adjust_some] if checking else []
-    for step in [_read_some, _note_changes, *slow, _place_some, *([searched.find_gaps] if checking else [])]:
+    for step in [_read_some, _note_changes, *slow, _place_some, *([searched.summarise] if checking else [])]:
         while True:
             with store.db.lock("ground"):
                 if not step(store, collection_id):
@@ -73,6 +73,8 @@ def _read_some(store: Store, collection_id: int | None) -> bool:
     if rows:
         with store.db.write() as db:
             placements.add(db, rows)
+            for key in {photo.collection_id for photo in unread}:
+                placements.drop_summary(db, key)
     return bool(rows)
 
 
@@ -86,5 +88,5 @@ def _place_some(store: Store, collection_id: int | None) -> bool:
             placements.change(db, photos[0].collection_id, values)
             placements.finish(db, Work.PLACE, photos)
             if any(photo.drawn != values[photo.source_id]["drawn"] for photo in photos):
-                placements.set_gaps(db, photos[0].collection_id, None)
+                placements.drop_summary(db, photos[0].collection_id)
     return True

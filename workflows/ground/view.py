@@ -1,5 +1,6 @@
 """The map as the browser takes it. Places are (latitude, longitude)."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +27,8 @@ PLACING_S = 0.2
 def of(store: Store, collection_id: int, min_score: float | None = None) -> JsonObject:
     """Everyone confirmed, whatever their score; and with `min_score`, the unsure and unjudged who reach it.
 
-    While it is `working`, there is more to come.
+    While it is `working`, there is more to come. `pictures` is JSON text, since parsing thousands only to write
+    them again takes most of a second: for each its frame, that frame's state or "video", and its `drawing`.
     """
     upkeep.catch_up(store, collection_id, PLACING_S, checking=False)
     left = upkeep.photos_left(store, collection_id)
@@ -44,15 +46,13 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Json
             db, collection_id, {box.source_id for box in in_photos}, [box.id for box in in_photos]
         )
         in_videos = ground.by_id(db, [box.id for box in boxes if box.time_s is not None])
-        photos, gaps = placements.drawn(db, collection_id), placements.gaps(db, collection_id)
+        pictures, stored = placements.drawn_as_text(db, collection_id), placements.summary(db, collection_id)
     found |= placer.place(in_videos)
-    pictures = [row.drawn | {"frame": row.id, "reviewed": row.state == "complete"} for row in photos if row.drawn]
-    lines = summary.of_checks([row.drawn for row in photos]) if not left else []
-    working = bool(left or (pictures and gaps is None))
+    lines, stills = [*stored.checks] if stored and not left else [], []
     for row in {row.frame_id: row for row in in_videos if row.id in found}.values():
         if camera := placer.camera(row):
             drawn = stored_positions.drawing((row.width, row.height), camera, *placer.ground(row))
-            pictures.append(drawn | {"frame": row.frame_id, "video": True})
+            stills.append((row.frame_id, "video", json.dumps(drawn)))
     best = [min(views, key=lambda box: _rank(box, found.get(box.id))) for views in people]
     positions = [found.get(box.id) for box in best]
     # Whoever is checked, and was not found to be someone else's view, has a marker of their own.
@@ -68,9 +68,11 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Json
     confirmed = sum(box.state == "confirmed" for box in best)
     return {
         "summary": " ".join([summary.of_positions(positions, spots, len(people) - confirmed), *lines]),
-        "working": working,
-        "pictures": pictures,
-        "gaps": gaps or [],
+        "working": bool(left or (pictures and not stored)),
+        "pictures": "["
+        + ",".join(f'[{frame},"{state}",{drawn}]' for frame, state, drawn in (*pictures, *stills))
+        + "]",
+        "gaps": stored.gaps if stored else [],
         "flights": placer.flights(),
         "markers": _markers(people, best, positions, spots),
     }

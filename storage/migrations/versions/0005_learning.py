@@ -68,10 +68,11 @@ def _add_ground() -> None:
     op.create_index("ix_placements_stage", "placements", ["stage", "collection_id", "source_id", "run_id"])
     op.create_index("ix_placements_place", "placements", ["collection_id", "latitude", "longitude", "source_id"])
     op.create_table(
-        "search_gaps",
-        _owner("search_gaps", "collection_id", "collections"),
-        sa.Column("outlines", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("collection_id", name="pk_search_gaps"),
+        "map_summaries",
+        _owner("map_summaries", "collection_id", "collections"),
+        sa.Column("gaps", sa.JSON(), nullable=False),
+        sa.Column("checks", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("collection_id", name="pk_map_summaries"),
     )
     op.create_table(
         "person_notes",

@@ -1,4 +1,5 @@
 import io
+import json
 import math
 import shutil
 
@@ -134,7 +135,11 @@ def test_the_map_has_footprints_and_one_marker_a_spot(store):
     spot, camera = data["markers"]
     assert spot["people"] == [[second.boxes[0]], [first.boxes[0]]]
     assert camera["people"] == [[box] for box in level.boxes] and camera["radius_m"] is None
-    assert [(len(one["outline"]), "flat" in one) for one in data["pictures"]] == [(4, 1), (4, 1), (0, 0)]
+    assert [(len(one["outline"]), "flat" in one) for _, _, one in json.loads(data["pictures"])] == [
+        (4, 1),
+        (4, 1),
+        (0, 0),
+    ]
     assert "No position for 1 of 4 photos" in data["summary"]
 
 

@@ -93,11 +93,11 @@ export class Shading {
         sheet.fill();
       }
     };
-    const photos = pictures.filter(({ video }) => !video);
+    const photos = pictures.filter(({ state }) => state !== "video");
     const sharpOf = ({ sharp, outline }) => sharp ?? outline;
     paint(photos.filter(({ sharp }) => sharp).map(({ outline }) => outline), colours.small);
-    paint(photos.filter(({ reviewed }) => !reviewed).map(sharpOf), hatching(sheet, colours.other));
-    paint(photos.filter(({ reviewed }) => reviewed).map(sharpOf), colours.confirmed);
+    paint(photos.filter(({ state }) => state !== "complete").map(sharpOf), hatching(sheet, colours.other));
+    paint(photos.filter(({ state }) => state === "complete").map(sharpOf), colours.confirmed);
     context.globalAlpha = SHADE;
     context.drawImage(this.#sheet, 0, 0);
     context.globalAlpha = 1;

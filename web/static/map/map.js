@@ -71,7 +71,9 @@ class MapPage {
     });
   }
 
-  #show(data) {
+  #show(answer) {
+    const pictures = JSON.parse(answer.pictures).map(([frame, state, drawn]) => Object.assign(drawn, { frame, state }));
+    const data = { ...answer, pictures };
     const isOwn = this.shown === this.props.name;
     this.working = data.working;
     this.body.hidden = !data.pictures.length && !data.flights.length;
