@@ -6,7 +6,8 @@ a box belongs to the person whom it overlaps most, if the IoU is 0.3 or more. Th
 confirmed, a box on nobody is rejected, and nobody is drawn.
 
 `found` is the share of all labelled people who are confirmed once the crops seen number 1 and 2 times the people. A
-worker learns meanwhile, and the replay waits for each round and its search: `learning_s` is that time in all.
+worker learns meanwhile, and the replay waits for each round and its search: `learning_s` is that time in all, and
+`learning_cpu_s` the processor time.
 `found_without_learning` is with the collection's switch off. `tight` is the share of the people with a stock box whose
 highest-scoring box reaches IoU 0.75, before and after learning.
 
@@ -21,6 +22,7 @@ Two kinds of box can be judged either way, so that review is replayed for each:
 
 import json
 import math
+import os
 import sys
 from itertools import islice, product
 from pathlib import Path
@@ -90,13 +92,15 @@ def with_learning(store: Store, photos: list[Photo]) -> dict[str, Any]:
     with on_a_copy(store) as copy:
         schedule.switch(copy, *library.collections(copy), on=False)
         without = shares_found(Replay(copy, photos), people)
+    before_s = sum(os.times()[2:4])
     with on_a_copy(store) as copy, supervised_worker(copy):
         replay = Replay(copy, photos, learns=True)
         found = shares_found(replay, people)
         overlaps = {"before": best_overlaps(store, photos), "after": best_overlaps(copy, photos)}
     boxed = overlaps["before"] > 0
     tight = {when: round(float(np.mean(each[boxed] >= TIGHT_IOU)), 3) for when, each in overlaps.items()}
-    timing = {"learning_s": round(replay.learning_s), "rounds": replay.rounds}
+    cpu_s = round(sum(os.times()[2:4]) - before_s)
+    timing = {"learning_s": round(replay.learning_s), "learning_cpu_s": cpu_s, "rounds": replay.rounds}
     return {"found": found, **timing, "found_without_learning": without, "tight": tight, "labelled": people}
 
 
