@@ -12,17 +12,19 @@ from sqlalchemy import Connection
 
 from storage import clock
 from storage.errors import NotFound
+from storage.queries.filters import SCORE_SLACK
 from storage.queries.video import recordings, stretches
 from storage.schema.rows import RecordingRow
 from storage.store import Store
 from workflows.video import occupancy
 from workflows.video.occupancy import Occupancy
-from workflows.video.spells import CONFIRMED, HELD_S
+from workflows.video.spells import CONFIRMED, GRID, HELD_S, WAITING
 
 # Anything shorter shows as a gap: a camera that was dead all night must not look like two tidy timelines.
 NEW_TIMELINE_AFTER = timedelta(hours=24)
 BINS = 500
 NARROWEST_BIN_S = 0.1
+WALKED_CELLS = GRID // 8
 TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 604800)
 MOST_TICKS = 9
 
@@ -115,7 +117,8 @@ def chart(
     edges = np.linspace(from_s, to_s, int(np.clip((to_s - from_s) / NARROWEST_BIN_S, 1, BINS)) + 1)
     # A count rises only where a spell begins.
     moments = np.union1d(edges[:-1], (starts := present.spells["from_s"])[(from_s <= starts) & (starts < to_s)])
-    people, confirmed = _at_once(timeline, present, moments)
+    everyone, sure, confirmed = _at_once(timeline, present, moments, _is_sure(present, min_score))
+    people = np.maximum(sure, everyone.clip(max=1))  # It never says "nobody" where Events lists someone.
     most = (np.maximum.reduceat(column, moments.searchsorted(edges[:-1])).tolist() for column in (people, confirmed))
     places_s = edges[:-1].tolist()
     bins = zip(places_s, *most, _complete(present, edges).tolist(), map(timeline.clock, places_s), strict=True)
@@ -139,18 +142,32 @@ def chart(
     }
 
 
-def _at_once(timeline: Timeline, present: Occupancy, moments: NDArray[np.float64]) -> NDArray[np.intp]:
-    """The people at each moment, and the confirmed. Files that overlap show the same people, and are not added up."""
+def _is_sure(present: Occupancy, min_score: float) -> NDArray[np.bool_]:
+    """One good frame gets a post a card. To add to a count, a track must score that on average, or walk."""
+    spells = present.spells
+    tracks, track_of = np.unique(spells["track"], return_inverse=True)
+    surplus = (spells["mean_score"] - min_score + SCORE_SLACK) * (spells["until_s"] - spells["from_s"])
+    is_clear = np.bincount(track_of, surplus) >= 0
+    faint = ~is_clear[track_of[present.cell_spell]]
+    places = np.unique(track_of[present.cell_spell[faint]] * GRID**2 + present.cells[faint]) // GRID**2
+    walked = np.bincount(places, minlength=len(tracks)) >= WALKED_CELLS
+    return (spells["state"] != WAITING) | (is_clear | walked)[track_of]
+
+
+def _at_once(
+    timeline: Timeline, present: Occupancy, moments: NDArray[np.float64], is_sure: NDArray[np.bool_]
+) -> NDArray[np.intp]:
+    """Everyone at each moment, the sure, and the confirmed. Files that overlap do not add up."""
     ends_s: list[float] = []
     lanes = []
     for recording in timeline.recordings:
         start_s = timeline.offset_s(recording)
         lanes.append(lane := next((lane for lane, end_s in enumerate(ends_s) if end_s <= start_s), len(ends_s)))
         ends_s[lane : lane + 1] = [start_s + recording.duration_s + HELD_S]
-    counts, spells = np.zeros((2, len(moments)), np.intp), present.spells
+    counts, spells = np.zeros((3, len(moments)), np.intp), present.spells
     for lane in range(len(ends_s)):
         own = np.take(lanes, present.recording) == lane
-        for row, chosen in enumerate((own, own & (spells["state"] == CONFIRMED))):
+        for row, chosen in enumerate((own, own & is_sure, own & (spells["state"] == CONFIRMED))):
             came, went = (
                 np.sort(spells[name][chosen]).searchsorted(moments, "right") for name in ("from_s", "until_s")
             )

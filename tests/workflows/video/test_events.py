@@ -82,10 +82,11 @@ def test_events_are_sorted_and_filtered_and_stay_whole(store):
 
 def test_the_peak_is_when_most_were_there_and_overlapping_files_do_not_add_up(store):
     paths = {1: stands(10, range(6)), 2: stands(40, range(4, 10)), 3: stands(70, [5]), 4: stands(99, range(10), 0.1)}
+    paths[5] = lambda n: (200, 100, 210, 130, 0.3 if n == 9 else 0.1)
     video, _ = (record(store, paths, name=f"gate 2026-05-03 22.00.0{second}.mp4") for second in (0, 1))
     peak = timelines.chart(store, video.collection, video.source, None, 0.25)["peak"]
     assert peak == {"people": 3, "place_s": 2.5, "clock": "2026-05-03 22:00:02"}
-    assert timelines.chart(store, video.collection, video.source, (0, 1.9), 0.05)["peak"]["people"] == 2
+    assert timelines.chart(store, video.collection, video.source, (0, 1.9), 0.05)["peak"]["people"] == 3
 
 
 def test_the_heat_map_is_where_the_listed_people_walked(store):
