@@ -61,7 +61,10 @@ def alike(videos: Path, folder: Path) -> None:
         print(f"{name}: a peak of {peak['people']} people, at {peak['place_s']:.1f} s")
         with store.db.read() as db:
             cards = browse.box_ids(db, Filter(span.collection, min_score=SHOWN_SCORE, leads=True), "confidence", 999)
-            members = [tracks.members(db, card.track) for card in browse.boxes_by_id(db, cards)]
+            members = [
+                [box for box in tracks.members(db, card.track) if not box.part]
+                for card in browse.boxes_by_id(db, cards)
+            ]
         pairs = []
         for boxes in (boxes for boxes in members if len(boxes) >= SHORTEST_TRACK):
             middle = boxes[len(boxes) // 2]

@@ -24,6 +24,8 @@ from workflows.review.ranking import feature_entries
 from workflows.review.track_preview import APART_S, BURST, LOOKED_AT, spaced
 
 ENDED_S = 10.0
+# Clothing is read from a few more, as a track's ends seldom show the whole person.
+SAMPLE_EVERY_S, SAMPLES, SAMPLE_SCORE = 2.0, 32, 0.4
 
 
 @dataclass
@@ -40,6 +42,7 @@ class _Track:
     score: float = -math.inf
     first: list[_Crop] = field(default_factory=list)
     best: list[_Crop] = field(default_factory=list)
+    samples: list[_Crop] = field(default_factory=list)
     last: deque[_Crop] = field(default_factory=lambda: deque(maxlen=LOOKED_AT))
 
 
@@ -85,6 +88,9 @@ class CardPreviews:
             for burst in (track.first, track.best):
                 if not burst or (len(burst) < BURST and crop.time_s - burst[-1].time_s >= APART_S):
                     burst.append(crop)
+            is_due = crop.time_s - (track.samples or track.first)[-1].time_s >= SAMPLE_EVERY_S
+            if is_due and score >= SAMPLE_SCORE and xyxy != track.xyxy and len(track.samples) < SAMPLES:
+                track.samples.append(crop)
             track.xyxy = xyxy
             track.last.append(crop)
             if len(track.last) > BURST and crop.time_s - track.last[1].time_s >= 2 * APART_S * (BURST - 1):
@@ -94,7 +100,7 @@ class CardPreviews:
         """What has not been taken yet. A track's last crops wait until it has ended."""
         wanted: list[_Crop] = []
         for number, track in list(self._tracks.items()):
-            wanted += track.first + track.best
+            wanted += track.first + track.best + track.samples
             if finished or self._time_s - track.last[-1].time_s > ENDED_S:
                 wanted += spaced(list(reversed(track.last)))[:BURST]
                 del self._tracks[number]

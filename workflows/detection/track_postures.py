@@ -1,4 +1,7 @@
-"""Posture in a video, at a pace that a crowd cannot raise. Between readings, a track keeps its last."""
+"""Posture in a video, at a pace that a crowd cannot raise. Between readings, an upright track keeps its last.
+
+Other readings are not repeated, because they vote on who is down.
+"""
 
 import io
 import json
@@ -13,10 +16,12 @@ from numpy.typing import NDArray
 from detector.people import People
 from detector.posture.rules import is_likely
 from workflows.detection.analysed_frames import PostureReading
+from workflows.video.lying import Lying
 
 READINGS_A_SECOND = 3
 RESHAPED = 0.2  # Of a box's height. Whoever sits, falls or rises is read at once.
 FORGET_S = 10.0
+VOTES = ("lying", "unknown")
 _SAVED = "postures.json"
 
 
@@ -36,6 +41,7 @@ class TrackPostures:
         if state and (saved := zipfile.Path(io.BytesIO(state), _SAVED)).exists():
             self._time_s, known = json.loads(saved.read_bytes())
         self._known = {int(number): _Last(*last) for number, last in known.items()}
+        self._lying: dict[int, Lying] = {}
 
     def added_to(self, tracker_state: bytes) -> bytes:
         """That is an archive, in which the tracker passes over what is not its own."""
@@ -57,12 +63,18 @@ class TrackPostures:
         moved = [row for row in likely if row not in due and known[numbers[row]].xyxy != boxes[row]]
         turns = math.floor(time_s * READINGS_A_SECOND + 0.5) - math.floor(self._time_s * READINGS_A_SECOND + 0.5)
         due += sorted(moved, key=lambda row: known[numbers[row]].read_s)[:turns]
+        lying = self._lying = {number: self._lying.get(number) or Lying() for number in {*known, *numbers}}
+        scores = people.score.tolist()
+        doubts = [row for row in likely if row not in due and lying[numbers[row]].is_in_doubt(scores[row])]
+        due += sorted(doubts, key=lambda row: known[numbers[row]].read_s)[:turns]
         for row, reading in zip(due, read(people.xyxy[due]) if due else [], strict=True):
             known[numbers[row]] = _Last(boxes[row], time_s, time_s, *reading)
         readings: list[PostureReading] = [(None, None)] * len(people)
         for row in likely:
             last = known[numbers[row]] = known[numbers[row]]._replace(seen_s=time_s)
-            readings[row] = last.posture, last.facing
+            is_fresh = last.read_s == time_s
+            readings[row] = last.posture if is_fresh or last.posture not in VOTES else None, last.facing
+            lying[numbers[row]].see(time_s, boxes[row], scores[row], last.posture if is_fresh else None)
         self._time_s = time_s
         return readings
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import compress, repeat
+from itertools import compress
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -148,9 +148,7 @@ class Watcher:
         trouble, count = self._health.trouble(at), recorder.count
         is_entry = any(entry.score >= cap.LIKELY_SCORE for entry in entered)
         # Events tells who was down from the readings that are stored.
-        is_entry |= any(
-            one.read_at == at and one.reading[0] == "lying" and fallen.may_be_lying(at, one) for one in watched
-        )
+        is_entry |= any(one.read_at == at and one.reading[0] == "lying" and one.lying.is_in_doubt() for one in watched)
         # Whoever stands in a frozen picture is not known to be there still.
         if is_entry or (trouble != health.FROZEN and self._crowd.wants_stored(at, watched, found)):
             self._keep(recorder, at, jpeg, rgb, people[unrejected], list(compress(numbers, unrejected)))
@@ -191,7 +189,7 @@ class Watcher:
     def _read_postures(self, at: float, rgb: Pixels, present: Sequence[Person], people: People) -> None:
         """Those who have waited longest go first, at a pace that a crowd cannot raise."""
         likely = np.flatnonzero(is_likely(people.xyxy, people.score)).tolist()
-        closely = map(fallen.may_be_lying, repeat(at), present, people.score.tolist())
+        closely = (one.lying.is_in_doubt(score) for one, score in zip(present, people.score.tolist(), strict=True))
         every_s = [fallen.READ_EVERY_S if each else POSTURE_EVERY_S for each in closely]
         due = sorted(
             (row for row in likely if at - present[row].read_at >= every_s[row]),

@@ -21,6 +21,8 @@ ENOUGH_EVIDENCE = 0.75
 LEAST_VOTE = 0.2
 TALL, WIDE = 1.6, 1.3  # Height over width, and width over height.
 TALL_SIGHTINGS = 3
+# A likely person who comes to rest in a box this squat is worth reading often, for this long.
+SQUAT, LIKELY_SCORE, IN_DOUBT_S = 0.7, 0.25, 12.0
 # Nobody who is lying covers this many of their lengths in this time.
 WALKED_LENGTHS, WALKED_S = 1.5, 4.0
 
@@ -79,6 +81,15 @@ class Lying:
     def is_down(self) -> bool:
         """Shifting about on the ground does not start the count again."""
         return self._earlier_s + (self.rest.lying_s if self.rest else 0) > DOWN_S
+
+    def is_in_doubt(self, score: float = 0) -> bool:
+        """Whether more readings may show that they are down."""
+        if not (rest := self.rest) or self.is_down or not 0 < rest.to_s - rest.from_s <= IN_DOUBT_S:
+            return False
+        width, height = _sides(rest.box)
+        return rest.upright <= rest.lying + 2 and (
+            rest.lying > 0 or (width >= SQUAT * height and score >= LIKELY_SCORE)
+        )
 
     def is_up_again(self, time_s: float) -> bool:
         return time_s - self._down_at > UP_AGAIN_S

@@ -358,5 +358,5 @@ def test_an_upload_is_shown_then_stored_then_downloaded(store, make):
 
 def test_the_commands_offer_what_there_is():
     assert parser().parse_args(["export", "out", "--format", "kml", "--from-time", "9:30"]).from_time.hour == 9
-    assert ((*READERS, *DIALECTS), (*WRITERS, *FORMATS)) == (import_options.FORMATS, export_options.FORMATS)
+    assert ((*READERS, *DIALECTS), (*WRITERS, "events", *FORMATS)) == (import_options.FORMATS, export_options.FORMATS)
     assert (export_options.POSTURES, export_options.FACINGS) == (POSTURES, FACINGS)
