@@ -24,6 +24,7 @@ from models.weights import Weights
 UNKNOWN = ("unknown", "unknown")
 MARGIN = 1.4  # A crop's side, as a multiple of the box's longer side.
 MIN_OVERLAP = 0.5  # IoU of the network's own box with the one asked about. Below it, the skeleton is someone else's.
+FACING_OVERLAP = 0.7  # Below it, the skeleton is often that of someone who passes in front, going another way.
 MIN_SCORE = 0.3
 SURE_SCORE = 0.9  # From this score upright, no turned crop is tried.
 WEAK_SCORE = 0.7
@@ -59,22 +60,28 @@ class PostureReader:
     def read(self, rgb: NDArray[np.uint8], xyxy: NDArray[np.floating]) -> list[tuple[str, str]]:
         """(posture, facing) for each box. Raises ModelError if the weights are not those of a pose model."""
         return [
-            UNKNOWN if skeleton is None else (posture_of(skeleton), facing_of(skeleton))
-            for skeleton in self.skeletons(rgb, xyxy)
+            UNKNOWN
+            if skeleton is None
+            else (posture_of(skeleton), facing_of(skeleton) if overlap >= FACING_OVERLAP else "unknown")
+            for skeleton, overlap in self._fitted(rgb, xyxy)
         ]
 
     def skeletons(self, rgb: NDArray[np.uint8], xyxy: NDArray[np.floating]) -> list[Skeleton | None]:
         """Each box's own skeleton in the picture's pixels, or None where there is none to trust."""
+        return [skeleton for skeleton, _ in self._fitted(rgb, xyxy)]
+
+    def _fitted(self, rgb: NDArray[np.uint8], xyxy: NDArray[np.floating]) -> list[tuple[Skeleton | None, float]]:
+        """With the overlap of the network's own box."""
         height, width = rgb.shape[:2]
         xyxy = np.reshape(xyxy, (-1, 4)).clip(0, [width, height] * 2)
-        skeletons: list[Skeleton | None] = [None] * len(xyxy)
+        skeletons: list[tuple[Skeleton | None, float]] = [(None, 0)] * len(xyxy)
         rows = np.flatnonzero(is_large_enough(xyxy))
         for start in range(0, len(rows), _BOXES_AT_ONCE):
             crops = {row: _Crop(rgb, xyxy[row]) for row in rows[start : start + _BOXES_AT_ONCE]}
             self._run([(crop, 0) for crop in crops.values()])
             self._run([(crop, turns) for crop in crops.values() for turns in crop.turns_worth_trying()])
             for row, crop in crops.items():
-                skeletons[row] = crop.skeleton
+                skeletons[row] = crop.skeleton, crop.overlap
         return skeletons
 
     def _run(self, views: list[tuple["_Crop", int]]) -> None:
@@ -90,7 +97,7 @@ class _Crop:
     def __init__(self, rgb: NDArray[np.uint8], xyxy: NDArray[np.floating]) -> None:
         width, height = xyxy[2:] - xyxy[:2]
         side = round(float(MARGIN * max(width, height)))
-        self._score = 0.0
+        self._score = self.overlap = 0.0
         self.skeleton: Skeleton | None = None
         self._xyxy = xyxy
         self._scale = CROP_PX / side
@@ -125,7 +132,7 @@ class _Crop:
         # Overlap counts for more than score, or a clearer neighbour would win.
         fit = poses.score * overlap**3 * (overlap >= MIN_OVERLAP)
         if fit.any() and (score := poses.score[best := fit.argmax()] - UPRIGHT_BONUS * bool(turns)) > self._score:
-            self._score = float(score)
+            self._score, self.overlap = float(score), float(overlap[best])
             keypoints = poses.keypoints[best].copy()
             keypoints[:, :2] = self._to_picture(keypoints[:, :2], turns)
             self.skeleton = keypoints

@@ -25,12 +25,14 @@ KNEE_SEEN = 0.6  # The network invents knees, with middling confidence, where a 
 UPRIGHT_TILT = 35
 LYING_TILT = 55
 BENT_TILT = 100
-# The shoulders' width in torso lengths: about 0.65 square on. Between these two, the view is oblique.
-SIDE_SPREAD = 0.35
-FULL_SPREAD = 0.42
+# How far someone is turned: about -0.4 square on and 1 side-on. Between these two, the view is oblique.
+SQUARE_TURN, SIDE_TURN = 0.4, 0.55
+FACE_SEEN, FACE_WEIGHT = 0.6, 0.4
+LEAST_FRONTAL = 0.15
 
+NOSE = 0
 # Each pair is the person's left, then their right.
-EYES, SHOULDERS, HIPS, KNEES, ANKLES = [1, 2], [5, 6], [11, 12], [13, 14], [15, 16]
+EYES, EARS, SHOULDERS, HIPS, KNEES, ANKLES = [1, 2], [3, 4], [5, 6], [11, 12], [13, 14], [15, 16]
 
 
 def is_large_enough(xyxy: NDArray[np.floating]) -> NDArray[np.bool_]:
@@ -111,23 +113,25 @@ def posture_of(skeleton: Skeleton) -> str:
 
 
 def facing_of(skeleton: Skeleton) -> str:
-    """Which side of the torso the camera sees, from the order and the spread of the shoulders."""
+    """Which side of the person the camera sees.
+
+    The shoulders' order and the face tell front from back. Narrow shoulders alone do not make a side view, since the
+    network draws them together whenever it doubts which is which: one ear must be hidden, or the nose stand out.
+    """
     spine = _spine(skeleton)
     if spine is None or skeleton[SHOULDERS, 2].min() < SEEN:
         return "unknown"
     left, right = skeleton[SHOULDERS, :2]
-    across = left - right
     # In torso lengths, square to the spine so that it holds for someone lying. Positive from the front.
-    spread = (across[0] * spine[1] - across[1] * spine[0]) / (spine @ spine)
-    if abs(spread) < SIDE_SPREAD:
+    across = np.array([spine[1], -spine[0]]) / (spine @ spine)
+    spread, nose_out = (left - right) @ across, abs((skeleton[NOSE, :2] - (left + right) / 2) @ across)
+    frontal = spread + FACE_WEIGHT * (skeleton[[NOSE, *EYES], 2].mean() - FACE_SEEN)
+    turn = np.ptp(skeleton[EARS, 2]) + nose_out - abs(frontal)
+    if turn > SIDE_TURN:
         return "side"
-    # The network can mix up left and right, so the face has to agree.
-    face = skeleton[EYES, 2].min()
-    if spread > FULL_SPREAD and face >= SEEN:
-        return "front"
-    if spread < -FULL_SPREAD and face < SEEN:
-        return "back"
-    return "unknown"
+    if turn > SQUARE_TURN or abs(frontal) < LEAST_FRONTAL:
+        return "unknown"
+    return "front" if frontal > 0 else "back"
 
 
 def _spine(skeleton: Skeleton) -> Vector | None:

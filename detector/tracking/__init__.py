@@ -101,6 +101,11 @@ class Tracker:
         mean = np.array([means[number] for number in numbers], np.float32)
         return replace(people, score=np.where(people.size < SMALL_PX, mean, people.score))
 
+    def velocities(self, numbers: Sequence[int]) -> NDArray[np.float64]:
+        """Of the tracks just given by `update`, in pixels a second, without the camera's own motion."""
+        known = {track.tracker_id: track.filter.state[4:6, 0] for track in self._tracks}
+        return np.reshape([known[number] for number in numbers], (-1, 2))
+
     @property
     def _tracks(self) -> list[Any]:
         return self._sort.tracks

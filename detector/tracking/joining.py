@@ -4,7 +4,8 @@
    leg going out, a second box.
 2. The end of a piece is linked to the start of a later one, by place, speed, size and clothing. A link is made only if
    it is good, has no close rival, and the person did not leave the picture in between. The others are asked about.
-3. Step 1 is done again, as the links now say where people were while they were hidden.
+3. Step 1 is done again, as the links now say where people were while they were hidden. Small, faint boxes
+   may now be an arm's length off, which earlier would have blurred the ends.
 """
 
 from collections.abc import Callable, Collection
@@ -51,6 +52,7 @@ class Limits:
     """What may be joined. Only pieces that start from `from_s` to `to_s` are decided on; the rest is context.
 
     No box leaves a `held` track, and none joins a `closed` one. A gap over `sure_gap_s` is only asked about.
+    Up to `settled_s`, no link is still to come.
     """
 
     from_s: float = -np.inf
@@ -58,6 +60,7 @@ class Limits:
     held: Collection[int] = ()
     closed: Collection[int] = ()
     sure_gap_s: float = HIDDEN_S
+    settled_s: float = np.inf
 
 
 @dataclass
@@ -75,9 +78,9 @@ class Joined:
 
 def join(seen: Sightings, size_wh: tuple[int, int], unlike: Unlike, limits: Limits) -> Joined:
     pieces = _Pieces(seen, size_wh, limits)
-    pieces.absorb()
-    if pieces.link(unlike):
-        pieces.absorb()
+    pieces.absorb(loosely=False)
+    pieces.link(unlike)
+    pieces.absorb(loosely=True)
     return pieces.joined
 
 
@@ -112,7 +115,7 @@ class _Pieces:
         self.joined.track[rows] = self._track(host)
         return Path(self._seen, np.concatenate([host.rows, rows]), self._size_wh)
 
-    def absorb(self) -> None:
+    def absorb(self, loosely: bool) -> None:
         """The strongest first, so that a piece is compared with those that will last."""
         kept: list[Path] = []
         # For each that is kept: x, y and time, at their least and at their most.
@@ -123,7 +126,7 @@ class _Pieces:
                 meets = (bounds[: len(kept), 0] <= most) & (bounds[: len(kept), 1] >= least)
                 # Someone clear who passes a faint post is no part of it.
                 hosts = [each for each in np.flatnonzero(meets.all(axis=1)) if kept[each].best > 0.8 * path.best]
-                for index, rows in self._shared_out(path, [kept[each] for each in hosts]):
+                for index, rows in self._shared_out(path, [kept[each] for each in hosts], loosely):
                     host = kept[hosts[index]] = self._with(kept[hosts[index]], rows)
                     bounds[hosts[index]], rest = host.surroundings, np.setdiff1d(rest, rows)
             if len(rest):
@@ -131,12 +134,15 @@ class _Pieces:
                 bounds[len(kept) - 1] = kept[-1].surroundings
         self._paths = kept
 
-    def _shared_out(self, path: Path, hosts: list[Path]) -> list[tuple[int, Rows]]:
+    def _shared_out(self, path: Path, hosts: list[Path], loosely: bool) -> list[tuple[int, Rows]]:
         """The rows that go to each of the hosts."""
         if not hosts:
             return []
         evidence = self._evidence[path.rows]
-        cover = np.stack([host.covers(self._seen.time_s[path.rows], self._seen.xyxy[path.rows]) for host in hosts])
+        is_slight = self._weight(path) < BRIEF and path.best < CLEAR_SCORE
+        loosely = loosely and is_slight and path.first_s <= self._limits.settled_s
+        time_s, xyxy = self._seen.time_s[path.rows], self._seen.xyxy[path.rows]
+        cover = np.stack([host.covers(time_s, xyxy, loosely) for host in hosts])
         shares = cover @ evidence / evidence.sum()
         if shares[best := int(shares.argmax())] >= ON_PERSON and self._is_part(path, hosts[best], shares[best]):
             return [(best, path.rows)]
@@ -156,12 +162,12 @@ class _Pieces:
             return True
         return share >= ON_TOP and path.best < CLEAR_SCORE and path.end.size > host.end.size / 2
 
-    def link(self, unlike: Unlike) -> bool:
-        """The best first. Returns whether any was made."""
+    def link(self, unlike: Unlike) -> None:
+        """The best first."""
         paths = [path for path in self._paths if self._weight(path) >= LEAST_TO_LINK]
         costs = self._costs(paths, unlike)
         now = dict(zip(self._paths, self._paths, strict=True))
-        made, ended, begun = False, set(), set()
+        ended, begun = set(), set()
         for (earlier, later), cost in sorted(costs.items(), key=lambda item: item[1]):
             if earlier in ended or later in begun or not self._is_due(later):
                 continue
@@ -181,10 +187,9 @@ class _Pieces:
             )
             is_sure = stayed and cost < min(SURE_COST, min(rivals, default=np.inf) - MARGIN)
             if is_sure and not (self._is_held(first) and self._is_held(second)):
-                whole, made = self._merged(first, second), True
+                whole = self._merged(first, second)
                 now = {piece: whole if path in (first, second) else path for piece, path in now.items()}
         self._paths = list(dict.fromkeys(now.values()))
-        return made
 
     def _stayed(self, earlier: Path, later: Path) -> bool:
         """Whoever comes in where another has just gone out is often someone else."""

@@ -16,6 +16,7 @@ FADE_S = 3.0  # For how long someone may be partly hidden at an end.
 REACH_S = 1.0  # How far past its ends a person is expected.
 DRIFT = 0.15  # How far an unseen person strays from where they are expected, in their own size a second.
 MOST_DRIFT = 0.2
+ARM = 0.25
 EDGE_SHARE = 0.05  # Of a person's size: nearer than this to the picture's edge, they may be cut off.
 MOVING = 0.05  # Sizes a second.
 
@@ -107,12 +108,17 @@ class Path:
         is_tall = height >= maximum_filter1d(height, around) / 2
         return np.asarray(is_tall & (self.score >= maximum_filter1d(self.score * is_tall, 5) / 2))
 
-    def covers(self, time_s: Floats, xyxy: Floats) -> Floats:
-        """For each box, the share of it that lies on this person, or of the person in it if it is a little larger."""
+    def covers(self, time_s: Floats, xyxy: Floats, loosely: bool) -> Floats:
+        """For each box, the share of it that lies on this person, or of the person in it if it is a little larger.
+
+        `loosely`, a box that is much smaller than the person may lie an arm's length off.
+        """
         is_near = (time_s >= self.first_s - REACH_S) & (time_s <= self.last_s + REACH_S)
         shares = []
         for kept in (slice(None), self._clear):
             own = self._expected(time_s, self.time_s[kept], self.xyxy[kept])
+            size, theirs = ((each[:, 2:] - each[:, :2]).max(axis=1, keepdims=True) for each in (own, xyxy))
+            own += loosely * (theirs < size / 2) * size * ARM * (-1, -1, 1, 1)
             shared = (np.minimum(own[:, 2:], xyxy[:, 2:]) - np.maximum(own[:, :2], xyxy[:, :2])).clip(0).prod(axis=1)
             shares.append(shared / np.clip(area(own), area(xyxy) / 2, area(xyxy)).clip(1e-9))
         return np.asarray(is_near * np.maximum(*shares))

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, Select, Text, bindparam, cast, delete, e
 
 from storage.queries.filters import Condition
 from storage.schema import frames, memberships, one_of, proposals, settings, sources, verdicts
-from storage.schema.ground import placements, map_summaries, ties
+from storage.schema.ground import map_summaries, placements, ties
 
 # The newest proposal and verdict whose photos have been marked for placing, by the name of the setting.
 _LOGS = {"placed_proposal": proposals, "placed_verdict": verdicts}

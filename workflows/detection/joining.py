@@ -97,7 +97,8 @@ def _join(store: Store, spans: Sequence[_Span], from_s: float, to_s: float, sure
         return None if ours is None or theirs is None else clothing.distance(ours[None], theirs[None]).item()
 
     seen = Sightings(table[:, 0], table[:, 3:7], table[:, 2], track)
-    joined = join(seen, (recording.width, recording.height), unlike, Limits(from_s, to_s, held, closed, sure_gap_s))
+    limits = Limits(from_s, to_s, held, closed, sure_gap_s, spans[-1].to_s - HIDDEN_S)
+    joined = join(seen, (recording.width, recording.height), unlike, limits)
     if joined.links or (joined.track != track).any():
         with store.db.write() as db:
             _store(db, spans, seen, box_ids, sighting_ids, joined)

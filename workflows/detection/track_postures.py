@@ -31,6 +31,7 @@ class _Last(NamedTuple):
     seen_s: float
     posture: str
     facing: str
+    doubted: Sequence[str] = ("", "")  # The last reading as it came, which counts once the next agrees.
 
 
 class TrackPostures:
@@ -68,7 +69,8 @@ class TrackPostures:
         doubts = [row for row in likely if row not in due and lying[numbers[row]].is_in_doubt(scores[row])]
         due += sorted(doubts, key=lambda row: known[numbers[row]].read_s)[:turns]
         for row, reading in zip(due, read(people.xyxy[due]) if due else [], strict=True):
-            known[numbers[row]] = _Last(boxes[row], time_s, time_s, *reading)
+            posture, facing = _steadied(known.get(numbers[row]), boxes[row], reading)
+            known[numbers[row]] = _Last(boxes[row], time_s, time_s, posture, facing, reading)
         readings: list[PostureReading] = [(None, None)] * len(people)
         for row in likely:
             last = known[numbers[row]] = known[numbers[row]]._replace(seen_s=time_s)
@@ -77,6 +79,17 @@ class TrackPostures:
             lying[numbers[row]].see(time_s, boxes[row], scores[row], last.posture if is_fresh else None)
         self._time_s = time_s
         return readings
+
+
+def _steadied(last: _Last | None, xyxy: Sequence[float], reading: tuple[str, str]) -> tuple[str, str]:
+    """While a box keeps its height, it takes two readings in a row to change a posture or a facing."""
+    if last is None or _is_reshaped(last.xyxy, xyxy):
+        return reading
+    posture, facing = (
+        new if new == doubted or old in VOTES or new == "lying" else old
+        for old, doubted, new in zip((last.posture, last.facing), last.doubted, reading, strict=True)
+    )
+    return posture, facing
 
 
 def _is_reshaped(before: Sequence[float], now: Sequence[float]) -> bool:

@@ -11,6 +11,7 @@ from detector.detail import VIDEO_FLOOR
 from detector.finder import refresh_s
 from detector.people import People
 from detector.photos import RefusedFile
+from detector.posture.walking import allowing_for_walk
 from detector.video import BrokeOff, VideoFrame, lost_note, read_frames
 from storage.queries import jobs
 from storage.queries.video import recordings, stretches
@@ -134,6 +135,7 @@ class _Follower:
         readings: list[PostureReading] = [(None, None)] * len(people)
         if self._read:
             readings = self._postures.update(frame.time_s, people, numbers, partial(self._read, frame.rgb))
+            readings = allowing_for_walk(readings, people.xyxy, self._tracker.velocities(numbers))
         self._previews.see(frame, people, numbers)
         self.unsaved.append(AnalysedFrame(frame.index, frame.time_s, None, people, readings, numbers))
 

@@ -1,5 +1,6 @@
 """Store what a live camera saw: one source a day, and a stretch for each unbroken spell of analysis."""
 
+import math
 import secrets
 from collections.abc import Collection
 from datetime import UTC, datetime
@@ -80,7 +81,7 @@ class Recorder:
         to_s = seen_s if last else seen_s - LOST_S
         if last or to_s - self._joined_s >= JOIN_EVERY_S:
             if self._kept_s >= self._joined_s - joining.AGAIN_S:
-                joining.join_between(self._store, self.source_id, self._joined_s, to_s, seen_s)
+                joining.join_between(self._store, self.source_id, self._joined_s, to_s, math.inf if last else seen_s)
             self._joined_s = to_s
 
     def track_states(self, numbers: Collection[int]) -> dict[int, tuple[int, str]]:

@@ -20,6 +20,7 @@ from detector.finder import Finder
 from detector.people import People
 from detector.posture.reader import PostureReader
 from detector.posture.rules import is_likely
+from detector.posture.walking import allowing_for_walk
 from detector.search.scene import Scene
 from detector.tracking import Tracker
 from models.opencv import cv2
@@ -213,6 +214,7 @@ class Watcher:
             else (None, None)
             for person, score in zip(present, people.score.tolist(), strict=True)
         ]
+        readings = allowing_for_walk(readings, people.xyxy, self._tracker.velocities(numbers))
         seen = AnalysedFrame(recorder.count, at - recorder.began, rgb, people, readings, numbers)
         try:
             self._crowd.note_stored(at, present, people, recorder.keep(seen, jpeg, self._finder.engine_name))

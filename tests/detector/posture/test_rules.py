@@ -5,16 +5,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from detector.posture.rules import ANKLES, EYES, HIPS, KNEES, SHOULDERS, facing_of, is_likely, posture_of
+from detector.posture.rules import ANKLES, EARS, EYES, HIPS, KNEES, NOSE, SHOULDERS, facing_of, is_likely, posture_of
 
 
-def figure(shoulder=(0, -1), knee=(0, 0.8), ankle=(0, 1.55), spread=0.1, face=1.0, hidden=()):
+def figure(shoulder=(0, -1), knee=(0, 0.8), ankle=(0, 1.55), spread=0.1, face=1.0, ears=(1, 1), hidden=()):
     """A skeleton from joints in torso lengths around the hips, y downwards."""
     skeleton = np.zeros((17, 3), np.float32)
     for pair, xy in ((SHOULDERS, shoulder), (HIPS, (0, 0)), (KNEES, knee), (ANKLES, ankle)):
         skeleton[pair] = (*xy, pair not in hidden)
     skeleton[SHOULDERS, :2] += np.outer([0.5, -0.5], [-shoulder[1], shoulder[0]]) * spread
-    skeleton[EYES, 2] = face
+    skeleton[[NOSE, *EYES, *EARS], 2] = face, face, face, *ears
+    skeleton[NOSE, :2] = np.multiply(shoulder, 1.3)
     return skeleton
 
 
@@ -48,19 +49,19 @@ def test_postures(joints, posture, scale):
 
 @pytest.mark.parametrize("shoulder", [(0, -1), (1, 0), (0, 1)], ids=["upright", "across", "head down"])
 @pytest.mark.parametrize(
-    ("spread", "face", "facing"),
+    ("spread", "face", "ears", "facing"),
     [
-        (0.65, 1, "front"),
-        (-0.65, 0, "back"),
-        (0.1, 1, "side"),
-        (-0.1, 0, "side"),
-        (0.38, 1, "unknown"),
-        (0.65, 0, "unknown"),
-        (-0.65, 1, "unknown"),
+        (0.65, 1, (1, 1), "front"),
+        (-0.65, 0, (1, 1), "back"),
+        (0.1, 0.7, (1, 0), "side"),
+        (-0.1, 0.4, (0, 1), "side"),
+        (0.38, 1, (1, 0), "unknown"),
+        (0.1, 1, (1, 1), "front"),
+        (0.1, 0.4, (1, 1), "unknown"),
     ],
 )
-def test_facings(shoulder, spread, face, facing):
-    assert facing_of(figure(shoulder, spread=spread, face=face)) == facing
+def test_facings(shoulder, spread, face, ears, facing):
+    assert facing_of(figure(shoulder, spread=spread, face=face, ears=ears)) == facing
 
 
 def test_no_keypoints_say_nothing():
