@@ -23,8 +23,10 @@ UNSEEN_GROUP = 3
 UNSEEN_TIMES = 1.5
 # People with no box stand near those who have one: about this many for each who is under SMALL_PX, and for each box.
 BESIDE_PERSON = 0.5
-BESIDE_BOX = 0.05
+BESIDE_BOX = 0.1
 SMALL_PX = 16
+# The weight that goes by the boxes, to 1 spread evenly. Raising it overlooks people who are far from any box.
+AIMED = 1.4
 
 
 class Drawn(NamedTuple):
@@ -70,8 +72,7 @@ def draw_cells(
     firsts = np.pad(grids.prod(axis=1).cumsum(), (1, 0))
     across, down = (centres / np.array(sizes_wh)[frames] * grids[frames]).astype(int).clip(0, grids[frames] - 1).T
     in_cell = np.bincount(firsts[frames] + down * grids[frames, 0] + across, expected, firsts[-1])
-    # Half of the weight is spread evenly, for people who are far from any box.
-    weight = 1 + in_cell / (in_cell.mean() or 1)
+    weight = 1 + AIMED * in_cell / (in_cell.mean() or 1)
     turn = rng.random(len(weight)) / weight
     order = np.argsort(turn)[: MAX_DRAWN + 1]
     drawn = []
