@@ -30,7 +30,7 @@ FORMATS = {
     "gaps-kml": ("Gaps KML", "The ground that the photos missed, for a flight planner."),
 }
 CONTENTS = {
-    "Complete frames": "Only what has been checked in full, empty frames included.",
+    "Complete frames": "Only frames that were completed, empty frames included.",
     "Corrected labels": "Every imported picture, with the fixes so far.",
 }
 

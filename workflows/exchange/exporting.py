@@ -113,7 +113,7 @@ def _frames(db: Connection, export: Export) -> Sequence[ExportFrameRow]:
 def _caveats(db: Connection, export: Export, frames: Sequence[ExportFrameRow]) -> list[str]:
     if export.corrected:
         checked = sum(frame.finished for frame in frames)
-        notes = [f"{checked:,} of {counted(len(frames), 'frame')} checked in full; {FRAME_LIST} says which."]
+        notes = [f"{checked:,} of {counted(len(frames), 'frame')} complete; {FRAME_LIST} says which."]
         if holed := [frame.picture_name for frame in frames if not (frame.whole or frame.finished)]:
             notes.append(
                 f"{counted(len(holed), 'picture')} came with no label file or with rows that could not be read, and"

@@ -65,10 +65,10 @@ export class Panel {
       const visible = new Set(editor.visible);
       return editor.faint.filter((box) => !visible.has(box));
     };
-    const count = unseen().length;
+    const count = editor.frame && unseen().length;
     if (count === this.#hidden) return;
     this.#hidden = count;
-    const text = count ? `${counted(count, "fainter find")} hidden` : "No find is hidden";
+    const text = count ? `${counted(count, "fainter find")} hidden` : editor.frame && "No find is hidden";
     fill(this.fainter, h("span.grow", text), count && button("Show", () => editor.reveal(unseen()), { title: "In this frame, whatever the sliders say" }));
   }
 

@@ -23,7 +23,7 @@ export class SpotCheck {
     this.loader = new Latest(bench.signal, (message) => this.failed(message));
     this.editor = new Editor(bench, this, { showRejected: false });
     this.title = h("span.grow.title");
-    this.result = h("span.grow.counts", { "data-testid": "estimate" });
+    this.result = h("span.grow.counts.estimate", { "data-testid": "estimate" });
     const done = button("Everyone here is confirmed", () => this.#next(), { key: "Enter", kind: "primary" });
     this.work = [
       h("div.bar", this.title, this.editor.buttons),
