@@ -43,7 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from base.logs import log
     from storage.store import default_folder
 
-    logs.hide(getattr(options, "url", None) or "")
+    for address in getattr(options, "urls", []):
+        logs.hide(address)
     with logs.logging_to(default_folder().expanduser().absolute(), options.command):
         # Without the arguments: a camera's address may be among them.
         log.info("tinyspot %s started", metadata.version("tinyspot"))

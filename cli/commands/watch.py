@@ -1,7 +1,5 @@
 """`tinyspot watch`."""
 
-import os
-import re
 import signal
 from argparse import Namespace
 from contextlib import ExitStack
@@ -23,8 +21,7 @@ from workflows.review.views import JsonObject
 
 
 def run(options: Namespace) -> int:
-    given = options.urls or re.split(r"\s+(?=\w+://)", os.environ.get("TINYSPOT_CAMERA", ""))
-    if not (addresses := [address.strip() for address in given if address.strip()]):
+    if not (addresses := [address.strip() for address in options.urls if address.strip()]):
         raise BadRequest("Give the camera's address, or set TINYSPOT_CAMERA.")
     if not 0 <= options.confidence <= 1:
         raise BadRequest("--confidence must be from 0 to 1.")

@@ -1,5 +1,7 @@
 """`tinyspot watch`."""
 
+import os
+import re
 from typing import Any
 
 from cli.options.licence import add_licence
@@ -8,7 +10,10 @@ from detector.detail import LIVE_DETAILS, NATIVE
 
 def add(commands: Any) -> None:
     watch = commands.add_parser("watch", help="follow RTSP or HTTP cameras, and store the people that they see")
-    watch.add_argument("urls", nargs="*", metavar="URL", help="default: TINYSPOT_CAMERA, which other users cannot see")
+    given = re.split(r"\s+(?=\w+://)", os.environ.get("TINYSPOT_CAMERA", ""))
+    watch.add_argument(
+        "urls", nargs="*", default=given, metavar="URL", help="default: TINYSPOT_CAMERA, which other users cannot see"
+    )
     watch.add_argument(
         "--name",
         action="append",

@@ -74,11 +74,11 @@ def test_no_password_gets_in_by_a_message_a_library_or_a_traceback(store, monkey
 
 def test_a_command_logs_an_unforeseen_error_and_says_where_or_else_prints_it(store, monkeypatch, capsys):
     def run(options):
-        raise KeyError(options.url)
+        raise KeyError(options.urls)
 
     monkeypatch.setattr("cli.commands.watch.run", run)
     monkeypatch.setenv("TINYSPOT_DATA", str(store.folder))
-    assert main(["watch", "rtsp://ann:my s3cret@cam/a"]) == 1
+    assert main(["watch", "rtsp://other", "rtsp://ann:my s3cret@cam/a"]) == 1
     (told,) = capsys.readouterr().err.splitlines()
     assert told.endswith(str(store.folder / "logs/tinyspot.log"))
     assert "KeyError" in logged(store.folder) and "s3cret" not in logged(store.folder)

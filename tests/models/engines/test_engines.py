@@ -116,6 +116,7 @@ def test_fp32_is_kept_where_int8_disagrees(stock_weights, own_cache, monkeypatch
     assert len(lines) == 2 and "disagrees" in lines[1]
 
 
+@pytest.mark.slow
 def test_detr_finds_the_people(bus_tile, monkeypatch):
     monkeypatch.delenv("TINYSPOT_ENGINE", raising=False)
     try:
