@@ -15,6 +15,10 @@ HEAD_START = 1.5
 TUNED_SHARE = 0.7
 # Briefly trained, a network gives hundreds of boxes a picture below this, and hardly anyone is among them.
 LEAST_BLENDED = 0.03
+# It also scores too high, as unchecked ground hardly holds it back. So mapped, a default threshold shows as few false
+# alarms as with stock weights.
+RAW, CALIBRATED = (0, 0.05, 0.42, 1), (0, 0.05, 0.25, 1)
+LIKELY = 0.25
 _LEAST_ODDS = 0.001
 
 
@@ -28,7 +32,7 @@ def fuse(ordinary: People, learned: People) -> People:
 
 
 def blend(ordinary: People, learned: People) -> People:
-    """The score is a weighted mean, so that agreement ranks first, but never below the base network's.
+    """The score is a weighted mean, so that agreement ranks first, but a likely box of the base network's keeps its own.
 
     The features are the tuned network's, and the log-odds of each network's score.
     """
@@ -40,6 +44,7 @@ def blend(ordinary: People, learned: People) -> People:
     bounded = scores.clip(_LEAST_ODDS, 1 - _LEAST_ODDS)
     features = np.hstack([seen, np.log(bounded / (1 - bounded))]).astype(np.float16)
     score = np.maximum(scores @ np.array([1 - TUNED_SHARE, TUNED_SHARE], np.float32), scores[:, 0])
+    score = np.maximum(np.interp(score, RAW, CALIBRATED), scores[:, 0] * (scores[:, 0] >= LIKELY)).astype(np.float32)
     return _best_first(People(np.concatenate([ordinary.xyxy, learned.xyxy])[leaders], score, features))
 
 
