@@ -81,14 +81,12 @@ def unread(db: Connection, collection_id: int | None, limit: int) -> Sequence[Ro
     return db.execute(_unread(collection_id).limit(limit)).all()
 
 
-def add(db: Connection, rows: Iterable[Mapping[str, Any]]) -> None:
+def add(db: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
     """Passes over what has been added or deleted meanwhile."""
-    for row in rows:
-        key = {name: row[name] for name in ("collection_id", "source_id")}
-        if db.scalar(
-            select(select(memberships).filter_by(**key).exists() & ~select(placements).filter_by(**key).exists())
-        ):
-            db.execute(placements.insert().values(row))
+    asked = _unread(None).where(one_of(memberships.c.source_id, [row["source_id"] for row in rows]))
+    due = {(row.collection_id, row.source_id) for row in db.execute(asked)}
+    if rows := [row for row in rows if (row["collection_id"], row["source_id"]) in due]:
+        db.execute(placements.insert(), rows)
 
 
 def ask(db: Connection, work: Work, collection_id: int | None, source_ids: Collection[int] | None = None) -> None:
@@ -101,9 +99,9 @@ def ask(db: Connection, work: Work, collection_id: int | None, source_ids: Colle
 
 def finish(db: Connection, work: Work, rows: Sequence[PlacementRow]) -> None:
     """The work stays to be done for a photo where more was asked for since its row was read."""
-    for row in rows:
-        key = {"collection_id": row.collection_id, "source_id": row.source_id, "revision": row.revision}
-        db.execute(update(placements).filter_by(**key).values(stage=placements.c.stage.bitwise_and(~int(work))))
+    own = (column == bindparam(f"own_{column.name}") for column in placements.c["collection_id", "source_id", "revision"])
+    keys = [{"own_collection_id": r.collection_id, "own_source_id": r.source_id, "own_revision": r.revision} for r in rows]
+    db.execute(update(placements).where(*own).values(stage=placements.c.stage.bitwise_and(~int(work))), keys)
 
 
 def change(db: Connection, collection_id: int, values: Mapping[int, Mapping[str, Any]]) -> None:

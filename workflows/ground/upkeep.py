@@ -66,6 +66,7 @@ def _read_some(store: Store, collection_id: int | None) -> bool:
     rows = []
     for photo in unread:
         row = {"collection_id": photo.collection_id, "source_id": photo.source_id, "stage": 0}
+        row |= dict.fromkeys(("latitude", "longitude", "recorded"))
         if camera := read_camera(store.media.path(photo.sha256)):
             row |= {"latitude": camera.latitude, "longitude": camera.longitude, "recorded": asdict(camera)}
             row["stage"] = int(Work.PLACE | Work.MATCH if can_adjust(camera) else Work.PLACE)

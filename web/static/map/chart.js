@@ -1,6 +1,7 @@
 // The map's canvas: footprints, cameras and people, with pan and zoom. North is up.
 import { fill, h } from "../shared/dom.js";
 import { Viewport, cleared } from "../shared/canvas/viewport.js";
+import { Footprint } from "./footprint.js";
 import { Photos, Shading, Tiles } from "./layers.js";
 import { Plane, boundsOf } from "./plane.js";
 
@@ -11,12 +12,6 @@ const MAX_RINGS = 20;
 const MAX_OUTLINES = 500;
 
 const isInView = ({ bounds: [x1, y1, x2, y2] }, [left, top, right, bottom]) => x1 < right && x2 > left && y1 < bottom && y2 > top;
-
-/** The top left, top right and bottom left of the one that fits these four corners best. */
-function parallelogram([a, b, c, d]) {
-  const skew = [0, 1].map((axis) => (a[axis] - b[axis] + c[axis] - d[axis]) / 4);
-  return [[a, -1], [b, 1], [d, 1]].map(([corner, sign]) => corner.map((value, axis) => value + sign * skew[axis]));
-}
 
 export class Chart {
   pictures = [];
@@ -42,19 +37,16 @@ export class Chart {
 
   show({ pictures, markers, flights, gaps }, keepView) {
     const before = keepView && this.plane;
-    const places = [...pictures.flatMap(({ at, outline }) => [at, ...outline]), ...markers.map(({ at }) => at), ...flights];
-    const plane = (this.plane = new Plane(places));
-    const points = (each) => each?.map((place) => plane.point(place));
-    this.pictures = pictures.map((picture) => {
-      const [point, ...outline] = points([picture.at, ...picture.outline]);
-      const corners = picture.flat && parallelogram(outline);
-      return Object.assign(picture, { point, outline, corners, sharp: points(picture.sharp), bounds: boundsOf([point, ...outline]) });
-    });
+    const cameras = pictures.map(({ at }) => at);
+    const plane = (this.plane = new Plane([...cameras, ...markers.map(({ at }) => at), ...flights]));
+    const points = (each) => each.map((place) => plane.point(place));
+    this.pictures = pictures.map((picture) => new Footprint(picture, plane));
     this.markers = markers.map((marker) => ({ ...marker, point: plane.point(marker.at) }));
     this.flights = points(flights);
     this.gaps = gaps.flat().map(points);
     this.camera.picture = plane.size;
-    const [x1, y1, x2, y2] = plane.bounds;
+    const edge = (pick, side) => this.pictures.reduce((best, { bounds }) => pick(best, bounds[side]), plane.bounds[side]);
+    const [x1, y1, x2, y2] = [Math.min, Math.min, Math.max, Math.max].map(edge);
     this.whole = boundsOf([[x1, y1], [x2, y2]], Math.max(x2 - x1, y2 - y1) * 0.04 + 12);
     if (before) this.camera.moveTo(this.camera.centre.map((value, axis) => value + before.origin[axis] - plane.origin[axis]));
     else this.fit();

@@ -6,6 +6,8 @@ const TILE_PX = 256;
 const MAX_ZOOM = 19;
 const KEPT = 300;
 const SHADE = 0.3;
+// A smaller footprint is drawn as its bounds.
+const SPECK_PX = 12;
 const MAX_PHOTOS = 80;
 const SMALLEST_PHOTO_PX = 40;
 
@@ -55,7 +57,7 @@ export class Tiles extends Bitmaps {
 export class Photos extends Bitmaps {
   /** A picture's `corners` are its top left, top right and bottom left, where it was taken straight down. */
   draw(context, camera, pictures) {
-    const shown = pictures.filter(({ corners, bounds }) => corners && (bounds[2] - bounds[0]) * camera.scale > SMALLEST_PHOTO_PX);
+    const shown = pictures.filter(({ drawn, bounds }) => drawn.flat && (bounds[2] - bounds[0]) * camera.scale > SMALLEST_PHOTO_PX);
     const step = Math.ceil(shown.length / MAX_PHOTOS);
     for (const { frame, corners } of shown.filter((_, index) => index % step === 0)) {
       const photo = this.get(frame, () => fetch(url(`frames/${frame}/thumbnail`)));
@@ -69,10 +71,9 @@ export class Photos extends Bitmaps {
   }
 }
 
-function hatching(context, colour) {
+function stripes(context) {
   const tile = new OffscreenCanvas(10, 10).getContext("2d");
-  Object.assign(tile, { fillStyle: "#fff" }).fillRect(0, 0, 10, 10);
-  Object.assign(tile, { fillStyle: colour }).fillRect(0, 0, 4, 10);
+  Object.assign(tile, { fillStyle: "#fff" }).fillRect(0, 0, 6, 10);
   const pattern = context.createPattern(tile.canvas, "repeat");
   pattern.setTransform(new DOMMatrix().rotate(45));
   return pattern;
@@ -85,19 +86,27 @@ export class Shading {
   draw(context, camera, pictures, colours) {
     const [width, height] = camera.screen.map((length) => Math.max(Math.ceil(length), 1));
     const sheet = Object.assign(this.#sheet, { width, height }).getContext("2d", { willReadFrequently: true });
-    const paint = (outlines, fillStyle) => {
+    const paint = (some, outlineOf, fillStyle) => {
       sheet.fillStyle = fillStyle;
-      for (const outline of outlines) {
+      for (const picture of some) {
+        const [x1, y1, x2, y2] = picture.bounds;
+        const [across, down] = [(x2 - x1) * camera.scale, (y2 - y1) * camera.scale];
+        if (across < SPECK_PX && !picture.drawn.sharp) {
+          sheet.fillRect(...camera.toScreen([x1, y1]), across, down);
+          continue;
+        }
         sheet.beginPath();
-        for (const point of outline) sheet.lineTo(...camera.toScreen(point));
+        for (const point of outlineOf(picture)) sheet.lineTo(...camera.toScreen(point));
         sheet.fill();
       }
     };
     const photos = pictures.filter(({ state }) => state !== "video");
-    const sharpOf = ({ sharp, outline }) => sharp ?? outline;
-    paint(photos.filter(({ sharp }) => sharp).map(({ outline }) => outline), colours.small);
-    paint(photos.filter(({ state }) => state !== "complete").map(sharpOf), hatching(sheet, colours.other));
-    paint(photos.filter(({ state }) => state === "complete").map(sharpOf), colours.confirmed);
+    paint(photos.filter(({ drawn }) => drawn.sharp), ({ outline }) => outline, colours.small);
+    paint(photos.filter(({ state }) => state !== "complete"), ({ sharp }) => sharp, colours.other);
+    // Hatched in one go, which is far quicker than for each photo.
+    Object.assign(sheet, { globalCompositeOperation: "source-atop", fillStyle: stripes(sheet) }).fillRect(0, 0, width, height);
+    sheet.globalCompositeOperation = "source-over";
+    paint(photos.filter(({ state }) => state === "complete"), ({ sharp }) => sharp, colours.confirmed);
     context.globalAlpha = SHADE;
     context.drawImage(this.#sheet, 0, 0);
     context.globalAlpha = 1;

@@ -113,7 +113,7 @@ class MapPage {
     else this.cards.run(async (call) => this.#showPhoto(item, await call("frame", { id: item.frame })));
   }
 
-  #showPhoto({ frame, at, outline, camera_only, corrected }, { name, width, height }) {
+  #showPhoto({ frame, drawn: { at, outline, camera_only, corrected } }, { name, width, height }) {
     const picture = outlined(url(`frames/${frame}/thumbnail`), [0, 0, width, height], [], 3 / 2);
     const about = h("p.quiet", `Camera at ${at.map((degrees) => degrees.toFixed(6)).join(", ")}`);
     const check = corrected?.length ? `The overlap corrected its ${corrected.join(" and ")}.` : "The overlap bears out its tags.";

@@ -1,6 +1,7 @@
 // Web Mercator, which tiles use, moved so that the data lies between 0 and `size`. A unit is a metre at the equator.
 export const WORLD = 40075016.686;
-const MARGIN = 5000;
+// Room to pan in, and for the footprints around the cameras.
+const MARGIN = 20000;
 const radians = (degrees) => (degrees * Math.PI) / 180;
 
 export function boundsOf(points, margin = 0) {
@@ -11,7 +12,7 @@ export function boundsOf(points, margin = 0) {
 export class Plane {
   origin = [0, 0];
 
-  /** Takes every [latitude, longitude] that will be shown. */
+  /** Takes the [latitude, longitude] of every camera and marker. */
   constructor(places) {
     this.meridian = places[0][1];
     const [left, top, right, bottom] = boundsOf(places.map((place) => this.point(place)), MARGIN);
