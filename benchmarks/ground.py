@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
@@ -35,12 +35,14 @@ from models.weights import fetch
 from storage import schema
 from storage.queries import placements, sources
 from storage.queries.boxes import proposals
+from storage.queries.filters import Filter
 from storage.queries.placements import Work
 from storage.schema.ground import placements as placements_table
 from storage.store import Store
 from workflows.footage import ingest, pictures
-from workflows.ground import placing, stored_positions, upkeep, view
+from workflows.ground import map_export, placing, stored_positions, upkeep, view
 
+PEOPLE = 5004
 # Model-labelled: three people side by side.
 CYCLISTS = {
     "DJI_0026.JPG": [(1590, 788, 1628, 808), (1588, 806, 1630, 826), (1588, 824, 1628, 846)],
@@ -98,7 +100,7 @@ def report(title: str, found: Floats, unharmed: Floats) -> None:
 def survey(store: Store, folder: Path) -> None:
     paths, points = sorted(folder.glob("*.JPG")), json.loads((folder / "tie_points.json").read_text())["points"]
     recorded = {path.name: camera for path in paths if (camera := read_camera(path))}
-    add_photos(store, paths)
+    frames = add_photos(store, paths)
     started = time.process_time()
     upkeep.catch_up(store)
     checking_s, unharmed = time.process_time() - started, None
@@ -115,8 +117,25 @@ def survey(store: Store, folder: Path) -> None:
         if unharmed is None:
             report("by the tags alone", landed(points, recorded, size_wh), unharmed := found)
         report(title, found, unharmed)
+    long_report(store, frames.values(), size_wh)
     of_command, of_search = checking_s / command_s(folder), checking_s / search_s(paths)
     print(f"Checking took {checking_s:.1f} core-seconds: {of_command:.0%} of `detect`, {of_search:.0%} of its search.")
+
+
+def long_report(store: Store, frame_ids: Collection[int], size_wh: tuple[int, int]) -> None:
+    """Of boxes put at random."""
+    random = np.random.default_rng(0)
+    with store.db.write() as db:
+        run = proposals.ensure_run(db, "m", "m", {})
+        for frame_id in frame_ids:
+            corners = random.uniform(0, np.subtract(size_wh, 30), (PEOPLE // len(frame_ids), 2)).tolist()
+            proposals.add(
+                db, frame_id, run, "", [{"x1": x, "y1": y, "x2": x + 15, "y2": y + 30, "score": 1} for x, y in corners]
+            )
+        db.execute(schema.boxes.update().values(state="confirmed"))
+        placements.change(db, 1, {key: {"adjusted": None} for key in frame_ids})  # Or some would be views of others.
+    lines = map_export.write(store, Filter(1), "report", page := store.folder / "report.html", lambda *_: None)
+    print(f"{lines[0]} Their report is {page.stat().st_size / 1e6:.0f} MB.")
 
 
 def command_s(folder: Path) -> float:

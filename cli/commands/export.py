@@ -38,6 +38,7 @@ def run(options: Namespace) -> int:
         options.overwrite,
         options.ground_offset,
         options.keep_gps,
+        options.terrain,
     )
     visits = EventFilter(min_seconds=options.min_seconds, only_down=options.only_down)
     if options.format == "events":

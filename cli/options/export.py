@@ -61,6 +61,7 @@ def add(commands: Any) -> None:
         metavar="METRES",
         help="how far the ground lies above the take-off point (default: as saved on the Map page)",
     )
+    command.add_argument("--terrain", type=Path, metavar="GEOTIFF", help="a terrain model, in place of the saved one")
     only = command.add_argument_group("filters", "In a label format these choose frames, which keep all their boxes.")
     only.add_argument("--collection", metavar="NAME")
     only.add_argument("--source", metavar="NAME", help="one photo or video")

@@ -99,8 +99,12 @@ def ask(db: Connection, work: Work, collection_id: int | None, source_ids: Colle
 
 def finish(db: Connection, work: Work, rows: Sequence[PlacementRow]) -> None:
     """The work stays to be done for a photo where more was asked for since its row was read."""
-    own = (column == bindparam(f"own_{column.name}") for column in placements.c["collection_id", "source_id", "revision"])
-    keys = [{"own_collection_id": r.collection_id, "own_source_id": r.source_id, "own_revision": r.revision} for r in rows]
+    own = (
+        column == bindparam(f"own_{column.name}") for column in placements.c["collection_id", "source_id", "revision"]
+    )
+    keys = [
+        {"own_collection_id": r.collection_id, "own_source_id": r.source_id, "own_revision": r.revision} for r in rows
+    ]
     db.execute(update(placements).where(*own).values(stage=placements.c.stage.bitwise_and(~int(work))), keys)
 
 
@@ -154,11 +158,14 @@ def set_marks(db: Connection, marks: Mapping[str, int]) -> None:
 
 
 def places(
-    db: Connection, collection_id: int, around: Sequence[tuple[float, float]] = (), margin: tuple[float, float] = (0, 0)
+    db: Connection,
+    collection_id: int | None,
+    around: Sequence[tuple[float, float]] = (),
+    margin: tuple[float, float] = (0, 0),
 ) -> Sequence[Row[Any]]:
     """Source, latitude and longitude, in the order taken. Only within a `margin` of degrees `around` these, if any."""
-    query = _with_frames(*placements.c["source_id", "latitude", "longitude"])
-    query = query.where(placements.c.collection_id == collection_id, _LOCATED)
+    query = _with_frames(*placements.c["source_id", "latitude", "longitude"]).where(_LOCATED)
+    query = query.where(placements.c.collection_id == collection_id) if collection_id else query
     for column, degrees, more in zip(
         placements.c["latitude", "longitude"], zip(*around, strict=True), margin, strict=False
     ):

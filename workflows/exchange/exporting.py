@@ -43,6 +43,7 @@ class Export:
     overwrite: bool = False
     ground_offset_m: float | None = None
     keep_gps: bool = False
+    terrain: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def write(store: Store, export: Export, out: Path, report: Report) -> list[str]:
             name = ("gaps" if export.format in map_export.GAP_FORMATS else "people") + SUFFIXES[export.format]
             with staged_file(out / name if out.is_dir() else out, name, export.overwrite) as folder:
                 return map_export.write(
-                    store, export.wanted, export.format, folder / name, report, export.ground_offset_m
+                    store, export.wanted, export.format, folder / name, report, export.ground_offset_m, export.terrain
                 )
         if export.format not in LABEL_FORMATS:
             map_export.get_ready(store, export.wanted.collection, report)
@@ -201,7 +202,7 @@ def _write_people(store: Store, db: Connection, export: Export, out: Path, repor
     gatherer = Gatherer(db, wanted.collection, corrected=False)
     frames = exported.frames_with_confirmed(db, wanted)
     pictures = _pictures(store, gatherer, frames, report, only, needs_pixels=export.format != "csv")
-    placer = Placer(store, wanted.collection, export.ground_offset_m)
+    placer = Placer(store, wanted.collection, export.ground_offset_m, export.terrain)
     gatherer.more_columns = map_export.columns(placer, ground.by_id(db, only))
     plan = replace(gatherer.plan, columns=PEOPLE_COLUMNS, last_columns=["clock", *map_export.COLUMNS])
     written = write_dataset(pictures, out, export.format, plan, overwrite=export.overwrite)

@@ -57,12 +57,18 @@ def get_ready(store: Store, collection_id: int | None, report: Report) -> None:
 
 
 def write(
-    store: Store, wanted: Filter, format: str, target: Path, report: Report, ground_offset_m: float | None = None
+    store: Store,
+    wanted: Filter,
+    format: str,
+    target: Path,
+    report: Report,
+    ground_offset_m: float | None = None,
+    terrain: Path | None = None,
 ) -> list[str]:
-    """Returns lines for the user. `ground_offset_m` stands in for the offsets stored with the collections."""
+    """Returns lines for the user. The offset and the GeoTIFF stand in for those saved with the collections."""
     wanted = replace(confirmed_only(wanted), leads=True)
-    placer = Placer(store, wanted.collection, ground_offset_m)
     get_ready(store, wanted.collection, report)
+    placer = Placer(store, wanted.collection, ground_offset_m, terrain)
     with store.db.read() as db:
         photos = placements.drawn(db, wanted.collection, wanted.source)
     if format in GAP_FORMATS:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC
 from itertools import groupby
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -71,13 +72,7 @@ def saved_terrain(store: Store, collection_id: int) -> SavedTerrain | None:
 
 def set_terrain(store: Store, collection_id: int, name: str, file: BinaryIO | None) -> None:
     """Keep the part of a GeoTIFF that lies around the collection's footage. Without a file, remove what was kept."""
-    grid = None
-    if file:
-        with store.db.read() as db:
-            places = [(row.latitude, row.longitude) for row in placements.places(db, collection_id)]
-        if not (places := places + Placer(store, collection_id).flights()):
-            raise BadRequest("Add footage with a GPS position first: only the terrain around it is kept.")
-        grid = read_terrain(file, np.array(places)).packed()
+    grid = Placer(store, collection_id).terrain_in(file).packed() if file else None
     with store.db.write() as db:
         ground.set_terrain(db, collection_id, printable(name), grid)
         placements.ask(db, Work.PLACE, collection_id)
@@ -106,19 +101,36 @@ def camera_in(placement: Any) -> Camera:
 
 
 class Placer:
-    """For one map or export. `offset_m` stands in for what is saved with the collections."""
+    """For one map or export. The offset and the GeoTIFF stand in for what is saved with the collections."""
 
-    def __init__(self, store: Store, collection_id: int | None, offset_m: float | None = None) -> None:
+    def __init__(
+        self, store: Store, collection_id: int | None, offset_m: float | None = None, terrain: Path | None = None
+    ) -> None:
         self._store, self._collection_id = store, collection_id
         self._offset_m = None if offset_m is None else checked_offset(offset_m)
         with store.db.read() as db:
             self._homes = ground.homes_by_source(db, collection_id)
             self._grounds = {home: ground_of(store, db, home) for home in set(self._homes.values())}
         self._flight: dict[int, Telemetry] = {}
+        self._terrain = None
+        if terrain:
+            try:
+                with terrain.open("rb") as file:
+                    self._terrain = self.terrain_in(file)
+            except OSError as error:
+                raise BadRequest(f"{printable(str(terrain))} cannot be read: {error.strerror}.") from error
+
+    def terrain_in(self, file: BinaryIO) -> Terrain:
+        """The part of a GeoTIFF that lies around the footage."""
+        with self._store.db.read() as db:
+            places = [(row.latitude, row.longitude) for row in placements.places(db, self._collection_id)]
+        if not (places := places + self.flights()):
+            raise BadRequest("Add footage with a GPS position first: only the terrain around it is used.")
+        return read_terrain(file, np.array(places))
 
     def ground(self, row: InFootage) -> tuple[float, Terrain | None]:
         offset_m, terrain = self._grounds.get(self._homes.get(row.source_id, 0), (0.0, None))
-        return offset_m if self._offset_m is None else self._offset_m, terrain
+        return offset_m if self._offset_m is None else self._offset_m, self._terrain or terrain
 
     def offset_origin(self) -> str | None:
         return (

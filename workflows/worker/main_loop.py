@@ -129,7 +129,10 @@ def _do_chores(store: Store, networks: Networks, changed: threading.Event) -> No
             with store.db.read() as db:
                 idle = not jobs.waiting(db, 1)
             with suppress(DiskFull):
-                upkeep.catch_up(store, seconds=MAP_TURN_S, checking=idle)
+                # Placing comes first, so that the map is not empty while a long backlog is compared.
+                upkeep.catch_up(store, seconds=MAP_TURN_S, checking=False)
+                if idle:
+                    upkeep.catch_up(store, seconds=MAP_TURN_S)
             if idle:
                 read_confirmed(store, networks)
                 occupancy.catch_up(store)

@@ -167,7 +167,7 @@ def test_gaps_are_what_was_not_photographed_or_was_too_far(store, export):
     assert gap["properties"]["area_m2"] == pytest.approx(128 * 96, rel=0.01) and "under 10 px" in told
 
 
-def test_a_terrain_model_places_people_on_a_hillside(store, export):
+def test_a_terrain_model_places_people_on_a_hillside(store, export, tmp_path):
     photo = photo_of(store, meadow(), 0, 0, [(-40, 5), (20, 5)], slope=0.4, AbsoluteAltitude=500 + float(HEIGHT_M))
     assert math.dist(metres(export()[0][1]), (-40, 5)) > 10 and "level" in export()[1]
     for file, cause in (
@@ -182,8 +182,9 @@ def test_a_terrain_model_places_people_on_a_hillside(store, export):
     with pytest.raises(BadRequest, match="does not reach"):
         placing.set_terrain(store, far.collection, "hill.tif", hillside(0.4))
 
+    (tmp_path / "hill.tif").write_bytes(hillside(0.4).getvalue())
+    by_altitude, told = export(terrain=tmp_path / "hill.tif")
     placing.set_terrain(store, photo.collection, "hill.tif", hillside(0.4))
-    by_altitude, told = export()
     placing.set_take_off(store, photo.collection, 500)
     by_take_off, _ = export()
     for features in (by_altitude, by_take_off):
