@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 from models.engines import devices
 from models.engines.engine import Engine, Notify
 from models.engines.gpu.finding import wanted_gpu
-from models.tuning import base_of
+from models.tuning import base_of, read_tuning
 from models.weights import Weights
 
 if TYPE_CHECKING:
@@ -60,8 +60,9 @@ def on_gpu(weights: Weights, load: Callable[[Weights], "PersonNetwork"], notify:
             return engine
         if not list((network := load(weights)).parameters()):
             return None
+        is_learning = (tuning := read_tuning(weights)) and tuning.blend_scores  # It is soon replaced.
         try:
-            engine, notice = open_gpu(network, device, notify or (lambda line: None))
+            engine, notice = open_gpu(network, device, notify or (lambda line: None), lasts=not is_learning)
             _shared[weights, load] = engine
         except Unusable as error:
             if devices.forced_engine():

@@ -41,13 +41,16 @@ class Unusable(ModelError):
     """The card cannot run the network. The message says why, and what may help."""
 
 
-def open_gpu(network: PersonNetwork, device: str, notify: Notify) -> tuple[GpuEngine, str | None]:
-    """The engine, and a notice if it is not the fastest kind. Raises Unusable, and ModelError for a broken network."""
+def open_gpu(network: PersonNetwork, device: str, notify: Notify, lasts: bool = True) -> tuple[GpuEngine, str | None]:
+    """The engine, and a notice if it is not the fastest kind. Raises Unusable, and ModelError for a broken network.
+
+    Only a network that `lasts` is worth the minutes that TensorRT takes to build.
+    """
     if device == "mps" and not network.is_dense:
         raise Unusable("This kind of network would fill the memory of Apple's GPU, as its shapes keep changing.")
     check, failures = _Check(network), []
     for setting in SETTINGS[device]:
-        if setting is TENSORRT and not (network.is_recordable and find_spec("tensorrt")):
+        if setting is TENSORRT and not (lasts and network.is_recordable and find_spec("tensorrt")):
             continue
         try:
             engine = check.passed_by(GPU_THREAD.submit(_engine, network, device, setting, notify).result())

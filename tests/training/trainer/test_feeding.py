@@ -27,6 +27,7 @@ def sampler(can_be_sent=True):
     return Sampler(examples, Pictures(), Recipe(), 2, (96, 96))
 
 
+@pytest.mark.filterwarnings("ignore:Got pickle error")
 @pytest.mark.parametrize("can_be_sent", [True, False])
 def test_batches_drawn_ahead_are_the_samplers_own(can_be_sent):
     own = sampler(can_be_sent)
