@@ -32,7 +32,7 @@ def fuse(ordinary: People, learned: People) -> People:
 
 
 def blend(ordinary: People, learned: People) -> People:
-    """The score is a weighted mean, so that agreement ranks first, but a likely box of the base network's keeps its own.
+    """The score is a weighted mean, so that agreement ranks first. A likely box of the base network keeps its own.
 
     The features are the tuned network's, and the log-odds of each network's score.
     """
