@@ -47,10 +47,10 @@ def analysed(description: str | None, options: argparse.Namespace | None = None)
         command = [sys.executable, "-m", "tinyspot", "detect", str((options.dataset / "images").resolve())]
         subprocess.run(command, env=os.environ | {"TINYSPOT_DATA": str(folder)}, check=True)
         store = Store(folder)
-        yield store, _photos(store, options.dataset)
+        yield store, photos_of(store, options.dataset)
 
 
-def _photos(store: Store, dataset: Path) -> list[Photo]:
+def photos_of(store: Store, dataset: Path) -> list[Photo]:
     coco = json.loads((dataset / "annotations.json").read_text(encoding="utf-8"))
     images = {Path(image["file_name"]).name: image for image in coco["images"]}
     labelled = defaultdict(list)

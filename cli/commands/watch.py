@@ -39,7 +39,7 @@ def run(options: Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(f"Watching {', '.join(cameras)}. See it on the Live page of: tinyspot serve. Ctrl+C stops.", flush=True)
     with ExitStack() as stack:
-        watched, alerts = [], (options.confidence, tuple(options.notify), options.notify_picture)
+        watched, alerts = [], (options.confidence, tuple(options.notify), options.notify_picture, bool(options.model))
         for address, camera, log in zip(addresses, cameras, logs, strict=True):
             feed = stack.enter_context(following(address, Certificates(store, log.say)))
             watched.append((Setup(camera, collection, models, options.detail, *alerts), feed, log.tell))

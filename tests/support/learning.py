@@ -1,9 +1,11 @@
 """Frames of small painted blocks, which stock weights take for nobody and a few steps of training can learn."""
 
 import json
+import shutil
 import threading
 import uuid
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,9 +14,12 @@ import numpy as np
 from PIL import Image
 
 from tests.support.fixtures import act, painted, seed
+from training.evaluation.held_out import HeldOutCheck
 from training.evaluation.metrics import Scores
 from training.trainer.outcome import Cluster, TrainingOutcome
+from workflows import model_choice
 from workflows.labelled.pictures import PARTS, PartSize
+from workflows.learn import search
 from workflows.train import registry
 from workflows.train.comparison import HoldoutComparison
 
@@ -72,6 +77,16 @@ def made_up_model(store, verdict="better", title="Beach", collections=(), shown=
         "yolo11n", "yolo11n", "quick", title, list(collections), [], sizes, [], [], outcome, comparison
     )
     return registry.register(store, uuid.uuid4().bytes, title, record, shown=shown)
+
+
+def learned_model(store, weights_folder, collection, in_place_of="yolo11n"):
+    """As a round ends. Its file is the stock model's."""
+    record = replace(made_up_model(store).record, collections=[collection], on_verdicts=HeldOutCheck(9, 9, 1, 0, True))
+    model = registry.register(store, f"{in_place_of}".encode(), "Beach", record)
+    shutil.copyfile(weights_folder / "yolo11n.pt", model_choice.file_of(store, model.name))
+    assert model_choice.adopt_learned(store, collection, model.name, in_place_of, in_place_of != "yolo11n")
+    search.start(store, collection, search.Lineage(model.name, "yolo11n"))
+    return model
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit_webrtc import WebRtcMode, create_video_sink_track, webrtc_streamer
 
 from detector.detail import LIVE_DETAILS
+from storage.queries.models import is_learned
 from web.context import store
 from web.screens import model
 from workflows.live.feeds import udp
@@ -43,7 +44,7 @@ def webcam() -> None:
         return
     setup = Setup(camera, collection, models, detail)
     own: Webcam = st.session_state.setdefault("live webcam", Webcam(store(), setup))
-    if running and models != own.setup.models:
+    if running and models != own.setup.models and not is_learned(models.detector.name):
         st.sidebar.caption("The new model is used from the camera's next start.")
     if not running:
         own.setup = setup

@@ -20,3 +20,4 @@ class Setup:
     confidence: float = LIKELY_SCORE
     addresses: tuple[str, ...] = field(default=(), repr=False)
     attach_picture: bool = False
+    is_model_named: bool = False  # Then it is run as it is, whatever the collection learns.

@@ -24,6 +24,7 @@ from detector.posture.walking import allowing_for_walk
 from detector.search.scene import Scene
 from detector.tracking import Tracker
 from models.opencv import cv2
+from models.weights import Weights
 from storage.errors import NotFound, StorageError
 from storage.queries.boxes import proposals
 from storage.store import Store
@@ -33,6 +34,7 @@ from workflows.live import cap, crowd, fallen, health
 from workflows.live.crowd import Crowd, Person, ZoneEntry
 from workflows.live.feeds.feed import Feed, FeedEnded, LiveFrame
 from workflows.live.health import Health
+from workflows.live.model_updates import ModelUpdates
 from workflows.live.notifier import Notifier
 from workflows.live.recorder import Recorder
 from workflows.live.setup import Setup
@@ -46,6 +48,7 @@ REPORT_EVERY_S = 0.5
 ACCOUNT_EVERY_S = 2.0
 POSTURE_EVERY_S = 3.0
 POSTURES_A_SECOND = 3
+QUIET_S = 5.0
 ENTRY_SHOWN_S = 120.0
 
 _Found = tuple[LiveFrame, bytes, Pixels, People]
@@ -79,20 +82,35 @@ class Watcher:
         self._jpeg: bytes | None = None
         cap.cap_bytes()  # A bad setting is refused before the slow start.
         detector, pose = setup.models.detector, setup.models.pose
-        self._finder = Finder(detector, lambda line: writer.post(starting=line))
+        self._use(detector, Finder(detector, lambda line: writer.post(starting=line)))
+        self._updates = ModelUpdates(store, setup)
         self._postures = pose and PostureReader(pose)
         if self._postures:  # Loaded now, so that the first person to appear does not wait for it.
             self._postures.read(np.zeros((256, 256, 3), np.uint8), np.array([[64.0, 0, 192, 256]]))
-        settings = {"live": True, "floor": VIDEO_FLOOR, "detail": setup.detail, "pose": pose and pose.sha256}
-        with store.db.write() as db:
-            self._run_id = proposals.ensure_run(db, detector.name, detector.sha256, settings)
         self._health, self._tracker, self._crowd = Health(time.time()), Tracker(), Crowd()
-        self._scene, self._scene_at = Scene(), 0.0
-        self._recorder: Recorder | None = None
         self._entries: deque[ZoneEntry] = deque(maxlen=10 * crowd.MOST_ENTRIES)
         self._analysed: deque[float] = deque(maxlen=30)
         self._reported_at = self._accounted_at = self._read_at = 0.0
         self._unstored: str | None = None
+
+    def _use(self, detector: Weights, finder: Finder) -> None:
+        """A recording has one run, so each model begins its own."""
+        pose = self._setup.models.pose
+        settings = {"live": True, "floor": VIDEO_FLOOR, "detail": self._setup.detail, "pose": pose and pose.sha256}
+        with self._store.db.write() as db:
+            self._run_id = proposals.ensure_run(db, detector.name, detector.sha256, settings)
+        self._model, self._finder, self._scene, self._scene_at = detector.name, finder, Scene(), 0.0
+        self._recorder: Recorder | None = None
+
+    def _is_quiet(self) -> bool:
+        lately = (person for person in self._crowd.known.values() if time.time() - person.seen_at < QUIET_S)
+        return all(person.best < cap.LIKELY_SCORE for person in lately)
+
+    def _end_recording(self) -> None:
+        if self._recorder:
+            with suppress(NotFound):
+                self._account(self._recorder, time.time())
+                self._recorder.join_pieces(time.time(), last=True)
 
     def run(self, feed: Feed) -> None:
         """The network starts on the newest picture while the one before is tracked, stored and shown."""
@@ -101,6 +119,10 @@ class Watcher:
             with ThreadPoolExecutor(1, "finder") as pool:
                 while True:
                     found = searching and searching.result()
+                    if update := self._updates.take(self._is_quiet()):
+                        self._end_recording()
+                        self._use(*update)
+                        found = None
                     picture = feed.take(0 if found else REPORT_EVERY_S)
                     searching = picture and pool.submit(self._find, picture)
                     try:
@@ -111,10 +133,7 @@ class Watcher:
                     except NotFound:  # A user has deleted the recording. Watching goes on in a new one.
                         self._recorder = None
         finally:
-            if self._recorder:
-                with suppress(NotFound):
-                    self._account(self._recorder, time.time())
-                    self._recorder.join_pieces(time.time(), last=True)
+            self._end_recording()
 
     def _find(self, picture: LiveFrame) -> _Found:
         """In what the JPEG file decodes to: the pixels that are analysed must be the pixels that are reviewed."""
@@ -247,7 +266,7 @@ class Watcher:
             "alarm": f"{alarm}: {feed.trouble}" if alarm and feed.trouble else alarm or self._unstored,
             "alarmSince": self._health.alive_at if alarm else None,
             "fps": len(recent) / (now - recent[0]) if len(recent) > 1 and now > recent[0] else 0,
-            "model": f"{self._setup.models.detector.name} on {self._finder.engine_name}",
+            "model": f"{self._model} on {self._finder.engine_name}",
             "unsent": self._notifier.trouble,
             "entries": [
                 {name: getattr(entry, name) for name in ("serial", "zone", "score", "size", "text", "down")}

@@ -1,6 +1,3 @@
-import shutil
-from dataclasses import replace
-
 import pytest
 
 from storage.queries import jobs as stored_jobs
@@ -9,15 +6,13 @@ from storage.queries import tasks as stored_tasks
 from storage.queries.filters import Filter
 from tests.browser.driving import crowd
 from tests.support.fixtures import act, propose, seed
-from tests.support.learning import made_up_model
-from training.evaluation.held_out import HeldOutCheck
+from tests.support.learning import learned_model, made_up_model
 from workflows import library, model_choice, tasks
 from workflows.detection import jobs
 from workflows.footage.inputs import Inputs
-from workflows.learn import schedule, search, status
+from workflows.learn import schedule, status
 from workflows.learn.rounds import Round
 from workflows.review import next_crops
-from workflows.train import registry
 
 
 @pytest.fixture(autouse=True)
@@ -42,16 +37,6 @@ def analysed(store, count=130, model="yolo11n", collection="Beach", confirmed=10
 def begun(store):
     schedule.begin_due(store)
     return [task.title for task in tasks.of_kind(store, stored_tasks.LEARNING)]
-
-
-def learned(store, weights_folder, collection, in_place_of="yolo11n"):
-    """As a round ends."""
-    record = replace(made_up_model(store).record, collections=[collection], on_verdicts=HeldOutCheck(9, 9, 1, 0, True))
-    model = registry.register(store, f"{in_place_of}".encode(), "Beach", record)
-    shutil.copyfile(weights_folder / "yolo11n.pt", model_choice.file_of(store, model.name))
-    assert model_choice.adopt_learned(store, collection, model.name, in_place_of, in_place_of != "yolo11n")
-    search.start(store, collection, search.Lineage(model.name, "yolo11n"))
-    return model
 
 
 def deferred(store):
@@ -102,7 +87,7 @@ def test_the_search_takes_the_likeliest_first_and_gives_way(either_store, weight
     few, many = analysed(store, 5), analysed(store, 50)
     analysed(store, 60, model="yolo11s")
     act(store, "complete", analysed(store, 70).frame)
-    model = learned(store, weights_folder, few.collection)
+    model = learned_model(store, weights_folder, few.collection)
 
     with store.db.read() as db:
         paths = [store.media.path(sources.hash_of(db, photo.source)) for photo in (many, few)]
@@ -127,8 +112,8 @@ def test_the_search_takes_the_likeliest_first_and_gives_way(either_store, weight
 
 def test_one_rollback_ends_learning_and_brings_the_stock_boxes_back(store, weights_folder):
     photo = analysed(store)
-    first = learned(store, weights_folder, photo.collection)
-    second = learned(store, weights_folder, photo.collection, first.name)
+    first = learned_model(store, weights_folder, photo.collection)
+    second = learned_model(store, weights_folder, photo.collection, first.name)
     choice = model_choice.choices(store)[photo.collection]
     assert (choice.name, choice.before) == (second.name, "yolo11n")
 

@@ -1,5 +1,6 @@
 """The live pipeline with real weights, on a scripted camera and a clock that the script moves."""
 
+import time
 from dataclasses import replace
 from datetime import datetime
 from types import SimpleNamespace
@@ -17,9 +18,10 @@ from storage.queries.boxes import proposals
 from storage.queries.video import live, recordings, stretches
 from storage.schema import corners_of
 from tests.support.fixtures import act, box_rows, painted, undo
-from workflows import library
+from tests.support.learning import learned_model
+from workflows import library, model_choice
 from workflows.footage import pixels
-from workflows.live import cap, status_files, watcher
+from workflows.live import cap, model_updates, status_files, watcher
 from workflows.live.feeds.feed import FeedEnded, LiveFrame
 from workflows.live.setup import Setup
 from workflows.model_choice import Models
@@ -304,3 +306,24 @@ def test_someone_who_falls_raises_one_alert_and_is_flagged_in_events(store, run,
     reports = run([frame.rgb for frame in read_frames(shared / "data/video/lobby-fall.mp4", 4)], setup=setup)
     assert 4 < told(reports)["someone is down"] < 10 and sum(entry["down"] for entry in reports[-1]["entries"]) == 1
     assert sum(event.down for event in events.find(store, Span(None, stored(store)[0].id, 0.25))[1]) == 1
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_camera_takes_up_what_is_learned_once_nobody_is_in_view(
+    store, run, setup, finder, street, weights_folder, monkeypatch, is_named
+):
+    monkeypatch.setattr(model_updates, "LOOK_EVERY_S", 0)
+    monkeypatch.setattr(model_updates, "Finder", lambda _: finder)
+
+    def learn():
+        learned_model(store, weights_folder, *library.collections(store))
+
+    def pause():
+        time.sleep(0.02)
+
+    empty = np.random.default_rng(0).integers(100, 109, street[0].shape, np.uint8)
+    steps = [*street[:3], learn, *street[3:9], *[None, pause] * 8, empty, empty]
+    reports = run(steps, step_s=1, setup=replace(setup, is_model_named=is_named))
+    models = {report["time_s"]: report["model"].split()[0] for report in reports}
+    assert {name for time_s, name in models.items() if time_s < 13} == {"yolo11n"}
+    assert models[max(models)] == ("yolo11n" if is_named else model_choice.choices(store)[1].name)
