@@ -7,7 +7,7 @@ DATA holds the test sets, and video/.
 
 import argparse
 from collections.abc import Iterable, Iterator
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from detector.boxes import iou
-from detector.finder import BATCH_FRAMES
+from detector.detail import DEFAULT_RATE
+from detector.finder import Finder
 from detector.people import People
 from detector.search.passes import Shortcut, find_in_frames, find_people
-from detector.tracking import DEFAULT_RATE, Tracker
-from detector.video import read_frames
+from detector.video import VideoFrame, read_frames
 from models.catalogue import DEFAULT_MODEL
 from models.engines.choice import open_engine
 from models.engines.engine import TileBoxes
@@ -80,15 +80,19 @@ def luck(data: Path) -> None:
         print(f"visdrone, {used.name}, {mirrored=}, {cut=}: AP50 {scores_of(matches).ap50:.3f}", flush=True)
 
 
-def lone(data: Path) -> None:
-    """VisDrone's tallest people at 12 px, each alone on a noisy field of the colour around them."""
-    random, engine, people = np.random.default_rng(0), Metered(), []
+def _twelve_px(data: Path) -> list[NDArray[np.uint8]]:
+    people = []
     for example in examples_of(read_dataset(data / "visdrone" / "test")):
         picture = Image.fromarray(example.pixels())
         people += [picture.crop(box) for box in example.people.tolist()]
-    found = []
-    for person in sorted(people, key=lambda person: -person.height)[:LONE_PEOPLE]:
-        small = np.asarray(person.resize((max(3, round(12 * person.width / person.height)), 12)))
+    tallest = sorted(people, key=lambda person: -person.height)[:LONE_PEOPLE]
+    return [np.asarray(person.resize((max(3, round(12 * person.width / person.height)), 12))) for person in tallest]
+
+
+def lone(data: Path) -> None:
+    """VisDrone's tallest people at 12 px, each alone on a noisy field of the colour around them."""
+    random, engine, found = np.random.default_rng(0), Metered(), []
+    for small in _twelve_px(data):
         field = np.median(small[[0, -1]][:, [0, -1]], axis=(0, 1)) + random.normal(0, 2, (736, 1248, 3))
         left, top = random.integers(20, (1200, 700))
         field[top : top + 12, left : left + small.shape[1]] = small
@@ -101,39 +105,59 @@ def lone(data: Path) -> None:
     )
 
 
-def _follow(video: Path, shortcuts: Shortcut) -> tuple[list[People], list[NDArray[np.int64]], float]:
-    engine, tracker, found, numbers = Metered(), Tracker(), [], []
-    frames = read_frames(video, DEFAULT_RATE)
-    while batch := list(islice(frames, BATCH_FRAMES)):
-        seen = find_in_frames(engine, [frame.rgb for frame in batch], "auto", shortcuts)
-        for frame, people in zip(batch, seen, strict=True):
-            numbers.append(tracker.update(frame.time_s, frame.rgb, people))
-            found.append(tracker.steadied(people, numbers[-1].tolist()))
-    return found, numbers, engine.megapixels / len(found)
+def _search(frames: list[VideoFrame], shortcuts: Shortcut) -> tuple[list[People], float]:
+    engine, found = Metered(), []
+    for batch, scene in Finder(fetch(DEFAULT_MODEL)).video_batches(iter(frames), "auto", DEFAULT_RATE):
+        found += find_in_frames(engine, [frame.rgb for frame in batch], "auto", shortcuts, scene)
+    return found, engine.megapixels / len(found)
 
 
 def video(data: Path) -> None:
-    """A box or track from the run without shortcuts is kept if the other run has a box on it, in any of its frames."""
-    path = data / "video" / "room.mp4"
-    full = _follow(path, Shortcut.NONE)
+    """The share of the labelled people who have a box, and one that is shown, in the first minute of pets.mp4."""
+    path = data / "video" / "pets.mp4"
+    frames, labels = (
+        list(read_frames(path, DEFAULT_RATE, 0, 60)),
+        np.loadtxt(path.with_suffix(".gt.txt"), delimiter=","),
+    )
+    labels[:, 4:6] += labels[:, 2:4]
     for used in (Shortcut.NONE, Shortcut.HINTS, Shortcut.ALL):
-        found, numbers, megapixels = _follow(path, used) if used else full
-        shown = [
-            (own[own.score >= SHOWN_SCORE], ids[own.score >= SHOWN_SCORE]) for own, ids in zip(*full[:2], strict=True)
-        ]
-        overlaps = (iou(old.xyxy, new.xyxy) for (old, _), new in zip(shown, found, strict=True))
-        kept = np.concatenate([overlap.max(axis=1, initial=0) >= 0.5 for overlap in overlaps])
-        tracks = np.concatenate([ids for _, ids in shown])
-        cards = {track for own, ids in zip(found, numbers, strict=True) for track in ids[own.score >= SHOWN_SCORE]}
-        print(
-            f"room.mp4, {used.name}: {kept.sum()} of {len(kept)} boxes and {len(set(tracks[kept]))} of "
-            f"{len(set(tracks))} tracks kept; {len(cards)} cards; {megapixels:.2f} MP a frame",
-            flush=True,
+        found, megapixels = _search(frames, used)
+        truth = (labels[labels[:, 0] == frame.index + 1, 2:6] for frame in frames)
+        best = np.concatenate(
+            [
+                ((iou(true, own.xyxy) >= 0.5) * own.score).max(1, initial=0)
+                for true, own in zip(truth, found, strict=True)
+            ]
         )
+        shares = f"{np.mean(best > 0):.3f} with a box, {np.mean(best >= SHOWN_SCORE):.3f} shown"
+        print(f"pets.mp4, {used.name}: {shares}; {megapixels:.2f} MP a frame", flush=True)
+
+
+def lone_in_video(data: Path) -> None:
+    """The same 12 px people, far apart on a real camera's lawn and road, for 7 s."""
+    people, frames = _twelve_px(data), list(read_frames(data / "video" / "pets.mp4", DEFAULT_RATE, 0, 7))
+    # Which step each frame shows, if any.
+    ways = {"walk": lambda n: n, "stand": lambda n: 0, "come and stop": lambda n: min(n, 8) if n > 4 else None}
+    for way, step_at in ways.items():
+        pictures, truth = [], []
+        for number, frame in enumerate(frames):
+            rgb, boxes = frame.rgb.copy(), []
+            for index, small in enumerate(people if (step := step_at(number)) is not None else []):
+                left, top = 20 + 88 * (index % 8) + 3 * (step or 0), 330 + 50 * (index // 8)
+                rgb[top : top + 12, left : left + small.shape[1]] = small
+                boxes.append([left, top, left + small.shape[1], top + 12.0])
+            pictures.append(frame._replace(rgb=rgb))
+            truth.append(np.array(boxes))
+        for used in (Shortcut.ALL, Shortcut.HINTS):
+            pairs = zip(truth, _search(pictures, used)[0], strict=True)
+            seen = np.array([iou(true, own.xyxy).max(1, initial=0) >= 0.3 for true, own in pairs if len(true)])
+            print(
+                f"12 px, {way}, {used.name}: {seen.any(0).sum()} people, {seen.mean():.3f} of their boxes", flush=True
+            )
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (photos, luck, lone, video)}
+    parts = {part.__name__: part for part in (photos, luck, lone, video, lone_in_video)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(parts)}; by default all")

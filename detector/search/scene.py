@@ -3,7 +3,8 @@
 1. The first frame is searched in full. It becomes the background, and its people are remembered.
 2. A later frame is compared with the background. Whoever is remembered, and touched by no change, keeps their box.
 3. What has changed and come to rest, such as a parked car or someone who has stopped, joins the background.
-4. A frame in which most has changed, as when the camera turns, is searched in full, and is the next background.
+4. Someone tiny who stands still may be missed by chance, so a batch's last frame looks again at the near misses.
+5. A frame in which most has changed, as when the camera turns, is searched in full, and is the next background.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from detector.boxes import Floats, iou
 from detector.crops import Pixels
 from detector.detail import VIDEO_FLOOR
 from detector.people import People
+from detector.search.hints import TINY_PX
 from detector.search.merging import SAME_PERSON_IOU
 from models.opencv import cv2
 
@@ -32,6 +34,7 @@ MOST_SHARE = 0.75
 MOST_DRIFTED_SHARE = 0.2  # Where more of the rest differs, as on waves or from a slow drone, a person could hide in it.
 # The first background has walkers in it, whose places count as changed until it is brought up to date.
 SETTLING_FRAMES = 2
+MOST_NEAR_MISSES = 80
 
 Mask = NDArray[np.uint8]
 
@@ -71,6 +74,7 @@ class Scene:
     def __init__(self) -> None:
         self._background = self._last = np.zeros((0, 0, 3), np.uint8)
         self._people = People.empty()
+        self._near_misses = np.zeros((0, 4), np.float32)
 
     def follow(self, frames: Sequence[Pixels], find: Find, in_parts: bool = True) -> list[People]:
         """The people in each of the next frames, which are of one size. Unless `in_parts`, any change is of all."""
@@ -84,16 +88,21 @@ class Scene:
 
     def _step(self, frames: Sequence[Pixels], cells: list[Pixels], find: Find, in_parts: bool) -> list[People]:
         changes = [one if one and (in_parts or not one.share) else None for one in map(self._change, cells)]
+        if changes[-1] and len(frames) > 1:
+            changes[-1] = Change(_painted(changes[-1].mask, self._near_misses, 1), self._people)
         due = [number for number, change in enumerate(changes) if not change or change.share]
         seen = dict(zip(due, find([frames[n] for n in due], [changes[n] for n in due]) if due else [], strict=True))
         found = [change.complete(seen.get(n)) if change else seen[n] for n, change in enumerate(changes)]
         people = found[-1][found[-1].score >= VIDEO_FLOOR]
+        missed = found[-1].xyxy[(found[-1].score < VIDEO_FLOOR) & (found[-1].size < TINY_PX)]
         if not changes[-1]:
-            self._background, self._people = cells[-1].copy(), people
+            self._background, self._people, self._near_misses = cells[-1].copy(), people, missed
         elif changes[-1].share:
             before = [self._last, *cells][-2]
             self._settle(cells[-1], changes[-1], _changed(_difference(cells[-1], before), before), people)
-        self._last = cells[-1]
+            earlier = self._near_misses[iou(self._near_misses, people.xyxy).max(axis=1, initial=0) < SAME_PERSON_IOU]
+            self._near_misses = np.vstack([earlier, missed[iou(missed, earlier).max(axis=1, initial=0) == 0]])
+        self._near_misses, self._last = self._near_misses[:MOST_NEAR_MISSES], cells[-1]
         return found
 
     def _change(self, cells: Pixels) -> Change | None:
