@@ -6,7 +6,7 @@ DATA holds the test sets, and video/.
 """
 
 import argparse
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from pathlib import Path
 
@@ -115,29 +115,27 @@ def _search(frames: list[VideoFrame], shortcuts: Shortcut) -> tuple[list[People]
 def video(data: Path) -> None:
     """The share of the labelled people who have a box, and one that is shown, in the first minute of pets.mp4."""
     path = data / "video" / "pets.mp4"
-    frames, labels = (
-        list(read_frames(path, DEFAULT_RATE, 0, 60)),
-        np.loadtxt(path.with_suffix(".gt.txt"), delimiter=","),
-    )
+    frames = list(read_frames(path, DEFAULT_RATE, 0, 60))
+    labels = np.loadtxt(path.with_suffix(".gt.txt"), delimiter=",")
     labels[:, 4:6] += labels[:, 2:4]
     for used in (Shortcut.NONE, Shortcut.HINTS, Shortcut.ALL):
         found, megapixels = _search(frames, used)
         truth = (labels[labels[:, 0] == frame.index + 1, 2:6] for frame in frames)
-        best = np.concatenate(
-            [
-                ((iou(true, own.xyxy) >= 0.5) * own.score).max(1, initial=0)
-                for true, own in zip(truth, found, strict=True)
-            ]
-        )
+        pairs = zip(truth, found, strict=True)
+        best = np.concatenate([((iou(true, own.xyxy) >= 0.5) * own.score).max(1, initial=0) for true, own in pairs])
         shares = f"{np.mean(best > 0):.3f} with a box, {np.mean(best >= SHOWN_SCORE):.3f} shown"
         print(f"pets.mp4, {used.name}: {shares}; {megapixels:.2f} MP a frame", flush=True)
 
 
 def lone_in_video(data: Path) -> None:
-    """The same 12 px people, far apart on a real camera's lawn and road, for 7 s."""
-    people, frames = _twelve_px(data), list(read_frames(data / "video" / "pets.mp4", DEFAULT_RATE, 0, 7))
+    """The same 12 px people, far apart on a real camera's lawn and road, for 30 s."""
+    people, frames = _twelve_px(data), list(read_frames(data / "video" / "pets.mp4", DEFAULT_RATE, 0, 30))
     # Which step each frame shows, if any.
-    ways = {"walk": lambda n: n, "stand": lambda n: 0, "come and stop": lambda n: min(n, 8) if n > 4 else None}
+    ways: dict[str, Callable[[int], int | None]] = {
+        "walk": lambda n: n % 22,
+        "stand": lambda n: 0,
+        "come and stop": lambda n: min(n, 8) if n > 4 else None,
+    }
     for way, step_at in ways.items():
         pictures, truth = [], []
         for number, frame in enumerate(frames):

@@ -12,7 +12,7 @@ from detector.detail import Detail
 from detector.people import People
 from detector.search.passes import find_in_frames, find_people
 from detector.search.scene import Scene
-from detector.search.tuned import Pictures, StockSearch, TunedNetwork
+from detector.search.tuned import Pictures, TunedNetwork
 from models.engines.choice import open_engine
 from models.engines.engine import Engine, Notify, keeping_uploads
 from models.tuning import base_of, read_tuning
@@ -69,7 +69,11 @@ class Finder:
         """
         if stock is not None and self.tuning and self.tuning.blend_scores:
             return self._with_tuned(lambda _: [stock], [rgb], detail)[0]
-        return self._with_tuned(lambda some: [find_people(self._engine, one, detail) for one in some], [rgb], detail)[0]
+
+        def stock(pictures: Pictures) -> list[People]:
+            return [find_people(self._engine, one, detail) for one in pictures]
+
+        return (self._tuned.find(self._engine, stock, [rgb], detail, False) if self._tuned else stock([rgb]))[0]
 
     def video_batches(
         self, frames: Iterator["VideoFrame"], detail: Detail, rate: float
@@ -94,9 +98,4 @@ class Finder:
         At "auto" and "native", only what has changed is searched again: within this call, or since `scene` was new.
         """
         stock = partial(find_in_frames, self._engine, detail=detail, scene=scene)
-        return self._with_tuned(stock, frames, detail, in_video=True)
-
-    def _with_tuned(
-        self, stock: StockSearch, pictures: Pictures, detail: Detail, in_video: bool = False
-    ) -> list[People]:
-        return self._tuned.find(self._engine, stock, pictures, detail, in_video) if self._tuned else stock(pictures)
+        return self._tuned.find(self._engine, stock, frames, detail, True, scene) if self._tuned else stock(frames)

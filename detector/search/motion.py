@@ -18,6 +18,7 @@ WITHIN = 0.8  # Of a box's area.
 AROUND_CLEAR = 0.08  # Of their size: hair, hands and blur.
 AROUND_CHANGE_PX = 4  # Not all of a person differs from the ground.
 SPECK_PX = 32
+_OUTWARDS = np.array([-1, -1, 1, 1], np.float32)
 
 
 def to_survey(search: Search, change: Change, scale: float) -> NDArray[np.float32]:
@@ -25,8 +26,12 @@ def to_survey(search: Search, change: Change, scale: float) -> NDArray[np.float3
     seen, clear = _seen(search, change)
     people = People.join([seen[seen.score >= LIKELY_SCORE], _bare(change.disturbed)])
     people = people[(people.size * scale < LARGEST_TRUSTED) & ~_within(people.xyxy, clear)]
-    blobs = change.blobs(clear) + np.array([-1, -1, 1, 1], np.float32) * AROUND_CHANGE_PX
-    return np.vstack([blobs, people.xyxy])
+    return np.vstack([change.blobs(clear) + _OUTWARDS * AROUND_CHANGE_PX, people.xyxy])
+
+
+def everything(change: Change) -> NDArray[np.float32]:
+    """For a network that takes one pass: the changes, and the people whom they disturb."""
+    return np.vstack([change.blobs(change.disturbed.xyxy[:0]) + _OUTWARDS * AROUND_CHANGE_PX, change.disturbed.xyxy])
 
 
 def to_enlarge(search: Search, change: Change) -> NDArray[np.float32]:
@@ -54,7 +59,7 @@ def _seen(search: Search, change: Change) -> tuple[People, NDArray[np.float32]]:
     for scale in search.seen:
         own = search.whole_people(scale)
         own = own[(own.score >= CLEAR_SCORE) & (own.size * scale >= CLEAR_PX)]
-        clear.append(own.xyxy + np.outer(own.size * AROUND_CLEAR, np.array([-1, -1, 1, 1], np.float32)))
+        clear.append(own.xyxy + np.outer(own.size * AROUND_CLEAR, _OUTWARDS))
     return seen[change.touches(seen.xyxy)], np.vstack(clear)
 
 

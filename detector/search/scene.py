@@ -3,11 +3,12 @@
 1. The first frame is searched in full. It becomes the background, and its people are remembered.
 2. A later frame is compared with the background. Whoever is remembered, and touched by no change, keeps their box.
 3. What has changed and come to rest, such as a parked car or someone who has stopped, joins the background.
-4. Someone tiny who stands still may be missed by chance, so a batch's last frame looks again at the near misses.
+4. Chance may hide someone tiny or flatter a post, so a batch's last frame looks again at near misses and at doubts.
 5. A frame in which most has changed, as when the camera turns, is searched in full, and is the next background.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +35,9 @@ MOST_SHARE = 0.75
 MOST_DRIFTED_SHARE = 0.2  # Where more of the rest differs, as on waves or from a slow drone, a person could hide in it.
 # The first background has walkers in it, whose places count as changed until it is brought up to date.
 SETTLING_FRAMES = 2
+WORTH_LOOKING_AGAIN = 4  # Frames in a batch.
 MOST_NEAR_MISSES = 80
+DOUBTFUL = (0.2, 0.4)
 
 Mask = NDArray[np.uint8]
 
@@ -69,12 +72,17 @@ Find = Callable[[Sequence[Pixels], Sequence[Change | None]], list[People]]
 
 
 class Scene:
-    """For one camera's frames in order, and one model. Start a new one now and then: a miss can last as long."""
+    """For one camera's frames in order, and one network. Start a new one now and then: a miss can last as long."""
 
     def __init__(self) -> None:
         self._background = self._last = np.zeros((0, 0, 3), np.uint8)
         self._people = People.empty()
         self._near_misses = np.zeros((0, 4), np.float32)
+
+    @cached_property
+    def tuned(self) -> "Scene":
+        """The same camera, as a model's second network has seen it."""
+        return Scene()
 
     def follow(self, frames: Sequence[Pixels], find: Find, in_parts: bool = True) -> list[People]:
         """The people in each of the next frames, which are of one size. Unless `in_parts`, any change is of all."""
@@ -88,8 +96,10 @@ class Scene:
 
     def _step(self, frames: Sequence[Pixels], cells: list[Pixels], find: Find, in_parts: bool) -> list[People]:
         changes = [one if one and (in_parts or not one.share) else None for one in map(self._change, cells)]
-        if changes[-1] and len(frames) > 1:
-            changes[-1] = Change(_painted(changes[-1].mask, self._near_misses, 1), self._people)
+        if changes[-1] and len(frames) >= WORTH_LOOKING_AGAIN:
+            doubts = self._people.xyxy[(self._people.score >= DOUBTFUL[0]) & (self._people.score < DOUBTFUL[1])]
+            again = np.vstack([self._near_misses, doubts])
+            changes[-1] = Change(_painted(changes[-1].mask, again, 1), self._people)
         due = [number for number, change in enumerate(changes) if not change or change.share]
         seen = dict(zip(due, find([frames[n] for n in due], [changes[n] for n in due]) if due else [], strict=True))
         found = [change.complete(seen.get(n)) if change else seen[n] for n, change in enumerate(changes)]

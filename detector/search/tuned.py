@@ -17,6 +17,7 @@ does, and the tuned one tiles all of the picture, for "finest" or a small photo 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,7 @@ from detector.detail import (
     HINT_FLOOR,
     NATIVE,
     NEAR,
+    OVERLAP,
     OVERLAP_1X,
     VIDEO_FLOOR,
     Detail,
@@ -35,11 +37,12 @@ from detector.detail import (
     whole_scale,
 )
 from detector.people import People
-from detector.search import hints
+from detector.search import hints, motion
 from detector.search.fusion import blend, fuse
 from detector.search.merging import PIECE_DISCOUNT, merge, place
 from detector.search.observations import PlannedTile, Search, run_plans
-from detector.search.regions import JOINED_TO_FIND, plan_regions
+from detector.search.regions import JOINED_TO_FIND, plan_areas, plan_regions
+from detector.search.scene import Change, Scene
 from detector.search.sheets import View, run_tiles
 from detector.search.tiling import plan_sheets, plan_tiles, plan_whole
 from models.engines.engine import Engine
@@ -68,32 +71,53 @@ class TunedNetwork:
         pictures: Pictures,
         detail: Detail,
         in_video: bool,
+        scene: Scene | None = None,
     ) -> list[People]:
-        """The people in pictures of one size. `stock_search` finds those whom `base` would as a stock model."""
-        if self.tuning.stock_search or detail != "auto" or not pictures:
-            found = zip(stock_search(pictures), pictures, strict=True)
-            return [self.add_to(ordinary, rgb, detail, in_video) for ordinary, rgb in found]
-        looks = self._large_people(base, pictures)
-        unlike = [index for index, people in enumerate(looks) if len(self._near(people))]
-        for index, people in zip(unlike, stock_search([pictures[index] for index in unlike]), strict=True):
-            looks[index] = people
-        learned = (people[people.size <= self.tuning.largest_px] for people in self._surveyed(pictures))
-        return [self._joined(*both, in_video) for both in zip(looks, learned, strict=True)]
+        """The people in pictures of one size. `stock_search` finds those whom `base` would as a stock model.
 
-    def add_to(self, ordinary: People, rgb: NDArray[np.uint8], detail: Detail, in_video: bool) -> People:
-        """`ordinary` is what the base network found. A feature is added: 1 for the tuned network's boxes."""
-        size_wh = rgb.shape[1], rgb.shape[0]
-        if detail in ("auto", "finest"):
-            scales = [self.tuning.scale(size_wh)]
-            small = not in_video and is_small(size_wh)
-            if (small or detail == "finest") and not self.tuning.frame_side:
-                scales.append(scales[0] * SECOND_SCALE)
+        With the `scene` of a video's earlier frames, the tuned network too is shown only what has changed.
+        """
+        if not pictures:
+            return []
+        size_wh = pictures[0].shape[1], pictures[0].shape[0]
+        if self.tuning.stock_search or detail != "auto":
+            looks, scales = stock_search(pictures), self._scales(size_wh, detail, in_video)
+            search: StockSearch = partial(_each_in_passes, self.engine, scales)
         else:
+            looks, scales, search = self._large_people(base, pictures), [self.tuning.scale(size_wh)], self._surveyed
+            unlike = [index for index, people in enumerate(looks) if len(self._near(people))]
+            for index, people in zip(unlike, stock_search([pictures[index] for index in unlike]), strict=True):
+                looks[index] = people
+        if scene and detail in ("auto", NATIVE) and self.engine.gives_hints and not self.tuning.frame_side:
+            learned = scene.tuned.follow(pictures, partial(self._at_changes, search, scales[0]))
+        else:
+            learned = search(pictures)
+        largest_px = self.tuning.largest_px * self.tuning.scale(size_wh) / scales[0]
+        return [
+            self._joined(ordinary, own[own.size <= largest_px], in_video)
+            for ordinary, own in zip(looks, learned, strict=True)
+        ]
+
+    def _scales(self, size_wh: tuple[int, int], detail: Detail, in_video: bool) -> list[float]:
+        if detail not in ("auto", "finest"):
             whole = whole_scale(size_wh, detail)
-            scales = [max(1, whole) if detail == NATIVE else whole]
-        learned = run_passes(self.engine, rgb, scales)
-        learned = learned[learned.size * scales[0] <= self.tuning.largest_px * self.tuning.scale(size_wh)]
-        return self._joined(ordinary, learned, in_video)
+            return [max(1, whole) if detail == NATIVE else whole]
+        scale, small = self.tuning.scale(size_wh), not in_video and is_small(size_wh)
+        twice = (small or detail == "finest") and not self.tuning.frame_side
+        return [scale, scale * SECOND_SCALE] if twice else [scale]
+
+    def _at_changes(
+        self, search_all: StockSearch, scale: float, pictures: Pictures, changes: Sequence[Change | None]
+    ) -> list[People]:
+        searches = {index: Search(rgb) for index, rgb in enumerate(pictures) if changes[index]}
+        plans = [
+            [PlannedTile(scale, tile) for tile in plan_areas(search.size_wh, scale, motion.everything(change), OVERLAP)]
+            for search, change in zip(searches.values(), filter(None, changes), strict=True)
+        ]
+        run_plans(self.engine, list(searches.values()), plans, FLOOR)
+        rest = [rgb for index, rgb in enumerate(pictures) if index not in searches]
+        in_full = iter(search_all(rest) if rest else [])
+        return [searches[index].people() if index in searches else next(in_full) for index in range(len(pictures))]
 
     def _large_people(self, base: Engine, pictures: Pictures) -> list[People]:
         """The whole picture at 640, and at finer scales only where that would hide someone too large for the tuned."""
@@ -155,6 +179,10 @@ class TunedNetwork:
         near = self._near(ordinary).xyxy
         is_piece = (intersection(learned.xyxy, near) > WITHIN * area(learned.xyxy)[:, None]).any(axis=1)
         return replace(learned, score=np.where(is_piece, learned.score * PIECE_DISCOUNT, learned.score))
+
+
+def _each_in_passes(engine: Engine, scales: list[float], pictures: Pictures) -> list[People]:
+    return [run_passes(engine, rgb, scales) for rgb in pictures]
 
 
 def run_passes(engine: Engine, rgb: NDArray[np.uint8], scales: list[float]) -> People:

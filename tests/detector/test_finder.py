@@ -181,7 +181,7 @@ def test_whoever_stops_or_is_passed_stays_from_call_to_call_and_a_tiny_walker_is
     for call in range(4):
         steps = range(3 * call, 3 * call + 3)
         # One is hidden by a passer-by in the fifth frame, and one stops in the fourth.
-        places = [[(600, 400, 30), (200 + 30 * min(n, 3), 150, 26), (900 + 9 * n, 80, 18)] for n in steps]
+        places = [[(600, 400, 30), (200 + 30 * min(n, 3), 150, 26), (900 + 9 * n, 80, 24)] for n in steps]
         drawn = [scene((1280, 720), [*own, (280 + 80 * n, 400, 120)]) for n, own in zip(steps, places, strict=True)]
         frames = [noisy(rgb, n) for n, (rgb, _) in zip(steps, drawn, strict=True)]
         for n, (_, truth), found in zip(

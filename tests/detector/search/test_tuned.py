@@ -6,11 +6,16 @@ import pytest
 from detector.detail import DETAILS
 from detector.people import People
 from detector.search.passes import find_people
+from detector.search.scene import Scene
 from detector.search.tuned import TunedNetwork
 from models.tuning import Tuning
 from tests.detector.blobs import SCORE, Sees
 
 BASE, TUNED, BOTH = (255, 0, 0), (0, 255, 0), (255, 255, 0)
+
+
+def added(tuned, ordinary, rgb, detail="auto", in_video=True):
+    return tuned.find(Sees(0), lambda _: [ordinary], [rgb], detail, in_video)[0]
 
 
 def scores(people, detail="auto", size_wh=(640, 240)):
@@ -19,7 +24,7 @@ def scores(people, detail="auto", size_wh=(640, 240)):
     for index, (height, colour) in enumerate(people):
         rgb[20 : 20 + height, 20 + 100 * index : 20 + 100 * index + height // 2] = colour
     tuned = TunedNetwork(Sees(1), Tuning(network="n", enlargement=2, largest_px=30))
-    found = tuned.add_to(find_people(Sees(0), rgb, detail), rgb, detail, in_video=False)
+    found = added(tuned, find_people(Sees(0), rgb, detail), rgb, detail, in_video=False)
     places = (found.xyxy[:, 0] // 100).tolist()
     assert len(set(places)) == len(places)
     return [float(found.score[places.index(index)]) if index in places else 0 for index in range(len(people))]
@@ -47,7 +52,7 @@ def test_a_piece_of_someone_near_counts_for_little():
     rgb = np.zeros((200, 200, 3), np.uint8)
     rgb[30:42, 30:36] = rgb[30:42, 90:96] = TUNED
     near = People(np.array([[20, 20, 80, 180]], np.float32), np.ones(1, np.float32), np.zeros((1, 7), np.float16))
-    found = TunedNetwork(Sees(1), Tuning(network="n", enlargement=2, largest_px=30)).add_to(near, rgb, "auto", True)
+    found = added(TunedNetwork(Sees(1), Tuning(network="n", enlargement=2, largest_px=30)), near, rgb)
     assert found.xyxy[:, 0].round().tolist() == [20, 90, 30]
     assert found.score.tolist() == pytest.approx([1, SCORE, SCORE / 10])
 
@@ -57,7 +62,7 @@ def test_someone_whom_both_see_has_the_tuned_box_and_the_higher_score():
     rgb[20:40, 20:30] = TUNED
     ordinary = People(np.array([[19, 19, 31, 42]], np.float32), np.ones(1, np.float32), np.zeros((1, 7), np.float16))
     tuned = TunedNetwork(Sees(1), Tuning(network="n", enlargement=2, largest_px=30))
-    found = tuned.add_to(ordinary, rgb, "auto", in_video=True)
+    found = added(tuned, ordinary, rgb)
     assert (found.xyxy.round().tolist(), found.score.tolist()) == ([[20, 20, 30, 40]], [1])
     assert (found.features.dtype, found.features[0, -1]) == (np.float16, 1)
 
@@ -100,3 +105,18 @@ def test_someone_too_large_for_a_trusted_network_brings_the_stock_search():
     boxes, in_full, _ = searched(people, (3840, 720), stock_search=False)
     np.testing.assert_allclose(boxes, [box for box, _ in people], atol=1.5)
     assert in_full == 1
+
+
+@pytest.mark.parametrize("stock_search", [True, False])
+def test_in_a_video_the_tuned_network_is_shown_the_walker_again_and_keeps_whoever_stands(stock_search):
+    engine, scene, shown = Sees(1), Scene(), []
+    run, engine.gives_hints = engine.run, True
+    engine.run = lambda tiles, floor: run((shown.append(tile) or tile for tile in tiles), floor)
+    tuned = TunedNetwork(engine, Tuning(network="n", enlargement=2, largest_px=30, stock_search=stock_search))
+    for left in range(40, 200, 40):
+        rgb = np.zeros((720, 1280, 3), np.uint8)
+        rgb[100:112, left : left + 6] = rgb[600:612, 900:906] = TUNED
+        shown.clear()
+        (found,) = tuned.find(Sees(0), lambda some: [People.empty() for _ in some], [rgb], "auto", True, scene)
+        assert sorted(found.xyxy[:, 0]) == pytest.approx([left, 900], abs=1)
+    assert len(shown) == 1
