@@ -52,6 +52,12 @@ def to_recheck(search: Search, change: Change) -> People:
     return people[covered < area(people.xyxy) / 2]
 
 
+def surroundings(change: Change) -> NDArray[np.float32]:
+    """Each change with as much again on every side, in case it is a part of someone larger."""
+    xyxy = everything(change)
+    return xyxy + np.outer((xyxy[:, 2:] - xyxy[:, :2]).max(axis=1), _OUTWARDS)
+
+
 def _seen(search: Search, change: Change) -> tuple[People, NDArray[np.float32]]:
     """Every box so far that lies at a change, and a little more than those of the people who are clearly seen."""
     seen = search.hints(*search.seen)

@@ -10,10 +10,11 @@
 6. The boxes of all passes become one box a person (`merging`).
 
 Video at "auto" takes steps 1, 3, 4 and 6, with a mirrored 2.5x patch around each small, doubtful box in place of 5.
-From a fixed camera, only what has changed (`scene`) gets the passes after the first (`motion`).
+From a fixed camera, only what has changed (`scene`) gets these passes (`motion`).
 
 These would save time, but lose too many of the smallest people: skipping calm tiles, a pyramid from 0.9x, leaving out
-the network's coarse levels, a cheaper activation than SiLU, and enlarging a small photo 3x around hints only.
+the network's coarse levels, a cheaper activation than SiLU, enlarging a small photo 3x around hints only, and a
+pyramid from 0.6x where everyone seen is large.
 """
 
 from collections.abc import Callable, Sequence
@@ -129,7 +130,7 @@ def _search_frames(
 
     whole, enlarges = whole_scale(size_wh, detail), detail in ("auto", "finest")
     floor = HINT_FLOOR if enlarges else FLOOR
-    run(lambda *_: _whole_pass(size_wh, whole), floor)
+    run(lambda search, change: _first_pass(search, change if enlarges else None, whole), floor)
     for scale in pyramid(whole) if enlarges else [1.0] if detail == NATIVE and whole < 1 else []:
         run(partial(_survey_pass, engine, scale, enlarges), floor)
     if enlarges and whole < ENLARGEMENT * NEAR:
@@ -143,6 +144,15 @@ def _search_frames(
 
 def _whole_pass(size_wh: tuple[int, int], scale: float) -> list[PlannedTile]:
     return [PlannedTile(scale, plan_whole(size_wh, scale), alone=True)]
+
+
+def _first_pass(search: Search, change: Change | None, scale: float) -> list[PlannedTile]:
+    """Where a frame's changes are few and small, wide views of them stand in for the whole."""
+    if change and scale < 1:
+        tiles = plan_areas(search.size_wh, scale, motion.surroundings(change), OVERLAP)
+        if tiles and _are_cheaper(tiles, search, scale / 2**0.5):
+            return [PlannedTile(scale, tile) for tile in tiles]
+    return _whole_pass(search.size_wh, scale)
 
 
 def _tiled_pass(engine: Engine, size_wh: tuple[int, int], scale: float) -> list[PlannedTile]:

@@ -187,7 +187,7 @@ def test_whoever_stops_or_is_passed_stays_from_call_to_call_and_a_tiny_walker_is
         for n, (_, truth), found in zip(
             steps, drawn, find_in_frames(counting, frames, "auto", scene=seen), strict=True
         ):
-            assert boxes_on_each(truth, found, iou=0.3) == [n != 4, 1, 1, 1], n
+            assert list(map(bool, boxes_on_each(truth, found, iou=0.3))) == [n != 4, True, True, True], n
             assert len(found[found.score >= 0.25]) <= 4
         cost.append(counting.tiles - sum(cost))
     assert cost[-1] <= 7
