@@ -57,9 +57,7 @@ def join_between(store: Store, source_id: int, from_s: float, to_s: float, seen_
 def join_neighbours(store: Store, source_id: int) -> None:
     """With the camera's files before and after. Whichever of two is analysed last does their seam."""
     with store.db.read() as db:
-        of_camera = recordings.listed(db, None, recordings.get(db, source_id).camera_id)
-        pairs = [pair for pair in pairwise(of_camera) if source_id in (pair[0].id, pair[1].id)]
-        pairs = [pair for pair in pairs if _are_comparable(db, *pair)]
+        pairs = [pair for pair in pairwise(recordings.with_neighbours(db, source_id)) if _are_comparable(db, *pair)]
     for earlier, later in pairs:
         gap_s = (later.started_at - earlier.started_at).total_seconds() - earlier.duration_s
         if -STAMP_ERROR_S <= gap_s <= HIDDEN_S:

@@ -35,6 +35,16 @@ def listed(db: Connection, collection_id: int | None, camera_id: int | None = No
     return db.execute(query.where(cameras.c.id == camera_id) if camera_id else query).all()
 
 
+def with_neighbours(db: Connection, source_id: int) -> list[RecordingRow]:
+    """A recording, between its camera's one before and one after, where there are such."""
+    own, order = get(db, source_id), recordings.c["started_at", "source_id"]
+    others = select(recordings.c.source_id).filter_by(camera_id=own.camera_id).limit(1)
+    place, own_place = tuple_(*order), (own.started_at, own.id)
+    before = db.scalar(others.where(place < own_place).order_by(*(key.desc() for key in order)))
+    after = db.scalar(others.where(place > own_place).order_by(*order))
+    return [get(db, each) for each in (before, source_id, after) if each]
+
+
 def has_camera(db: Connection, camera_id: int) -> bool:
     return db.scalar(select(cameras.c.id).filter_by(id=camera_id)) is not None
 
