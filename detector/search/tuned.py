@@ -50,6 +50,7 @@ from models.tuning import Tuning
 
 SECOND_SCALE = 1.25  # Within the zoom of training.
 SURVEY_SHARE = 0.5  # Of the scale that it was trained at.
+LEAST_HINT = 0.01  # It is surer of its people than stock weights are, and scores more of the ground above theirs.
 STOCK_SEES_PX = 24
 CLEARLY = 0.5
 FAR_LARGER = 1.5
@@ -146,7 +147,7 @@ class TunedNetwork:
         """The survey's own boxes are forgotten: each is a hint, and is seen better at `scale`."""
         faint = search.hints(*search.seen)
         larger = faint[(faint.size >= hints.SMALL_PX) & (faint.size <= self.tuning.largest_px) & (faint.score >= FLOOR)]
-        xyxy = np.vstack([hints.small(faint, search.rgb, hints.LEAST_SCORE), larger.xyxy])
+        xyxy = np.vstack([hints.small(faint, search.rgb, LEAST_HINT), larger.xyxy])
         tiles = plan_regions(search.size_wh, scale, xyxy, JOINED_TO_FIND)
         if sum(math.prod(tile.size_wh) for tile in tiles) > math.prod(search.size_wh) * scale**2:
             tiles = plan_tiles(search.size_wh, scale, self.engine.tile_side)
