@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, literal, select, true
 
 from storage.queries import summaries
 from storage.queries.boxes.tracks import FIRST_TRACK
-from storage.queries.filters import Filter, reaches
+from storage.queries.filters import Filter, reaches, unindexed
 from storage.schema import CORNERS, boxes, frames, memberships, one_of, proposals, tracks
 from storage.schema.findings import track_links
 from storage.schema.live import live_sightings
@@ -95,5 +95,6 @@ def links(db: Connection, collection_id: int | None, min_score: float) -> Sequen
         frame = select(frames.c.id).where(frames.c.id == end.c.frame_id, *Filter(collection_id).on_frames())
         lead = select(boxes.c.id).where(boxes.c.track == end.c.track, *_IS_LEAD, is_person)
         query = query.join_from(track_links, end, end.c.id == key)
-        query = query.where(end.c.shown == true(), end.c.state != "rejected", frame.exists(), lead.exists())
+        # By an index on `shown`, SQLite would try every pair of boxes.
+        query = query.where(unindexed(end.c.shown == true()), end.c.state != "rejected", frame.exists(), lead.exists())
     return db.execute(query.order_by(track_links.c.cost, track_links.c.later_id)).all()
