@@ -16,6 +16,7 @@ LEAST_PEOPLE = 5
 # With fewer mistakes than this, how they rank is mostly luck.
 LEAST_MISTAKES = 5
 LEAST_RANKED_RIGHT = 0.6
+CLEARLY = 2  # Standard errors.
 
 
 class HeldOutVerdict(NamedTuple):
@@ -38,14 +39,21 @@ class HeldOutCheck:
     is_better: bool
 
 
-def check(is_person: NDArray[np.bool_], old: Floats, new: Floats) -> HeldOutCheck:
-    """A network can lower its error by raising every score. So it must also rank people above mistakes."""
+def check(is_person: NDArray[np.bool_], old: Floats, new: Floats, last: Floats | None = None) -> HeldOutCheck:
+    """`old` are the stock model's scores, and `last` those of the round before, if any.
+
+    A network can lower its error by raising every score, so it must also rank people above mistakes. It need not beat
+    the last round, only not fall clearly behind: that round's high scores chose the boxes, which flatters it.
+    """
     people, mistakes = int(is_person.sum()), int((~is_person).sum())
     old_error, new_error = (float(np.square(scores - is_person).sum() / max(len(scores), 1)) for scores in (old, new))
     is_better = people >= LEAST_PEOPLE and new_error < old_error
     if is_better and mistakes >= LEAST_MISTAKES:
         ranked_right = float((new[is_person][:, None] > new[~is_person]).mean())
         is_better = ranked_right >= LEAST_RANKED_RIGHT and _gap(is_person, new) > _gap(is_person, old)
+    if is_better and last is not None:
+        rise = np.square(new - is_person) - np.square(last - is_person)
+        is_better = bool(rise.mean() <= CLEARLY * rise.std() / np.sqrt(len(rise)))
     return HeldOutCheck(people, mistakes, old_error, new_error, is_better)
 
 

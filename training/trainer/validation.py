@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from detector.search.tiling import plan_whole
 from models.engines.engine import TILE_MULTIPLE
 from models.engines.gpu.opening import plain_engine
 from models.networks.loading import load_network
-from models.tuning import read_tuning
+from models.tuning import base_of, read_tuning
 from models.weights import Weights
 from training.evaluation import held_out
 from training.evaluation.held_out import HeldOutCheck, HeldOutVerdict
@@ -82,24 +83,25 @@ def score_model(
 
 
 def check_on_verdicts(verdicts: Sequence[HeldOutVerdict], old: Weights, new: Weights, device: str) -> HeldOutCheck:
-    """Whether `new` scores these boxes better than `old`. A stock model's scores are those that the boxes came with."""
+    """Whether `new` should take the place of `old`, by how they score these boxes."""
     pictures = Pictures()
     verdicts = [one for one in verdicts if pictures(one.example) is not None]
-    old_scores, new_scores = (_scores_at(verdicts, pictures, each, device) for each in (old, new))
-    return held_out.check(np.array([one.is_person for one in verdicts], bool), old_scores, new_scores)
+    is_person, tuning = np.array([one.is_person for one in verdicts], bool), read_tuning(new)
+    scores = partial(_scores_at, verdicts, pictures, tuning.enlargement if tuning else 1, device)
+    if read_tuning(old):
+        return held_out.check(is_person, scores(base_of(old)), scores(new), scores(old))
+    return held_out.check(is_person, np.array([one.score for one in verdicts]), scores(new))
 
 
-def _scores_at(verdicts: Sequence[HeldOutVerdict], pictures: Pictures, weights: Weights, device: str) -> Floats:
-    if not (tuning := read_tuning(weights)):
-        return np.array([one.score for one in verdicts])
+def _scores_at(
+    verdicts: Sequence[HeldOutVerdict], pictures: Pictures, scale: float, device: str, weights: Weights
+) -> Floats:
     samples = []
     for example, xyxy, *_ in verdicts:
-        side = TILE_MULTIPLE * max(
-            4, math.ceil(2 * np.ptp(xyxy.reshape(2, 2), axis=0).max() * tuning.enlargement / TILE_MULTIPLE)
-        )
+        side = TILE_MULTIPLE * max(4, math.ceil(2 * np.ptp(xyxy.reshape(2, 2), axis=0).max() * scale / TILE_MULTIPLE))
         alone = replace(example, people=xyxy[None], ignore=as_xyxy(), checked=None)
         if (rgb := pictures(example)) is not None:
-            samples.append(window(alone, rgb, xyxy.reshape(2, 2).mean(axis=0), (side, side), tuning.enlargement))
+            samples.append(window(alone, rgb, xyxy.reshape(2, 2).mean(axis=0), (side, side), scale))
     found = plain_engine(load_network(weights), device).run((sample.rgb for sample in samples), FLOOR)
     return np.array(
         [

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from storage.queries import tasks
+from storage.schema.rows import TaskRow
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ def of_collection(db: Connection, collection_id: int) -> list[Round]:
         for task in own
         if task.error not in (tasks.FOOTAGE_DELETED, tasks.NOT_IN_BACKUP)
     ]
+
+
+def latest_search(db: Connection, collection_id: int) -> TaskRow | None:
+    """Its result counts its `finds` so far."""
+    return next((task for task in tasks.of_kind(db, tasks.SEARCH) if task.collection_id == collection_id), None)
 
 
 def _model(result: dict[str, Any] | None) -> str | None:

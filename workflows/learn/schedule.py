@@ -20,15 +20,18 @@ FIRST_VERDICTS = 120
 LEAST_PEOPLE = 40
 # A round begins when the verdicts have grown by this factor. So their cost in all is a few rounds for any review.
 GROWTH = 1.6
-# After this many in a row that were no better, the verdicts must grow much more.
+# They must grow much more after this many rounds in a row that were no better, or a search with hardly a new find.
 PATIENCE = 2
+FEW_FINDS = 0.02  # For each verdict.
 GROWTH_WHEN_STUCK = 4
 
 
-def is_due(verdicts: int, people: int, earlier: Sequence[Round]) -> bool:
+def is_due(verdicts: int, people: int, earlier: Sequence[Round], finds: int | None = None) -> bool:
+    """`finds` are those of the latest search, once it is finished."""
     if any(each.is_running for each in earlier) or verdicts < FIRST_VERDICTS or people < LEAST_PEOPLE:
         return False
     is_stuck = len(earlier) >= PATIENCE and not any(each.model for each in earlier[-PATIENCE:])
+    is_stuck |= finds is not None and finds < FEW_FINDS * verdicts
     return not earlier or verdicts >= earlier[-1].verdicts * (GROWTH_WHEN_STUCK if is_stuck else GROWTH)
 
 
@@ -49,7 +52,9 @@ def _verdicts_if_due(db: Connection, collection_id: int) -> int | None:
         return None
     judged = learning.count_judged(db, collection_id)
     verdicts, people = sum(judged.values()), judged.get("confirmed", 0)
-    return verdicts if is_due(verdicts, people, rounds.of_collection(db, collection_id)) else None
+    search = rounds.latest_search(db, collection_id)
+    finds = search.result["finds"] if search and search.state == "done" else None
+    return verdicts if is_due(verdicts, people, rounds.of_collection(db, collection_id), finds) else None
 
 
 def starting_point(store: Store, collection_id: int) -> search.Lineage | None:

@@ -1,7 +1,6 @@
 """What the reviewer is told about learning: one line."""
 
 from storage.queries import learning
-from storage.queries import tasks as stored_tasks
 from storage.store import Store
 from workflows import model_choice
 from workflows.learn import rounds
@@ -12,11 +11,8 @@ def of(store: Store, collection_id: int) -> JsonObject:
     """`line` is None where there is nothing to say. While `busy`, more crops may come."""
     with store.db.read() as db:
         earlier = rounds.of_collection(db, collection_id)
-        searches = [
-            task for task in stored_tasks.of_kind(db, stored_tasks.SEARCH) if task.collection_id == collection_id
-        ]
+        search = rounds.latest_search(db, collection_id)
         judged = sum(learning.count_judged(db, collection_id).values()) if earlier else 0
-    search = searches[0] if searches else None
     is_searching = bool(search and search.state == "waiting")
     if not earlier:
         return {"line": None, "busy": is_searching}

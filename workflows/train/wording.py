@@ -44,7 +44,7 @@ def data(record: Record, collection_ids: Collection[int]) -> str:
 def verdict(model: RegisteredModel) -> str:
     if model.record and (check := model.record.on_verdicts):
         return (
-            f"{model.name} agrees better than {model.record.old} with {check.people + check.mistakes:,} held-out"
+            f"{model.name} agrees better than {model.record.start} with {check.people + check.mistakes:,} held-out"
             f" verdicts: the squared error of its scores is {check.new_error:.2f}, against {check.old_error:.2f}."
         )
     if not model.record or not (comparison := model.record.comparison):

@@ -29,3 +29,9 @@ def test_scores_that_have_nothing_to_do_with_the_verdicts_seldom_pass():
         check(IS_PERSON, random.uniform(0.1, 0.4, 60), random.uniform(0.4, 0.8, 60)).is_better for _ in range(200)
     ]
     assert np.mean(passed) < 0.15
+
+
+def test_a_later_round_may_equal_the_last_but_not_fall_clearly_behind():
+    stock, last = np.where(IS_PERSON, 0.3, 0.2), np.where(IS_PERSON, 0.8, 0.2)
+    assert check(IS_PERSON, stock, last + np.resize([0.1, -0.1, 0], 60) / 4, last).is_better
+    assert not check(IS_PERSON, stock, np.where(IS_PERSON, 0.5, 0.2), last).is_better

@@ -59,6 +59,7 @@ def test_rounds_come_as_the_verdicts_grow_and_thin_out_when_they_do_not_pay():
     assert not schedule.is_due(9000, 100, [Round(0, 200, True, 0, None, None)])
     assert [schedule.is_due(count, 100, after("a", None)) for count in (319, 320)] == [False, True]
     assert [schedule.is_due(count, 100, after("a", None, None)) for count in (799, 800)] == [False, True]
+    assert [schedule.is_due(400, 100, after("a"), finds) for finds in (7, 8)] == [False, True]
 
 
 def test_a_round_begins_once_and_only_where_it_should(either_store):
