@@ -1,6 +1,7 @@
 """The command line. Each command's module is imported only when it runs, so `--help` is instant."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module, metadata
@@ -8,6 +9,7 @@ from importlib import import_module, metadata
 from cli.options import (
     audit,
     backup,
+    collections,
     detect,
     evaluate,
     export,
@@ -30,7 +32,7 @@ def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="tinyspot", description="Find tiny people in footage, and review each find.")
     top.add_argument("--version", action="version", version=f"tinyspot {metadata.version('tinyspot')}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    footage, learning = (detect, watch, import_labels, audit, export), (train, evaluate, study, models)
+    footage, learning = (detect, watch, collections, import_labels, audit, export), (train, evaluate, study, models)
     for command in (serve, worker, *footage, *learning, backup, user):
         command.add(commands)
     return top
@@ -44,7 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from storage.store import default_folder
 
     for address in getattr(options, "urls", []):
-        logs.hide(address)
+        if not os.path.isdir(address):  # noqa: PTH112  (Path's raises where permission is denied)
+            logs.hide(address)
     with logs.logging_to(default_folder().expanduser().absolute(), options.command):
         # Without the arguments: a camera's address may be among them.
         log.info("tinyspot %s started", metadata.version("tinyspot"))
@@ -62,9 +65,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    if getattr(options, "accept_licence", False):
-        from models import licence
+    from cli import json_output
 
-        licence.accept()
-        print(licence.TERMS)
-    return int(import_module(options.module).run(options))
+    with json_output.opened(options) as options.output:
+        if getattr(options, "accept_licence", False):
+            from models import licence
+
+            licence.accept()
+            print(licence.TERMS)
+        # For `export`, --model is a filter.
+        if (named := getattr(options, "model", None)) and "/" in "".join(named) and options.command != "export":
+            from cli.progress import kept_from_hub
+
+            options.model = kept_from_hub(named) if isinstance(named, str) else list(map(kept_from_hub, named))
+        return int(import_module(options.module).run(options))

@@ -3,13 +3,15 @@
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rich.progress import BarColumn, DownloadColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from base.errors import BadRequest
 from models.catalogue import DETR_MODEL
 from models.engines import devices
-from models.weights import WeightsUnavailable
+from models.weights import DownloadProgress, WeightsUnavailable
 from storage.store import Store
 from workflows import model_choice
 from workflows.detection import jobs
@@ -23,13 +25,29 @@ NO_ROOM = "The disk that holds {} is full, or nearly. Free some space, and run t
 _LABEL = TextColumn("{task.description}", markup=False)
 
 
-def prepare_models(name_or_file: str) -> model_choice.Models:
+@contextmanager
+def _download_bar() -> Iterator[DownloadProgress]:
     with Progress(_LABEL, BarColumn(), DownloadColumn(), transient=True, disable=not sys.stdout.isatty()) as bar:
         task = bar.add_task("Downloading weights", visible=False)
+        yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+
+
+def kept_from_hub(name_or_file: str) -> str:
+    """A name on Hugging Face becomes that of the model kept from there. Any other stays as it is."""
+    from workflows.train import hub  # It brings the trainer's records, which most commands do without.
+
+    if not (name := hub.named_in_command(name_or_file)):
+        return name_or_file
+    with _download_bar() as progress:
+        model = hub.keep(store := Store(), name, progress)
+    print(f"{model.name}: {hub.origin(store, model)}", flush=True)
+    return model.name
+
+
+def prepare_models(name_or_file: str) -> model_choice.Models:
+    with _download_bar() as progress:
         try:
-            models = model_choice.prepare(
-                name_or_file, lambda done, total: bar.update(task, completed=done, total=total, visible=True)
-            )
+            models = model_choice.prepare(name_or_file, progress)
         except WeightsUnavailable as error:
             raise WeightsUnavailable(f"{error}\n{OTHER_MODELS}") from error
     if models.pose_problem:

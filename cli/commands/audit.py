@@ -5,7 +5,6 @@ from argparse import Namespace
 
 from base.errors import BadRequest
 from cli.bar import task_bar
-from cli.json_target import check_json_target
 from cli.progress import follow, prepare_models
 from cli.status import DONE, PARTLY_DONE
 from storage.store import Store
@@ -19,8 +18,6 @@ CAPTURES_SHOWN = 10
 
 
 def run(options: Namespace) -> int:
-    if options.json:
-        check_json_target(options.json, "audit", {"file_name", "kind", "bbox", "score"})
     store = Store()
     with supervised_worker(store) as worker_broken:
         with importing.open_dataset(store, options.dataset, options.format) as dataset:
@@ -43,8 +40,8 @@ def run(options: Namespace) -> int:
         job = follow(store, running.start_model(store, done.collection_id, models, options.detail), worker_broken)
     with task_bar() as report:
         running.finish(store, job, report)
-    if options.json:
-        queue.write_json(store, done.collection_id, done.frames, options.json)
+    if options.output:
+        options.output.write_list(queue.as_json(store, done.collection_id, done.frames))
     if result := progress.summary(store, done.collection_id):
         _show(result)
     return PARTLY_DONE if problems or job.problems else DONE

@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 
 from cli.bar import task_bar
+from cli.paths import out_path
 from cli.status import DONE, PARTLY_DONE
 from storage.store import default_folder
 from workflows.backup import checking, contents, restoring, saving
@@ -22,7 +23,7 @@ def run(options: Namespace) -> int:
 def _backup(options: Namespace) -> list[str]:
     store = contents.existing_store()
     with task_bar() as report:
-        saved = saving.back_up(store, options.out, options.overwrite, not options.skip_linked, report)
+        saved = saving.back_up(store, out_path(options.out), options.overwrite, not options.skip_linked, report)
     print(f"Wrote {saved.path} ({saved.path.stat().st_size / 1e6:,.1f} MB): {saved.manifest.summary}.")
     if saved.linked:
         choice = "Only their judged frames are in it." if options.skip_linked else "--skip-linked leaves them out."
@@ -31,6 +32,9 @@ def _backup(options: Namespace) -> list[str]:
         print(f"Not yet detected, so add them again after a restore: {counted(saved.unfinished, 'file')}.")
     if saved.manifest.lacks:
         print(f"Missing or damaged, and so not whole in it: {counted(len(saved.manifest.lacks), 'file')}. {REPAIR}")
+    counts = {"bytes": saved.path.stat().st_size, "linked": saved.linked, "unfinished": saved.unfinished}
+    file = printable(str(saved.path))
+    options.output.write(file=file, summary=saved.manifest.summary, **counts, problems=saved.manifest.lacks)
     return saved.manifest.lacks
 
 
@@ -46,6 +50,14 @@ def _restore(options: Namespace) -> list[str]:
         print(f"Unfinished at the time, and now cancelled: {counted(done.stopped, 'file or task', 'files and tasks')}.")
     if done.manifest.lacks:
         print(f"Missing or damaged already at the time: {counted(len(done.manifest.lacks), 'file')}. {REPAIR}")
+    paths = {"file": done.file, "folder": folder, "set_aside": done.aside}
+    options.output.write(
+        **{name: path and printable(str(path)) for name, path in paths.items()},
+        made_at=done.manifest.made_at,
+        summary=done.manifest.summary,
+        cancelled=done.stopped,
+        problems=done.manifest.lacks,
+    )
     return done.manifest.lacks
 
 
@@ -58,4 +70,5 @@ def _check(options: Namespace) -> list[str]:
         print(f"The database is sound. Missing or damaged: {counted(len(found.problems), 'file')}. {REPAIR}")
     else:
         print("All is sound.")
+    options.output.write(folder=printable(str(store.folder)), summary=found.summary, problems=found.problems)
     return found.problems

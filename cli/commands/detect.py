@@ -4,12 +4,13 @@ from argparse import Namespace
 from pathlib import Path
 
 from base.errors import BadRequest
+from cli.json_output import JsonOutput
 from cli.progress import follow, prepare_models, report_gpu_notice, report_refusals
 from cli.status import DONE, FAILED, PARTLY_DONE
 from models.weights import ModelError
 from storage.store import Store
-from workflows import backlog, model_choice
-from workflows.detection import coco_output, jobs
+from workflows import backlog, confidence, model_choice
+from workflows.detection import coco_output, jobs, outcomes
 from workflows.footage.inputs import MEDIA_SUFFIXES, gather
 from workflows.worker.supervisor import supervised_worker
 
@@ -22,7 +23,9 @@ def run(options: Namespace) -> int:
     inputs = gather(options.paths, store.folder)
     if not inputs.files:
         report_refusals(inputs.refused)
-        if inputs.refused:
+        refused = [outcomes.FileOutcome(name, "refused", cause=cause) for name, cause in inputs.refused]
+        options.output.write(files=refused)
+        if refused:
             return FAILED
         raise inputs.none_found("there")
     with supervised_worker(store) as worker_broken:
@@ -34,6 +37,8 @@ def run(options: Namespace) -> int:
         print(note)
     backlog.finish(store)  # A new video can move its camera's other files.
     report_gpu_notice()
+    if options.output:
+        _write_json(store, result, options.output)
     if result.error:
         raise ModelError(result.error)
     if not result.new + result.known:
@@ -44,6 +49,12 @@ def run(options: Namespace) -> int:
         coco_output.write_coco(store, result.job_id, options.coco)
     print(f"{jobs.summary(result)}. Review them with: tinyspot serve")
     return PARTLY_DONE if result.problems or result.cancelled else DONE
+
+
+def _write_json(store: Store, job: jobs.JobProgress, output: JsonOutput) -> None:
+    least = confidence.of_collection(store, job.collection_id)
+    settings = {name: getattr(job, name) for name in ("collection", "model", "engine", "detail", "notes")}
+    output.write(files=outcomes.of_job(store, job.job_id, least), confidence=least, **settings)
 
 
 def _check_target(path: Path) -> None:

@@ -1,6 +1,5 @@
 """`tinyspot evaluate`."""
 
-import json
 import shutil
 import sys
 from argparse import Namespace
@@ -10,8 +9,7 @@ from rich.table import Column, Table
 
 from base.errors import BadRequest
 from cli.bar import task_bar
-from cli.commands.models import collection_ids
-from cli.json_target import check_json_target
+from cli.commands.collections import collection_ids
 from cli.status import DONE, PARTLY_DONE
 from storage.store import Store
 from workflows import model_choice
@@ -20,16 +18,13 @@ from workflows.compare.result import ComparisonRequest, ComparisonResult, as_jso
 
 
 def run(options: Namespace) -> int:
-    if options.json:
-        check_json_target(options.json, "evaluation", {"model", "ap50"})
     store = Store()
     request = _request(store, options)
     folder = store.media.scratch_path()
     try:
         with task_bar() as report:
             result = running.run(store, request, folder, report)
-        if options.json:
-            options.json.write_text(json.dumps(as_json(result), indent=2), encoding="ascii")
+        options.output.write_list(as_json(result))
         task.save_finished(store, request, result, folder)
     finally:
         shutil.rmtree(folder, ignore_errors=True)

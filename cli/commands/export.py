@@ -2,15 +2,17 @@
 
 from argparse import Namespace
 from functools import partial
+from pathlib import Path
 
 from base.errors import BadRequest
 from cli.bar import task_bar
+from cli.paths import out_path
 from cli.status import DONE
 from storage.queries.filters import Filter
 from storage.store import Store
 from workflows import backlog, confidence, library
 from workflows.exchange import events_export, exporting
-from workflows.names import checked_name
+from workflows.names import checked_name, printable
 from workflows.video.events import EventFilter
 
 _AS_GIVEN = (
@@ -22,6 +24,7 @@ _AS_GIVEN = (
 def run(options: Namespace) -> int:
     store = Store(only_to_read=True)
     backlog.finish(store)
+    options.reviewer = options.reviewer and _as_spelt(options.reviewer, library.choices(store).reviewers)
     collection = _id_of("collection", options.collection, library.collections(store))
     wanted = Filter(
         collection=collection,
@@ -41,15 +44,23 @@ def run(options: Namespace) -> int:
         options.terrain,
     )
     visits = EventFilter(min_seconds=options.min_seconds, only_down=options.only_down)
+    is_one_file = options.format == "events" or options.format in exporting.SUFFIXES
+    out = out_path(options.out) if is_one_file else Path(options.out)
     if options.format == "events":
-        lines = events_export.write(store, export, visits, options.out, partial(confidence.of_collection, store))
+        lines = events_export.write(store, export, visits, out, partial(confidence.of_collection, store))
     elif visits != EventFilter():
         raise BadRequest("--min-seconds and --only-down are for --format events.")
     else:
         with task_bar() as report:
-            lines = exporting.write(store, export, options.out, report)
+            lines = exporting.write(store, export, out, report)
     print(*lines, sep="\n")
+    options.output.write(out=printable(str(out)), format=options.format, summary=list(map(printable, lines)))
     return DONE
+
+
+def _as_spelt(name: str, reviewers: list[str]) -> str:
+    alike = [each for each in reviewers if each.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def _id_of(kind: str, name: str | None, names: dict[int, str]) -> int | None:

@@ -9,7 +9,7 @@ from cli.bar import task_bar
 from cli.status import DONE, PARTLY_DONE
 from storage.store import Store
 from workflows.exchange import importing, overlap, summary
-from workflows.names import printable
+from workflows.names import checked_name, printable
 
 TO_REPLACE = "To replace them in every collection, add --replace-confirmed."
 
@@ -26,6 +26,8 @@ def run(options: Namespace) -> int:
             importing.check_people(dataset, people)
         except BadRequest as error:
             raise BadRequest(f"{error} Name each with --people CLASS.") from error
+        described = {"format": dataset.format, "pictures": len(dataset.pictures), "classes": found.counts}
+        described |= {"people_classes": people, "notes": found.notes, "problems": found.problems}
         if options.dry_run:
             with task_bar() as report:
                 effect = overlap.ImportEffect(overlap.survey(store, dataset, report), people)
@@ -34,14 +36,18 @@ def run(options: Namespace) -> int:
                 print(f"{effect.conflict()} They would be {fate}")
             for note in effect.notes(options.verified):
                 print(note)
+            options.output.write(**described, stored=None, conflicts=effect.confirmed)
             return PARTLY_DONE if found.problems else DONE
         with task_bar() as report:
             collection = options.collection or dataset.name
             limit = math.inf if options.replace_confirmed else None
             done = importing.store_dataset(store, dataset, collection, people, options.verified, report, None, limit)
-    for refusal in done.problems:
-        print(printable(str(refusal)), file=sys.stderr)
+    for refusal in (refusals := [printable(str(problem)) for problem in done.problems]):
+        print(refusal, file=sys.stderr)
     print(*summary.stored(done), sep="\n")
     if done.effect.confirmed and not done.replaced:
         print("To replace the kept labels in every collection, import it again with --replace-confirmed.")
+    stored = {"pictures": len(done.frame_ids), "people": done.people, "complete": done.complete}
+    described |= {"problems": found.problems + refusals, "stored": {"collection": checked_name(collection), **stored}}
+    options.output.write(**described, conflicts=done.effect.confirmed)
     return PARTLY_DONE if found.problems or done.problems else DONE

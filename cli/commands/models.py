@@ -1,17 +1,19 @@
 """`tinyspot models`."""
 
 from argparse import Namespace
-from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from base.errors import BadRequest
+from cli.commands.collections import collection_ids
+from cli.progress import kept_from_hub
 from cli.status import DONE
 from models.catalogue import DETECTORS
 from storage.store import Store
 from workflows import library, model_choice
 from workflows.learn import schedule
-from workflows.names import checked_name, printable
-from workflows.train import exporting, registry, wording
+from workflows.names import printable
+from workflows.train import exporting, hub, registry, wording
 
 
 def run(options: Namespace) -> int:
@@ -19,19 +21,30 @@ def run(options: Namespace) -> int:
     actions["learning"] = _switch_learning
     store = Store(only_to_read=options.action not in ("adopt", "rollback", "delete", "learning"))
     actions.get(options.action, _list)(store, options)
+    if options.output:
+        _write_json(store, options)
     return DONE
 
 
-def collection_ids(store: Store, names: Iterable[str]) -> list[int]:
-    ids = {name: key for key, name in library.collections(store).items()}
-    asked = list(dict.fromkeys(map(checked_name, names)))
-    if unknown := [name for name in asked if name not in ids]:
-        raise BadRequest(f"There is no collection called {unknown[0]!r}. There is: {', '.join(ids) or 'none'}.")
-    return [ids[name] for name in asked]
+def as_json(store: Store, model: registry.RegisteredModel) -> dict[str, Any]:
+    """`record` has the data and the scores of a model that was trained here."""
+    origin = hub.origin(store, model)
+    return {"name": model.name, "sha256": model.sha256, "origin": origin, "record": model.record}
+
+
+def _write_json(store: Store, options: Namespace) -> None:
+    """How things stand after the action."""
+    names, models = library.collections(store), registry.listed(store)
+    in_use = [
+        {"collection": key and names[key], "model": choice.name, "before": choice.before}
+        for key, choice in model_choice.choices(store).items()
+    ]
+    shown = [as_json(store, model) for model in models if options.action != "show" or model.name == options.name]
+    options.output.write(in_use=in_use, published=DETECTORS, models=shown)
 
 
 def describe(store: Store, model: registry.RegisteredModel) -> None:
-    print(f"{model.name}: {wording.origin(model)}")
+    print(f"{model.name}: {hub.origin(store, model)}")
     if not (record := model.record):
         return
     outcome = record.outcome
@@ -60,7 +73,7 @@ def _list(store: Store, options: Namespace) -> None:
     if not (models := registry.listed(store)):
         print(f"{wording.STOCK} To change that: tinyspot train --help")
     for model in models:
-        print(f"{model.name}: {wording.origin(model)}")
+        print(f"{model.name}: {hub.origin(store, model)}")
         if model.record:
             print(f"  {wording.data(model.record, library.collections(store))}\n  {wording.verdict(model)}")
 
@@ -76,7 +89,7 @@ def _places(store: Store, options: Namespace) -> list[int | None]:
 
 
 def _adopt(store: Store, options: Namespace) -> None:
-    places, name = _places(store, options), options.name
+    places, name = _places(store, options), kept_from_hub(options.name)
     if name not in DETECTORS:
         file = Path(name)
         model = (

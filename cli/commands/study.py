@@ -23,10 +23,10 @@ def run(options: Namespace) -> int:
     design = studies.design_in(store, options.file)
     print(*cost.stated(design), sep="\n", flush=True)
     if options.cost:
+        options.output.write(planned=len(design.trials), cost=cost.stated(design))
         return DONE
-    targets = {name: path for name, path in ((results.REPORT, options.report), (results.FILE, options.json)) if path}
-    for path in targets.values():
-        _check_target(path, options.overwrite)
+    if options.report:
+        _check_target(options.report, options.overwrite)
     task_id = studies.start(store, design, by_command=True)
     try:
         with task_bar() as report:
@@ -34,13 +34,18 @@ def run(options: Namespace) -> int:
     except studies.Paused:
         ended = sum(each.has_ended for each in studies.runs_of(store, task_id))
         print(f"Stopped after {ended} of {len(design.trials)} runs. {GO_ON}")
+        if not options.output.path:  # The file appears only with the whole study in it.
+            options.output.write(planned=len(design.trials), ended=ended)
         return DONE
     except KeyboardInterrupt:
         print(f"Interrupted. {GO_ON}")
         raise
     warnings = _show(results.read(store, task_id))
-    for name, path in targets.items():
-        shutil.copyfile(tasks.folder_of(store, task_id) / name, path)
+    folder = tasks.folder_of(store, task_id)
+    if options.report:
+        shutil.copyfile(folder / results.REPORT, options.report)
+    options.output.write_text((folder / results.FILE).read_text(encoding="utf-8"))
+    for path in filter(None, (options.report, options.output.path)):
         print(f"Wrote {path}.")
     print("Curves, plots and tests are under Models > Studies: tinyspot serve")
     return PARTLY_DONE if warnings else DONE

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from base.errors import BadRequest
 from cli.bar import task_bar
-from cli.commands.models import collection_ids, describe
+from cli.commands.collections import collection_ids
+from cli.commands.models import as_json, describe
 from cli.progress import report_gpu_notice
 from cli.status import DONE, PARTLY_DONE
 from storage.store import Store
 from training.trainer.recipe import DEFAULT_RECIPE
 from workflows import library
 from workflows.labelled.starters import STARTERS
+from workflows.names import printable
 from workflows.train import exporting, readiness, request, trainings
 from workflows.train.request import TrainingData, TrainingRequest
 
@@ -45,6 +47,8 @@ def run(options: Namespace) -> int:
         print(f"To use it: tinyspot models adopt {model.name} {' '.join(places) or '--default'}")
     else:
         print(f"To try it: tinyspot detect PATH --model {model.name}")
+    out = asked.out and printable(asked.out)
+    options.output.write(**as_json(store, model), is_better=model.is_offered, out=out, problems=problems)
     return PARTLY_DONE if problems else DONE
 
 
@@ -84,12 +88,12 @@ def _data_set(options: Namespace) -> TrainingData:
         if not options.accept_terms:
             raise BadRequest("If you accept these terms, add --accept-terms.")
     dataset, val, test = map(_absolute, (options.dataset, options.val, options.test))
-    return TrainingData((), dataset, val, test, options.people, options.starter)
+    return TrainingData((), dataset, val, test, options.people, options.starter, options.format)
 
 
 def _frames(store: Store, options: Namespace) -> TrainingData:
-    if options.val or options.test or options.people:
-        raise BadRequest("--val, --test and --people go with --dataset.")
+    if options.val or options.test or options.people or options.format:
+        raise BadRequest("--val, --test, --people and --format go with --dataset.")
     named = collection_ids(store, options.collection or [])
     ids = named or readiness.collections_with_frames(store, list(library.collections(store)))
     ready = readiness.of(store, ids)

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import asdict
 from getpass import getpass
 
 from base.errors import BadRequest
@@ -23,12 +24,14 @@ def run(options: Namespace) -> int:
         accounts.require_known(store, options.name)
         accounts.set_password(store, options.name, _password())
         print("The password is changed.")
-        return DONE
     elif options.action == "role":
         accounts.set_role(store, options.name, options.role)
     elif options.action == "remove":
         accounts.remove(store, options.name)
     listed = accounts.listed(store)
+    options.output.write_list([{**asdict(account), "is_admin": account.is_admin} for account in listed])
+    if options.action == "password":
+        return DONE
     for account in listed:
         print(f"{account.role:<9} {account.name}")
     if not any(account.is_admin for account in listed):

@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from cli.options.json_file import add_json
+
 
 def add(commands: Any) -> None:
     backup = commands.add_parser("backup", help="write the verdicts, footage and models into one file")
-    backup.add_argument("out", type=Path, metavar="OUT", help="a file, or a folder to put a dated file in")
+    backup.add_argument("out", metavar="OUT", help="a file, or a folder such as backups/ to put a dated file in")
     backup.add_argument("--overwrite", action="store_true", help="replace an earlier backup")
 
     restore = commands.add_parser("restore", help="make the data folder from a backup")
@@ -17,4 +19,5 @@ def add(commands: Any) -> None:
     for command in (backup, check):
         command.add_argument("--skip-linked", action="store_true", help="leave out videos that are in your own folders")
     for command in (backup, restore, check):
+        add_json(command)
         command.set_defaults(module="cli.commands.backup")

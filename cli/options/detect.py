@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from cli.options.json_file import add_json
 from cli.options.licence import add_licence
 from detector.detail import DEFAULT_DETAIL, DEFAULT_RATE, DETAILS
 from workflows.names import seconds
@@ -13,7 +14,7 @@ def add_model(command: ArgumentParser) -> None:
     command.add_argument(
         "--model",
         metavar="NAME_OR_FILE",
-        help="a model's name or a checkpoint (default: the collection's, at first yolo11n)",
+        help="a model's name, a checkpoint, or OWNER/REPOSITORY on Hugging Face (default: the collection's)",
     )
     add_licence(command)
     command.add_argument("--detail", choices=DETAILS, default=DEFAULT_DETAIL, help="default: %(default)s")
@@ -25,6 +26,7 @@ def add(commands: Any) -> None:
     add_model(detect)
     detect.add_argument("--collection", metavar="NAME", help='where to file the footage (default: "My footage")')
     detect.add_argument("--coco", type=Path, metavar="FILE", help="also write the proposals as a COCO data set")
+    add_json(detect, "each file's outcome and count")
     video = detect.add_argument_group("video")
     pace = video.add_mutually_exclusive_group()
     pace.add_argument(

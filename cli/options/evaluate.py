@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from cli.options.import_labels import FORMATS
+from cli.options.json_file import add_json
 from cli.options.licence import add_licence
 from detector.detail import DEFAULT_DETAIL, DETAILS
 
@@ -18,7 +19,7 @@ def add(commands: Any) -> None:
     )
     add_licence(command)
     command.add_argument("--detail", choices=DETAILS, default=DEFAULT_DETAIL, help="default: %(default)s")
-    command.add_argument("--json", type=Path, metavar="FILE", help="write the figures here, one row a model")
+    add_json(command, "the figures, one row a model,")
     dataset = command.add_argument_group("data set")
     dataset.add_argument(
         "--split", choices=("train", "val", "test", "all"), help="of a set in parts (default: test, or else val)"

@@ -5,6 +5,7 @@ from datetime import date, time
 from pathlib import Path
 from typing import Any
 
+from cli.options.json_file import add_json
 from detector.people import COLOURS, FACINGS, POSTURES
 
 FORMATS = (
@@ -47,7 +48,7 @@ def seconds(text: str) -> float:
 def add(commands: Any) -> None:
     command = commands.add_parser("export", help="write verified labels, a list of people or events, or a map")
     command.add_argument(
-        "out", type=Path, metavar="OUT", help="a folder or .zip; a file for csv, events and map formats"
+        "out", metavar="OUT", help="a folder or .zip; a file for csv, events and map formats"
     )
     command.add_argument("--format", choices=FORMATS, required=True)
     command.add_argument("--corrected", action="store_true", help="all of an imported set, with the fixes so far")
@@ -62,6 +63,7 @@ def add(commands: Any) -> None:
         help="how far the ground lies above the take-off point (default: as saved on the Map page)",
     )
     command.add_argument("--terrain", type=Path, metavar="GEOTIFF", help="a terrain model, in place of the saved one")
+    add_json(command)
     only = command.add_argument_group("filters", "In a label format these choose frames, which keep all their boxes.")
     only.add_argument("--collection", metavar="NAME")
     only.add_argument("--source", metavar="NAME", help="one photo or video")

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from cli.options.json_file import add_json
+
 FORMATS = (
     *("coco", "voc", "mot", "visdrone", "yolo", "cvat", "label-studio", "labelme", "voc-from-0", "voc-from-1"),
     *("mot-from-0", "mot-from-1", "mot-visdrone", "yolo-plain", "yolo-track-last", "yolo-track-second"),
@@ -24,4 +26,5 @@ def add(commands: Any) -> None:
         help="remove or change what earlier imports verified on the same pictures, in every collection",
     )
     command.add_argument("--dry-run", action="store_true", help="show what is there, and store nothing")
+    add_json(command)
     command.set_defaults(module="cli.commands.import_labels")

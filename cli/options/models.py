@@ -4,6 +4,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from cli.options.json_file import add_json_to_actions
+
 
 def _add_places(action: ArgumentParser) -> None:
     action.add_argument("--collection", action="append", default=[], metavar="NAME", help="repeat it for more")
@@ -30,3 +32,4 @@ def add(commands: Any) -> None:
     export.add_argument("--format", choices=("pt", "onnx", "openvino"), required=True)
     export.add_argument("--overwrite", action="store_true", help="replace an earlier export")
     actions.add_parser("delete", help="delete a trained or uploaded model").add_argument("name", metavar="NAME")
+    add_json_to_actions(command, actions)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from cli.options.json_file import add_json_to_actions
+
 
 def add(commands: Any) -> None:
     command = commands.add_parser("user", help="manage the accounts that a shared server needs")
@@ -21,3 +23,4 @@ def add(commands: Any) -> None:
         "role", choices=("reviewer", "admin")
     )
     action("remove", "remove an account; its verdicts stay")
+    add_json_to_actions(command, actions)

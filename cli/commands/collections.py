@@ -1,0 +1,65 @@
+"""`tinyspot collections`."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+from typing import Any
+
+from base.errors import BadRequest
+from cli.status import DONE
+from storage.store import Store
+from workflows import library
+from workflows.names import checked_name, counted
+from workflows.review import overview
+
+COLUMNS = ("files", "frames", "complete", "confirmed", "rejected", "unsure", "waiting")
+
+
+def run(options: Namespace) -> int:
+    store = Store(only_to_read=options.action not in ("rename", "delete"))
+    if options.action == "rename":
+        name = library.rename(store, collection_ids(store, [options.name])[0], None, options.new_name)
+        print(f"Renamed {checked_name(options.name)} to {name}.")
+    elif options.action == "delete":
+        _delete(store, checked_name(options.name), options.yes)
+    elif not options.output:
+        _show(_rows(store))
+    if options.output:
+        options.output.write_list(_rows(store))
+    return DONE
+
+
+def collection_ids(store: Store, names: Iterable[str]) -> list[int]:
+    ids = {name: key for key, name in library.collections(store).items()}
+    asked = list(dict.fromkeys(map(checked_name, names)))
+    if unknown := [name for name in asked if name not in ids]:
+        raise BadRequest(f"There is no collection called {unknown[0]!r}. There is: {', '.join(ids) or 'none'}.")
+    return [ids[name] for name in asked]
+
+
+def _rows(store: Store) -> list[dict[str, Any]]:
+    rows = []
+    for key, name in library.collections(store).items():
+        counts, files = overview.of(store, key), len(library.source_names(store, key))
+        frames = {"frames": sum(counts.frames.values()), "complete": counts.frames["complete"]}
+        rows.append({"name": name, "files": files, **frames, **counts.boxes})
+    return rows
+
+
+def _show(rows: list[dict[str, Any]]) -> None:
+    if not rows:
+        print("There are no collections yet. To make one: tinyspot detect PATH --collection NAME")
+        return
+    print(*(f"{column:>9}" for column in COLUMNS), " name")
+    for row in rows:
+        print(*(f"{row[column]:>9,}" for column in COLUMNS), "", row["name"])
+
+
+def _delete(store: Store, name: str, confirmed: bool) -> None:
+    (key,) = collection_ids(store, [name])
+    loss = library.loss(store, key, None)
+    counts = counted(loss.sources, "file"), counted(loss.proposals, "proposal"), counted(loss.verdicts, "verdict")
+    lost = ", ".join([*counts, *library.tasks_lost(store, key, None)])
+    if not confirmed:
+        raise BadRequest(f"Deleting {name} cannot be undone. It takes {lost}. To go ahead, add --yes.")
+    library.delete(store, key, None)
+    print(f"Deleted {name}, with {lost}. Your original files are not touched.")

@@ -1,0 +1,1 @@
+"""Add the footage that arrives in a folder."""
