@@ -27,8 +27,10 @@ LISTS = {
 class JsonOutput:
     """False, and writes nothing, where `--json` was not given."""
 
-    def __init__(self, command: str, path: Path | None = None, stream: TextIO | None = None) -> None:
-        self._command, self.path, self._stream = command, path, stream
+    def __init__(
+        self, command: str, path: Path | None = None, stream: TextIO | None = None, overwrite: bool = False
+    ) -> None:
+        self._command, self.path, self._stream, self._overwrite = command, path, stream, overwrite
 
     def __bool__(self) -> bool:
         return bool(self.path or self._stream)
@@ -60,7 +62,9 @@ class JsonOutput:
 
     def check(self) -> None:
         """`--json annotations.json` is an easy slip, and must not cost the labels."""
-        if self.path and self.path.is_file() and not self._is_earlier(self.path):
+        if self.path and self.path.is_file() and not (self._overwrite or self._is_earlier(self.path)):
+            if self._command == "study":
+                raise BadRequest(f"{self.path} exists. Choose another name, or add --overwrite.")
             what = LISTS[self._command][0] if self._command in LISTS else f"result of {self._command}"
             raise BadRequest(f"--json names the file to write, and {self.path} exists and is not an earlier {what}.")
 
@@ -91,14 +95,14 @@ def opened(options: Namespace) -> Iterator[JsonOutput]:
         with _standard_output_alone() as stream:
             yield JsonOutput(options.command, stream=stream)
     else:
-        output = JsonOutput(options.command, path := Path(named))
+        path = Path(named)
+        output = JsonOutput(options.command, path, overwrite=options.command == "study" and options.overwrite)
         if path.is_dir() or named.endswith(("/", os.sep)):
             raise BadRequest(f"--json names the file to write, and {named} is a folder. Without a file, put it last.")
         others = (getattr(options, name, None) for name in ("out", "coco", "report"))
         if any(other and Path(other).resolve() == path.resolve() for other in others):
             raise BadRequest(f"--json needs a file of its own, and {path} is named twice.")
-        if not (options.command == "study" and options.overwrite):
-            output.check()
+        output.check()
         path.parent.mkdir(parents=True, exist_ok=True)
         yield output
 

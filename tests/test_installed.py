@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,12 +12,15 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import httpx
+import numpy as np
 import psutil
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from PIL import Image
 
 from benchmarks.support.live_app import LiveApp
+from tests.support.footage import write_video
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -43,7 +47,7 @@ def repository(tmp_path_factory):
 
 
 @pytest.mark.parametrize("way", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
-def test_serve_and_detect_work_when_installed(way, repository, weights_folder, tmp_path):
+def test_serve_detect_and_the_python_examples_work_when_installed(way, repository, weights_folder, tmp_path):
     package = f"git+{repository.as_uri()}"
     if way == "wheel":
         run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, repository)
@@ -65,8 +69,25 @@ def test_serve_and_detect_work_when_installed(way, repository, weights_folder, t
     (tmp_path / "models").mkdir()
     (tmp_path / "models" / "__init__.py").write_text("raise SystemExit('the user\\'s own package')")
     sample = distribution("ultralytics").locate_file("ultralytics/assets/bus.jpg")
-    run(command, "detect", sample, "--detail", "640", "--coco", "found.json", env=environment, cwd=tmp_path)
-    assert sum(box["score"] > 0.5 for box in json.loads((tmp_path / "found.json").read_text())["annotations"]) >= 3
+    detect = "detect", sample, "--detail", "640", "--coco", "found.json", "--json"
+    (file,) = json.loads(run(command, *detect, env=environment, cwd=tmp_path))["files"]
+    boxes = json.loads((tmp_path / "found.json").read_text())["annotations"]
+    assert sum(box["score"] > 0.5 for box in boxes) >= 3
+    assert (file["outcome"], file["proposals"]) == ("analysed", len(boxes)) and 3 <= file["count"] <= 5
+
+    (small := Image.open(sample).resize((240, 320))).save(tmp_path / "beach.jpg")
+    write_video(tmp_path / "gate.mp4", [np.asarray(small)] * 2)
+    manual = "".join(
+        page.read_text(encoding="utf-8") for page in [CHECKOUT / "README.md", *CHECKOUT.glob("docs/**/*.md")]
+    )
+    examples = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    printed = "".join(run(tmp_path / "venv/bin/python", "-c", each, env=environment, cwd=tmp_path) for each in examples)
+    assert re.search(r"^[3-5] people\n\[\[", printed, re.MULTILINE)
+    (tmp_path / "models" / "__init__.py").write_text("")
+    with pytest.raises(subprocess.CalledProcessError) as refusal:
+        run(tmp_path / "venv/bin/python", "-c", "import models, tinyspot", env=environment, cwd=tmp_path)
+    assert "has imported another" in refusal.value.stderr
+    (tmp_path / "models" / "__init__.py").write_text("raise SystemExit('the user\\'s own package')")
 
     with LiveApp(tmp_path / "data", environment, (str(command), "serve", "--port"), tmp_path) as app:
         links = psutil.Process(app.process.pid).net_connections()

@@ -47,9 +47,7 @@ def seconds(text: str) -> float:
 
 def add(commands: Any) -> None:
     command = commands.add_parser("export", help="write verified labels, a list of people or events, or a map")
-    command.add_argument(
-        "out", metavar="OUT", help="a folder or .zip; a file for csv, events and map formats"
-    )
+    command.add_argument("out", metavar="OUT", help="a folder or .zip; a file for csv, events and map formats")
     command.add_argument("--format", choices=FORMATS, required=True)
     command.add_argument("--corrected", action="store_true", help="all of an imported set, with the fixes so far")
     command.add_argument("--split", action="store_true", help="into train, val and test, 70/15/15, by capture")

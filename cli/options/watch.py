@@ -13,7 +13,11 @@ def add(commands: Any) -> None:
     watch = commands.add_parser("watch", help="follow RTSP or HTTP cameras, or add footage as it arrives in folders")
     given = re.split(r"\s+(?=\w+://)", os.environ.get("TINYSPOT_CAMERA", ""))
     watch.add_argument(
-        "urls", nargs="*", default=given, metavar="URL_OR_FOLDER", help="default: TINYSPOT_CAMERA, which other users cannot see"
+        "urls",
+        nargs="*",
+        default=given,
+        metavar="URL_OR_FOLDER",
+        help="default: TINYSPOT_CAMERA, which other users cannot see",
     )
     watch.add_argument(
         "--name",
@@ -21,7 +25,9 @@ def add(commands: Any) -> None:
         default=[],
         help="each camera's name, to which its zones belong (default: its host and port)",
     )
-    watch.add_argument("--collection", metavar="NAME", help='where to file the footage (default: "Live", or for a folder "My footage")')
+    watch.add_argument(
+        "--collection", metavar="NAME", help='where to file the footage (default: "Live", or for a folder "My footage")'
+    )
     watch.add_argument("--model", metavar="NAME_OR_FILE", help="a model's name or a checkpoint (default: yolo11n)")
     add_licence(watch)
     watch.add_argument("--detail", choices=LIVE_DETAILS, help=f"default: {NATIVE}, or for a folder {DEFAULT_DETAIL}")

@@ -22,7 +22,9 @@ def listed(db: Connection) -> Sequence[AccountRow]:
 
 
 def named(db: Connection, name: str) -> AccountRow | None:
-    return db.execute(select(accounts).filter_by(name=name)).first()
+    """In any case. Where stored names differ only by case, each answers to its own spelling alone."""
+    alike = [account for account in listed(db) if account.name.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else next((account for account in alike if account.name == name), None)
 
 
 def add(db: Connection, name: str, role: str, password_hash: str) -> None:

@@ -87,12 +87,13 @@ def test_format_settles_an_ambiguous_set_for_import_and_train(run, tmp_path, wei
     (tmp_path / "set").mkdir()
     Image.new("RGB", (100, 100)).save(tmp_path / "set/a.jpg")
     (tmp_path / "set/a.txt").write_text("0 1 0.2 0.4 0.2 0.2")
+    (tmp_path / "set/classes.txt").write_text("person")
     settled = "--format", "yolo-track-second"
     assert run("import", "set", *settled, "--dry-run", "--json")[1]["stored"] is None
     stored = run("import", "set", *settled, "--verified", "--json")[1]["stored"]
     assert stored == {"collection": "set", "pictures": 1, "people": 1, "complete": 1}
     assert "--format yolo-track-second" in run("train", "--dataset", "set")[2]
     # The labels are read, and then the class is found wanting.
-    assert "nobody" in run("train", "--dataset", "set", *settled, "--people", "nobody")[2]
+    assert "takes them as --people" in run("train", "--dataset", "set", *settled, "--people", "car")[2]
     older = {"collections": [], "dataset": "set", "start": "a", "old": "a", "recipe": "quick", "options": {}}
     assert trainings.request_of(older).data == TrainingData([], "set")

@@ -82,7 +82,7 @@ def sign_in(store: Store, throttle: Throttle, name: str, password: str, address:
     with store.db.read() as db:
         account = accounts.named(db, name)
     # The hash is in the key so that a new password lets a locked-out owner in at once.
-    target = name, account.password_hash if account else None
+    target = name.casefold(), account.password_hash if account else None
     with throttle.attempt({(target, address): TRIES_OF_PAIR, address: TRIES_OF_ADDRESS, target: TRIES_OF_ACCOUNT}):
         if not account:
             _hasher.hash(_typed(password))  # An unknown name takes as long as a known one.

@@ -1,9 +1,7 @@
 """The suspects still open: as cards for the grid, and as a file."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -58,14 +56,14 @@ def _card(suspect: SuspectRow, boxes: Mapping[int, FootageBoxRow], people: Seque
     }
 
 
-def write_json(store: Store, collection_id: int, frames: Mapping[str, int], target: Path) -> None:
+def as_json(store: Store, collection_id: int, frames: Mapping[str, int]) -> list[JsonObject]:
     """The open suspects of these named frames, once for each name. A name has its folder only if others share it."""
     names, uses = defaultdict(list), Counter(map(base_name, frames))
     for path, frame_id in frames.items():
         names[frame_id].append(base_name(path) if uses[base_name(path)] == 1 else path)
     with store.db.read() as db:
         found = suspects.listed(db, collection_id, skip=settled_boxes(db, collection_id))
-    entries = [
+    return [
         {
             "file_name": name,
             "kind": suspect.kind,
@@ -77,4 +75,3 @@ def write_json(store: Store, collection_id: int, frames: Mapping[str, int], targ
         for suspect in found
         for name in names[suspect.frame_id]
     ]
-    target.write_text(json.dumps(entries), encoding="ascii")

@@ -36,7 +36,7 @@ def copy_in(store: Store, file_id: int) -> None:
     original, copy, copied = jobs.path_of(file, store.folder), store.media.scratch_path(), None
     try:
         telemetry = telemetry_beside(original)
-        _copy(store, original, copy)
+        copy_file(store, original, copy)
         with store.db.write() as db:
             if telemetry:
                 jobs.add_sidecar(db, file.job_id, stem_of(file.name), telemetry)
@@ -51,7 +51,7 @@ def copy_in(store: Store, file_id: int) -> None:
         copy.unlink(missing_ok=True)
 
 
-def _copy(store: Store, original: Path, copy: Path) -> None:
+def copy_file(store: Store, original: Path, copy: Path) -> None:
     status = original.stat()
     store.media.require_space(status.st_size)
     shutil.copyfile(original, copy)

@@ -17,12 +17,14 @@ from workflows.labelled.pictures import PARTS, LabelledPicture, LabelledSet, key
 from workflows.names import counted
 
 
-def for_training(paths: dict[str, Path], people: Sequence[str] | None, scratch: Path) -> LabelledSet:
+def for_training(
+    paths: dict[str, Path], people: Sequence[str] | None, scratch: Path, format_name: str | None = None
+) -> LabelledSet:
     """`paths` has the set under "train", and may have others under "val" and "test". Zips unpack into `scratch`."""
     shutil.rmtree(scratch, ignore_errors=True)
     labelled = LabelledSet(importing.name_for(paths["train"]), [])
     for part, path in paths.items():
-        dataset, _ = importing.read(path, scratch / part, None)
+        dataset, _ = importing.read(path, scratch / part, format_name)
         own = _complete(dataset, people, "train")
         labelled.pictures += _split(own, set(paths)) if part == "train" else [replace(one, part=part) for one in own]
         labelled.problems += summary.found_in(dataset).problems

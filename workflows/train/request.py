@@ -25,6 +25,7 @@ class TrainingData:
     test: str | None = None
     people: Sequence[str] | None = None
     starter: str | None = None
+    format: str | None = None
 
 
 @dataclass(frozen=True)

@@ -120,7 +120,7 @@ def _labelled(store: Store, data: TrainingData, folder: Path, report: Report) ->
     paths = {part: Path(path) for part, path in given.items() if path}
     if data.starter:
         paths["train"] = starters.folder_of(data.starter, paths.get("train"), report)
-    return on_disk.for_training(paths, data.people, folder / "unpacked")
+    return on_disk.for_training(paths, data.people, folder / "unpacked", data.format)
 
 
 def _trained(

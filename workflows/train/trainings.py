@@ -42,7 +42,8 @@ def _asked(request: TrainingRequest) -> dict[str, Any]:
 
 def request_of(asked: dict[str, Any]) -> TrainingRequest:
     rest = dict(asked)
-    return TrainingRequest(TrainingData(**{name: rest.pop(name) for name in asdict(TrainingData())}), **rest)
+    data = {name: rest.pop(name, default) for name, default in asdict(TrainingData()).items()}
+    return TrainingRequest(TrainingData(**data), **rest)
 
 
 def start(store: Store, request: TrainingRequest, by_command: bool = False) -> int:

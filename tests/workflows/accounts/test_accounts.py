@@ -44,6 +44,20 @@ def test_accents_match_however_they_are_spelt(team):
     assert outcome(team, Throttle(), "Zo\u00eb ", "caf\u00e9 noir") == "Zo\u00eb"
 
 
+def test_names_ignore_case_and_stored_twins_keep_their_own(team):
+    throttle = Throttle()
+    assert outcome(team, throttle, "ANN", PASSWORD) == "ann"
+    guesses = [outcome(team, throttle, name) for name in ("ann", "Ann", "aNn", "anN", "ANn", "ANN")]
+    assert guesses == [accounts.WRONG] * 5 + ["throttled"]
+    with team.db.write() as db:
+        accounts.accounts.add(db, "Ann", "reviewer", accounts._hashed("her own password"))
+    tries = ("ann", PASSWORD), ("Ann", "her own password"), ("Ann", PASSWORD), ("ANN", PASSWORD)
+    assert [outcome(team, Throttle(), *each) for each in tries] == ["ann", "Ann", accounts.WRONG, accounts.WRONG]
+    accounts.remove(team, "Ann")
+    accounts.set_role(team, "ANN", "reviewer")
+    assert accounts.Account("ann", "reviewer") in accounts.listed(team)
+
+
 def test_a_sign_in_expires(team, monkeypatch):
     token = accounts.sign_in(team, Throttle(), "ann", PASSWORD, "here")
     monkeypatch.setattr(accounts, "LIFETIME", timedelta(0))

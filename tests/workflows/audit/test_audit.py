@@ -111,7 +111,6 @@ def test_what_the_model_cannot_see_is_said(store, tmp_path):
 def test_the_file_has_a_folder_only_in_names_that_would_collide(store, tmp_path):
     survey = audited(store, tmp_path / "set")
     names = dict.fromkeys(["x/a.png", "y/a.png", "y/b.png"], survey.frame)
-    queue.write_json(store, survey.collection, names, tmp_path / "found.json")
-    entries = [each for each in json.loads((tmp_path / "found.json").read_text()) if each["kind"] == "loose"]
+    entries = [each for each in queue.as_json(store, survey.collection, names) if each["kind"] == "loose"]
     assert [each["file_name"] for each in entries] == ["x/a.png", "y/a.png", "b.png"]
     assert entries[0]["bbox"] == [30, 33, 30, 60]

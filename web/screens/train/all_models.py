@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from base.errors import BadRequest
 from models.catalogue import DETECTORS
 from web.context import STATIC, own_path, store
 from web.screens.train import result
 from web.who import admins_only, is_admin
 from web.widgets import heading, problems_shown
 from workflows import library, model_choice
-from workflows.train import registry, wording
+from workflows.train import hub, registry, wording
 
 
 def _in_use() -> None:
@@ -66,11 +67,26 @@ def _card(model: registry.RegisteredModel) -> None:
             if record
             else []
         )
-        st.text("\n".join([wording.origin(model), *lines]))
+        st.text("\n".join([hub.origin(store(), model), *lines]))
         result.offer(model, suggest=False)
         if record and st.toggle("Scores and training", key=f"details {model.id}"):
             result.scores(model)
             result.training(record)
+
+
+def _from_hub() -> None:
+    with st.form("hub", border=True):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            typed = st.text_input("Add a model from Hugging Face", placeholder="owner/repository", max_chars=500)
+            pressed = st.form_submit_button("Fetch", icon=":material/download:")
+        st.caption(
+            "The name or address of a YOLO checkpoint. Many there are trained on aerial footage: check its licence."
+        )
+        if pressed:
+            with problems_shown(), st.spinner("Fetching and checking the model"):
+                if not (name := hub.parsed(typed)):
+                    raise BadRequest("Write its name as owner/repository, or paste its address on huggingface.co.")
+                st.text(f"It works, and is kept as {hub.keep(store(), name).name}. You can adopt it below.")
 
 
 def show() -> None:
@@ -78,6 +94,8 @@ def show() -> None:
     st.header("Models", anchor=False)
     admins_only("adopt, roll back or delete a model")
     _in_use()
+    if is_admin():
+        _from_hub()
     models = registry.listed(store())
     if model_choice.choices(store())[None].name in DETECTORS and not models:
         st.write(wording.STOCK)
