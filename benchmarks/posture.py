@@ -9,6 +9,7 @@ import json
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +18,16 @@ from pycocotools.mask import iou
 
 from detector.detail import DEFAULT_DETAIL
 from detector.finder import Finder
+from detector.people import People
 from detector.photos import read_photo
 from detector.posture.reader import PostureReader
 from detector.posture.rules import is_likely
+from detector.posture.walking import allowing_for_walk
+from detector.tracking import Tracker
 from models.catalogue import DEFAULT_MODEL, POSE_MODEL
 from models.opencv import cv2
 from models.weights import fetch
+from workflows.detection.track_postures import TrackPostures
 
 Pairs = list[tuple[str, str]]  # (truth, answer)
 # Model-labelled from contact sheets. Unclear and oblique people were left out, so these are the easier ones.
@@ -100,6 +105,19 @@ def model_labelled(data: Path, reader: PostureReader) -> None:
     report("Facing, model-labelled", facings, by_label=True)
 
 
+def true_angles(folder: Path, reader: PostureReader) -> None:
+    """On a diagonal, both of the nearest answers are right."""
+    square, diagonal = [], []
+    for path, (person,) in pictures(folder):
+        x, y, width, height = person["bbox"]
+        ((_, facing),) = reader.read(read_photo(path).rgb, np.array([[x, y, x + width, y + height]], float))
+        angle = person["attributes"]["angle"]
+        truth = "side" if angle == 90 or (angle % 90 and facing == "side") else "front" if angle < 90 else "back"
+        (diagonal if angle % 90 else square).append((truth, facing))
+    report("Facing on facing/test", square + diagonal)
+    report("    without the diagonals", square, by_label=True)
+
+
 def walking_direction(folder: Path, reader: PostureReader) -> None:
     """People face the way they walk. The labels give positions on the ground, and so the angle to the line of sight."""
     rows = np.loadtxt(folder / "street.gt.txt", delimiter=",")
@@ -110,9 +128,19 @@ def walking_direction(folder: Path, reader: PostureReader) -> None:
     camera = meeting[:2] / meeting[2]
     video = cv2.VideoCapture(str(folder / "street.mp4"))
     pairs: Pairs = []
+    tracked: Pairs = []
+    tracker, postures = Tracker(), TrackPostures()
     for number in range(1, int(frame.max()) + 1):
         rgb = np.array(video.read()[1][..., ::-1], np.uint8)
-        for row in np.flatnonzero(frame == number) if number % FRAME_STEP == 0 else ():
+        if number % FRAME_STEP:
+            continue
+        present, time_s = np.flatnonzero(frame == number), number / video.get(cv2.CAP_PROP_FPS)
+        xyxy = np.hstack([xy[present], xy[present] + size_wh[present]]).astype(np.float32)
+        people = People(xyxy, np.ones(len(xyxy), np.float32), np.zeros((len(xyxy), 0), np.float16))
+        numbers = tracker.update(time_s, rgb, people).tolist()
+        along = postures.update(time_s, people, numbers, partial(reader.read, rgb))
+        along = allowing_for_walk(along, xyxy, tracker.velocities(numbers))
+        for row, (_, in_video) in zip(present, along, strict=True):
             path = ground[(track == track[row]) & (np.abs(frame - number) <= FRAME_STEP)]
             step, sight = (path[-1] - path[0]) / (len(path) - 1), ground[row] - camera
             if np.hypot(*step) < WALKING_M_A_FRAME:
@@ -120,7 +148,9 @@ def walking_direction(folder: Path, reader: PostureReader) -> None:
             degrees = np.degrees(np.arccos(step @ sight / np.hypot(*step) / np.hypot(*sight)))
             ((_, facing),) = reader.read(rgb, np.hstack([xy[row], xy[row] + size_wh[row]])[None])
             pairs.append(("back" if degrees < 45 else "front" if degrees > 135 else "side", facing))
-    report("Facing against walking direction", pairs, by_label=True)
+            tracked.append((pairs[-1][0], in_video or "unknown"))
+    report("Facing against walking direction, from single frames", pairs, by_label=True)
+    report("    along tracks", tracked)
 
 
 def cost(folder: Path, finder: Finder, reader: PostureReader) -> None:
@@ -137,11 +167,12 @@ def cost(folder: Path, finder: Finder, reader: PostureReader) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds posture, coco-people, visdrone and video")
+    parser.add_argument("data", type=Path, help="the folder that holds the data sets")
     data = parser.parse_args().data
     finder, reader = Finder(fetch(DEFAULT_MODEL)), PostureReader(fetch(POSE_MODEL))
     labelled_postures(data / "posture/test", finder, reader)
     model_labelled(data, reader)
+    true_angles(data / "facing/test", reader)
     walking_direction(data / "video", reader)
     cost(data / "visdrone/test", finder, reader)
 

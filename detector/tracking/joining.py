@@ -126,6 +126,7 @@ class _Pieces:
                 meets = (bounds[: len(kept), 0] <= most) & (bounds[: len(kept), 1] >= least)
                 # Someone clear who passes a faint post is no part of it.
                 hosts = [each for each in np.flatnonzero(meets.all(axis=1)) if kept[each].best > 0.8 * path.best]
+                hosts = [each for each in hosts if kept[each].passes(path)]
                 for index, rows in self._shared_out(path, [kept[each] for each in hosts], loosely):
                     host = kept[hosts[index]] = self._with(kept[hosts[index]], rows)
                     bounds[hosts[index]], rest = host.surroundings, np.setdiff1d(rest, rows)

@@ -64,11 +64,20 @@ class Path:
         """The least x, y and time, and the greatest."""
         return np.array([[*self.xyxy[:, :2].min(axis=0), self.first_s], [*self.xyxy[:, 2:].max(axis=0), self.last_s]])
 
+    @cached_property
+    def size(self) -> float:
+        """The longest side of any of its boxes."""
+        return float((self.xyxy[:, 2:] - self.xyxy[:, :2]).max())
+
     @property
     def surroundings(self) -> Floats:
         """As `bounds`, for all that it may cover."""
-        size = float((self.xyxy[:, 2:] - self.xyxy[:, :2]).max())
-        return self.bounds + np.outer((-1, 1), (size, size, REACH_S))
+        return self.bounds + np.outer((-1, 1), (self.size, self.size, REACH_S))
+
+    def passes(self, other: "Path") -> bool:
+        """A quick test of whether it may cover any of the other."""
+        x, y = (np.interp(other.time_s, self.time_s, self.xyxy[:, axis]) - other.xyxy[:, axis] for axis in (0, 1))
+        return bool(np.hypot(x, y).min() < 2 * max(self.size, other.size))
 
     @cached_property
     def start(self) -> End:

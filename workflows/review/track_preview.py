@@ -11,6 +11,7 @@ from storage.schema.rows import BoxRow, FootageBoxRow
 
 BURST = 5
 APART_S = 0.15
+EDGE_PX = 2
 LOOKED_AT = 5 * BURST
 
 
@@ -28,10 +29,11 @@ def boxes_to_play(db: Connection, lead: BoxRow) -> list[PreviewBoxRow]:
     return sorted(chosen.values(), key=lambda box: box.frame_id)
 
 
-def clearest(boxes: Sequence[PreviewBoxRow], lead: BoxRow) -> list[PreviewBoxRow]:
-    """Without those far fainter than the lead, which show a head or a leg, unless that leaves no movement to see."""
+def clearest(boxes: Sequence[PreviewBoxRow], lead: FootageBoxRow) -> list[PreviewBoxRow]:
+    """Without those that show part of the person, being faint or cut by the edge, unless too few would be left."""
     clear = [box for box in boxes if box.score >= lead.score / 2]
-    return clear if len(clear) >= BURST else list(boxes)
+    whole = [box for box in clear if min(box.x1, box.y1, lead.width - box.x2, lead.height - box.y2) > EDGE_PX]
+    return next((some for some in (whole, clear) if len(some) >= BURST), list(boxes))
 
 
 def seconds_of(boxes: Sequence[PreviewBoxRow]) -> float:

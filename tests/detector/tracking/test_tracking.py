@@ -120,3 +120,21 @@ def test_a_small_persons_flickering_score_is_steadied():
         assert np.array_equal(steadied.xyxy, people.xyxy)
         scores += steadied.score.tolist()
     assert min(scores) > 0.25 and max(scores) < 0.41
+
+
+def test_whoever_comes_in_where_another_has_just_left_gets_a_new_number():
+    places = [*range(440, 475, 6), None, None, None, 473, 467]
+    frames = [(n / 3, view([(x, 100, RED, 0.6)] if x else [], seed=n)) for n, x in enumerate(places)]
+    assert follow(frames) == [[1]] * 6 + [[]] * 3 + [[2]] * 2
+
+
+def test_swimmers_keep_their_numbers_when_the_camera_jerks_over_water():
+    frames, random = [], np.random.default_rng(0)
+    for n, shift in enumerate([0, 2, 40, 15, 70, 68]):
+        rgb = cv2.resize(random.integers(70, 170, (30, 60, 3), np.uint8), (480, 240))
+        swimmers = [(x + shift, y, RED, 0.3) for x, y in ((50, 40), (130, 150), (210, 70), (330, 190))]
+        people = view(swimmers, seed=n)[1]
+        for x1, y1, x2, y2 in people.xyxy.astype(int):
+            rgb[y1:y2, x1:x2] = RED
+        frames.append((n / 2, (rgb, people)))
+    assert follow(frames) == [[1, 2, 3, 4]] * 6
