@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, Select, String, cast, delete, exists, fu
 
 from storage.queries import backlog
 from storage.queries.boxes.tracks import elect_leads
+from storage.queries.filters import unindexed
 from storage.queries.sources import members
 from storage.schema import (
     boxes,
@@ -98,7 +99,7 @@ def next_frames(db: Connection, source_ids: Sequence[int]) -> list[int]:
 
 def remove_frames(db: Connection, frame_ids: Sequence[int]) -> None:
     """A track that goes on in another file gets a new lead there."""
-    leads = select(boxes.c.track).where(one_of(boxes.c.frame_id, frame_ids), boxes.c.shown == true(), boxes.c.lead)
+    leads = select(boxes.c.track).where(one_of(boxes.c.frame_id, frame_ids), unindexed(boxes.c.lead == true()))
     led = set(db.scalars(leads)) - {None}
     db.execute(delete(frames).where(one_of(frames.c.id, frame_ids)))
     elect_leads(db, led)

@@ -17,7 +17,7 @@ def test_the_grid_leads_to_the_question_whose_answer_can_be_undone_and_taken_bac
     finish(store, record(store, {1: leaves, 2: returns}, count=15))
     page.goto(f"{app.url}/review")
     cards_on_screen(page, 2)
-    expect(page.locator(".facts").first).to_have_text("#1 3 s 0.90", use_inner_text=True)
+    expect(page.locator(".track-facts").first).to_have_text("#1 3 s 0.90", use_inner_text=True)
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Same person?").click()
     pane = page.get_by_test_id("same-person")

@@ -327,3 +327,12 @@ def test_a_camera_takes_up_what_is_learned_once_nobody_is_in_view(
     models = {report["time_s"]: report["model"].split()[0] for report in reports}
     assert {name for time_s, name in models.items() if time_s < 13} == {"yolo11n"}
     assert models[max(models)] == ("yolo11n" if is_named else model_choice.choices(store)[1].name)
+
+
+def test_a_head_a_second_box_and_a_spell_behind_a_pillar_make_one_card_and_one_event(store, act_out):
+    head, walk = [(45, 100, 62, 120, 0.3)], [[at(44 + 4 * n)] for n in range(40)]
+    for n in range(5, 9):
+        walk[n].append((46 + 4 * n, 140, 70 + 4 * n, 180, 0.3))
+    reports = act_out([[], head, *walk[:12], *[[]] * 16, *walk[28:], []])
+    assert len(reports[10]["entries"]) == 1
+    assert (len(cards(store)), stays(store)) == (1, [("Whole view", 0.25, 10.25)])

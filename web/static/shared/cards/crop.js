@@ -41,5 +41,5 @@ const lengthOf = (seconds) => (seconds < 99.5 ? `${Math.round(seconds) || "<1"} 
 /** With a track's number, length and confidence under it. */
 export function cropWithFacts(card) {
   const facts = card.clock && card.track && [`#${card.track}`, lengthOf(card.seconds), scoreOf(card)];
-  return [cropOf(card), facts && h("span.facts", facts.map((fact) => h("span", fact)))];
+  return [cropOf(card), facts && h("span.track-facts", facts.map((fact) => h("span", fact)))];
 }
