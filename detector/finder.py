@@ -67,13 +67,13 @@ class Finder:
         Returns one box a person, highest score first and down to `FLOOR`, in the picture's pixels and clipped to it.
         Their number has no cap, and no earlier call bears on them. Raises ValueError for another array or detail.
         """
-        if stock is not None and self.tuning and self.tuning.blend_scores:
-            return self._with_tuned(lambda _: [stock], [rgb], detail)[0]
 
-        def stock(pictures: Pictures) -> list[People]:
+        def search(pictures: Pictures) -> list[People]:
+            if stock is not None and self.tuning and self.tuning.blend_scores:
+                return [stock]
             return [find_people(self._engine, one, detail) for one in pictures]
 
-        return (self._tuned.find(self._engine, stock, [rgb], detail, False) if self._tuned else stock([rgb]))[0]
+        return (self._tuned.find(self._engine, search, [rgb], detail, False) if self._tuned else search([rgb]))[0]
 
     def video_batches(
         self, frames: Iterator["VideoFrame"], detail: Detail, rate: float
