@@ -44,7 +44,9 @@ def can_adjust(camera: Camera) -> bool:
     return not camera.reframed and None not in (camera.pitch_deg, camera.roll_deg, camera.focal)
 
 
-def adjust(cameras: Sequence[Camera], ties: Mapping[Pair, Floats], ground_offset_m: float = 0) -> dict[int, Adjusted]:
+def adjust(
+    cameras: Sequence[Camera], ties: Mapping[Pair, Floats], ground_offset_m: float = 0, refits: int = 2
+) -> dict[int, Adjusted]:
     """The photos that their overlap could check, by index. Every camera must pass `can_adjust`.
 
     1. `consensus` says which pairs to believe, and gives a first heading and height.
@@ -62,10 +64,10 @@ def adjust(cameras: Sequence[Camera], ties: Mapping[Pair, Floats], ground_offset
             break
         pairs |= joined
         poses = block.bundle(pairs).solved(poses)
-    if (fitting := block.fitting(poses, pairs)) != pairs:
+    if (fitting := block.fitting(poses, pairs)) != pairs and refits:
         # From the start, since a false pair may have dragged its photos away.
-        return adjust(cameras, {pair: ties[pair] for pair in fitting}, ground_offset_m)
-    return block.results(poses, pairs)
+        return adjust(cameras, {pair: ties[pair] for pair in fitting}, ground_offset_m, refits - 1)
+    return block.results(poses, fitting) if fitting else {}
 
 
 def _solved(bundle: Bundle, poses: Floats) -> Floats:

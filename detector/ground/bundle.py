@@ -86,7 +86,9 @@ class Bundle:
             diagonal = np.bincount(columns.ravel(), (weights + damping).ravel(), shape[1]) + _NUDGE
             pull = np.bincount(columns.ravel(), (weights * np.nan_to_num(off)).ravel(), shape[1])
             normal = (jacobian.T @ jacobian + scipy.sparse.diags_array(diagonal)).tocsc()
-            step = scipy.sparse.linalg.spsolve(normal, jacobian.T @ (errors * root).ravel() + pull)[columns]
+            # The matrix is symmetric and positive, so it needs no pivoting, which would fill it in.
+            factors = scipy.sparse.linalg.splu(normal, "MMD_AT_PLUS_A", diag_pivot_thresh=0)
+            step = factors.solve(jacobian.T @ (errors * root).ravel() + pull)[columns]
             poses = poses - np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
         return poses
 

@@ -19,6 +19,8 @@ Pair = tuple[int, int]
 # Nearer than this, GPS cannot say which way one camera lies from the other.
 MIN_BASE_M = 5.0
 _HEIGHTS_M = 2.0, 1000.0
+# With a wrong heading, the most that any recorded height may stand for; with a right one, the most that it may lack.
+_LOW_FLIGHT_M, _CLIFF_M = 60.0, 200.0
 # How far two gauges may differ, in radians and as a share. Slopes and trees account for this much.
 _SLACK = 0.25
 # What one pair needs to overrule a tag alone: this many ties, over this share of a picture.
@@ -78,9 +80,16 @@ def _carries(pair: Pair, vote: _Vote, photos: list[Tagged], said: Mapping[int, l
         backers = sum(abs(np.log(other / gauge)) < max(slack, vote.slack) for other, slack in said[photo])
         if own and backers <= sum(not _faults(photos[photo], other, slack) for other, slack in said[photo]):
             return False
+        if abs(gauge) > _highest_m(photos[photo].height_m, own):
+            return False
         faults |= own
         seconded, is_alone = seconded or backers > 1, is_alone and len(said[photo]) == 1
     return not faults or seconded or (is_alone and vote.is_strong and len(faults) == 1)
+
+
+def _highest_m(recorded_m: float, faults: set[str]) -> float:
+    """What hardly moves between photos seems far below, but may be going along with the camera, like a boat."""
+    return max(2.5 * recorded_m, _LOW_FLIGHT_M) if "heading" in faults else recorded_m + _CLIFF_M
 
 
 def _faults(photo: Tagged, gauge: complex, slack: float) -> set[str]:

@@ -136,6 +136,6 @@ def _adjusted(cameras: list[Camera], shared: dict[tuple[int, int], Floats], offs
     """A fit that breaks down leaves its photos unchecked, and must not stop the worker or an export."""
     try:
         return adjust(cameras, shared, offset_m) if shared else {}
-    except (ValueError, ArithmeticError, cv2.error):
+    except (ValueError, ArithmeticError, RuntimeError, cv2.error):
         log.exception("%d photos could not be checked against their overlap.", len(cameras))
         return {}

@@ -5,7 +5,6 @@ import numpy as np
 import pymap3d
 import pytest
 
-from benchmarks.ground import ROAD_EDGE_PX
 from detector.ground.camera import Camera
 from detector.ground.photo_camera import read_camera
 from detector.ground.projection import Position, footprint, locate
@@ -14,6 +13,11 @@ from tests.detector.ground.made_up import east_north
 # The focal length is 1000 px, so straight down from 100 m a pixel is 10 cm.
 SIZE = (2000, 1000)
 DOWN = Camera(60, 10, height_m=100, yaw_deg=0, pitch_deg=-90, roll_deg=0, focal=0.5)
+# Model-labelled: points on the south-east edge of one straight road, which runs through both sample photos.
+ROAD_EDGE_PX = {
+    "DJI_0018.JPG": [(3392, 100), (3384, 800), (3376, 1500), (3364, 2200)],
+    "DJI_0022.JPG": [(3334, 60), (3308, 1400), (3304, 1700)],
+}
 
 
 def at(x, y, offset_m=0, **changes):
