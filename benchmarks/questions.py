@@ -68,7 +68,7 @@ def alike(videos: Path, folder: Path) -> None:
         pairs = []
         for boxes in (boxes for boxes in members if len(boxes) >= SHORTEST_TRACK):
             middle = boxes[len(boxes) // 2]
-            step = {"kind": "split", "frame": middle.frame_id, "box": middle.id}
+            step = actions.Step(kind="split", frame=middle.frame_id, box=middle.id)
             actions.submit(store, [actions.Action(id=uuid.uuid4().hex, reviewer="benchmark", steps=[step])])
             pairs += [(boxes[0].id, middle.id), (middle.id, boxes[0].id)]
         hits = 0
@@ -130,7 +130,7 @@ def week(_: Path, folder: Path) -> None:
     print(f"{event_list.page(store, span, 0)['total']:,} events, from {len(source_ids) * FRAMES_AN_HOUR:,} boxes")
     print(f"Page 500, longest first: {_seconds(lambda: event_list.page(store, span, 500, longest))}")
     print(f"The timeline: {_seconds(lambda: timelines.chart(store, collection, span.recording, None, SHOWN_SCORE))}")
-    step = {"kind": "reject", "frame": 1, "box": 1, "whole": False}
+    step = actions.Step(kind="reject", frame=1, box=1)
     actions.submit(store, [actions.Action(id=uuid.uuid4().hex, reviewer="benchmark", steps=[step])])
     print(f"A page after a verdict: {_seconds(lambda: event_list.page(store, span, 0))}")
 

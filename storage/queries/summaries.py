@@ -28,7 +28,7 @@ def _period_of(time_s: ColumnElement[float]) -> ColumnElement[int]:
     return whole - case((whole > time_s / PERIOD_S, 1), else_=0)
 
 
-def _outdate(db: Connection, periods: Select[Any]) -> None:
+def _outdate(db: Connection, periods: Select[Any, int]) -> None:
     db.execute(delete(presence_summaries).where(tuple_(*_PERIOD).in_(periods)))
 
 

@@ -33,9 +33,9 @@ from workflows.footage import pixels, saved_frames
 from workflows.ground import person, placing, upkeep
 from workflows.labelled import verified
 from workflows.live.recorder import Recorder
-from workflows.review import spot_check, views
+from workflows.review import outfits, spot_check, views
 from workflows.train import registry
-from workflows.video import zones
+from workflows.video import occupancy, zones
 
 FORMATS = Path(__file__).with_name("formats")
 PASSWORD = "made-up password"
@@ -88,8 +88,11 @@ def add_recordings(store):
     with store.db.write() as db:
         recordings.change(db, away.source, path=os.fsencode("/away/yard.mp4"))
         camera, run = recordings.get(db, video.source).camera_id, proposals.ensure_run(db, "made-up", "made-up", {})
-    path = zones.Zone(name="Path", watched=True, points=[(0, 0.4), (1, 0.4), (1, 0.7), (0, 0.7)])
+    path = zones.Zone(name="Path", watched=True, points=[(0, 0.4), (1, 0.4), (1, 0.7), (0, 0.7)], stay_s=30)
     zones.save(store, camera, [path, zones.Zone(name="Flag", watched=False, points=[(0.6, 0), (1, 0), (0.8, 0.4)])])
+
+    occupancy.catch_up(store)
+    outfits.describe(store, Filter(source=video.source), lambda *_: None)
 
     rgb = painted((64, 48), [])
     seen = AnalysedFrame(0, 0.0, rgb, People.empty(), [], [])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 from base.errors import BadRequest
 from storage.queries.filters import Filter
@@ -15,7 +16,7 @@ from workflows.video import event_list, events, timelines
 from workflows.video.events import EventFilter
 from workflows.video.player import Span
 
-_VERDICTS = {None: None, "confirmed": "confirmed", "unsure": "unsure", "waiting": "unjudged"}
+_VERDICTS: dict[str | None, Any] = {None: None, "confirmed": "confirmed", "unsure": "unsure", "waiting": "unjudged"}
 _SHARED = ("source", "first_day", "last_day", "from_time", "until_time")
 
 

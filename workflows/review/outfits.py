@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +23,8 @@ from storage.schema.rows import FootageBoxRow
 from storage.store import Store
 from workflows.footage import pictures
 
-MOMENT_S, MOST_SAMPLES = 1.0, 32
+MOST_SAMPLES = 50
+LONGEST_SPAN_S = 2.0  # That one crop stands for.
 LOOKED_AT = 500  # Its first boxes. A track can be a day long.
 PATIENCE_S = 0.5  # How long a page waits, before it shows what there is and asks again.
 MOST_CARDS = 50_000
@@ -46,12 +46,13 @@ def of_track(store: Store, track: int) -> Floats | None:
     with store.db.read() as db:
         along = stored.boxes_along(db, track, LOOKED_AT)
     cached = [(box, jpeg) for box, jpeg in zip(along, _cached(store, along), strict=True) if jpeg]
-    # One for each moment: the crops of a card's loop come in bursts, which would outweigh the rest.
-    moments = groupby(cached, lambda each: (each[0].source_id, (each[0].time_s or 0) // MOMENT_S))
-    sample = [max(crops, key=lambda each: each[0].score) for _, crops in moments]
-    sample = sample[:: len(sample) // MOST_SAMPLES + 1]
-    weights = [box.score**2 for box, _ in sample]  # A faint box often shows only a part.
-    return np.average([_described(*each) for each in sample], axis=0, weights=weights) if sample else None
+    if not (sample := cached[:: len(cached) // MOST_SAMPLES + 1]):
+        return None
+    # A faint box often shows only a part, and the crops of a card's loop come in bursts.
+    times_s = [box.time_s or 0 for box, _ in sample]
+    spans_s = np.abs(np.gradient(times_s)).clip(0.01, LONGEST_SPAN_S) if len(sample) > 1 else 1
+    weights = np.square([box.score + 0.01 for box, _ in sample]) * spans_s
+    return np.average([_described(*each) for each in sample], axis=0, weights=weights)
 
 
 def of_box(store: Store, box: FootageBoxRow, jpeg: bytes | None = None) -> Floats:

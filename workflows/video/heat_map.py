@@ -25,4 +25,4 @@ def picture(found: Found) -> str | None:
     heat = np.sqrt(heat / heat.max())
     bgr = cv2.applyColorMap((255 * heat).astype(np.uint8), cv2.COLORMAP_PLASMA)
     alpha = (255 * OPACITY * (3 * heat).clip(max=1)).astype(np.uint8)
-    return f"data:image/png;base64,{base64.b64encode(cv2.imencode('.png', np.dstack([bgr, alpha]))[1]).decode()}"
+    return f"data:image/png;base64,{base64.b64encode(cv2.imencode('.png', np.dstack([bgr, alpha]))[1].data).decode()}"

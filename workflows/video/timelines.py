@@ -138,6 +138,7 @@ def chart(
         "bin_s": edges[1] - edges[0],
         "peak": {"people": int(people.max()), "place_s": peak_s, "clock": timeline.clock(peak_s)},
         "ticks": _ticks(timeline, from_s, to_s),
+        "guessed": any(recording.stated_by == "guess" for recording in timeline.recordings),
         "share": present.share,
     }
 

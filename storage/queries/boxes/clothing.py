@@ -16,9 +16,7 @@ def described(db: Connection, box_ids: Collection[int]) -> set[int]:
     return set(db.scalars(select(clothing.c.box_id).where(one_of(clothing.c.box_id, box_ids))))
 
 
-def descriptions(
-    db: Connection, box_ids: Collection[int], wanted: Filter
-) -> Sequence[tuple[int, int | None, str, float, bytes]]:
+def descriptions(db: Connection, box_ids: Collection[int], wanted: Filter) -> Sequence[Any]:
     """The id, track, state, score and description of each box that has the wanted colours."""
     query = select(*boxes.c["id", "track", "state", "score"], clothing.c.description).join_from(clothing, boxes)
     return db.execute(query.where(one_of(clothing.c.box_id, box_ids), *wanted.on_clothing())).all()

@@ -48,8 +48,9 @@ export class Panel {
     this.controls.disabled = !selected.size;
     this.scope.hidden = !this.editor.owner.steady && !this.editor.visible.some(({ track }) => track);
     for (const [kind, menu] of Object.entries(this.menus)) menu.value = current?.[kind] ?? "";
+    const alike = () => h("a.quiet", { href: linkToLookalikes(current.id), target: "_blank" }, "More like this");
     if (clicks.proposed) fill(this.title, h("b", "A missed person?"), h("span.quiet", "Click the box or press C to add"));
-    else if (current) fill(this.title, h("b", verdictOf(current)), h("span.quiet", describe(current), " · ", h("a", { href: linkToLookalikes(current.id), target: "_blank" }, "More like this")));
+    else if (current) fill(this.title, h("span.bar", h("b.grow", verdictOf(current)), alike()), h("span.quiet", describe(current)));
     else if (selected.size) fill(this.title, h("b", `${counted(selected.size, "box", "boxes")} selected`), h("span.quiet", "A verdict covers them all"));
     else fill(this.title, h("b", "No box selected"), h("span.quiet", "Click one, or press →"));
     if (current?.id !== this.#historyOf) fill(this.history);

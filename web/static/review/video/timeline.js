@@ -90,7 +90,7 @@ export class Timeline {
     if (this.marked !== null) block(MARK_COLOUR, 1, this.marked, this.marked + (5 / width) * (chart.view[1] - chart.view[0]), [0, HEIGHT]);
     if (this.place !== null) block(ink, 1, this.place, this.place + (2 / width) * (chart.view[1] - chart.view[0]), [0, HEIGHT]);
     const { people, place_s, clock } = chart.peak;
-    const peak = chart.share < 1 ? `Counting, ${Math.floor(chart.share * 100)}%` : people ? `▼ Peak: ${counted(people, "person", "people")} at ${clock}` : "";
+    const peak = chart.share < 1 ? `Counting, ${Math.floor(chart.share * 100)}%` : people ? `▼ Peak: ${counted(people, "person", "people")} at ${this.#timeOf(clock)}` : "";
     const hovered = this.#hoverText();
     if (this.#hovered !== null) block(ink, 0.5, this.#hovered, this.#hovered, [BARS[0], STRIP[1]]);
     Object.assign(context, { fillStyle: ink, globalAlpha: 1 });
@@ -98,6 +98,10 @@ export class Timeline {
     el.ariaLabel = `Timeline ${peak.replace("▼", "·")}`.trim();
     Object.assign(el.dataset, { gaps: chart.gaps.length, length: chart.length_s, played: this.played ?? "", peak: people, hovered });
     if (chart.share < 1 && chart !== this.#askedAgainFor) this.askAgain((this.#askedAgainFor = chart));
+  }
+
+  #timeOf(clock) {
+    return this.chart.guessed ? `${clock} guessed` : clock;
   }
 
   #isOnPeak({ offsetY }) {
@@ -109,7 +113,7 @@ export class Timeline {
     const bin = this.chart.bins.find(([place]) => place <= this.#hovered && this.#hovered < place + this.chart.bin_s);
     if (!bin) return "Not analysed";
     const [, people, confirmed, , clock] = bin;
-    return `${counted(people, "person", "people")}${confirmed ? `, ${confirmed} confirmed` : ""} at ${clock}`;
+    return `${counted(people, "person", "people")}${confirmed ? `, ${confirmed} confirmed` : ""} at ${this.#timeOf(clock)}`;
   }
 
   #hatch(context, colour, left, right) {
