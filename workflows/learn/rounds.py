@@ -8,6 +8,8 @@ from sqlalchemy import Connection
 from storage.queries import tasks
 from storage.schema.rows import TaskRow
 
+STOPPED = tasks.FOOTAGE_DELETED, tasks.NOT_IN_BACKUP
+
 
 @dataclass(frozen=True)
 class Round:
@@ -27,7 +29,7 @@ def of_collection(db: Connection, collection_id: int) -> list[Round]:
     return [
         Round(task.id, task.asked["verdicts"], task.state == "waiting", task.share, _model(task.result), task.error)
         for task in own
-        if task.error not in (tasks.FOOTAGE_DELETED, tasks.NOT_IN_BACKUP)
+        if task.error not in STOPPED
     ]
 
 

@@ -29,5 +29,7 @@ def of(store: Store, collection_id: int) -> JsonObject:
         # The count is news only until about that many more have been judged.
         news = f": {finds:,} more to look at" if finds and (is_searching or judged < last.verdicts + 2 * finds) else ""
         progress = f" Searching again, {search.share:.0%} done." if search and is_searching else ""
+        if search and search.error and search.error not in rounds.STOPPED:
+            progress = f" The footage could not be searched again. {search.error}"
         line = f"Learned from {verdicts}{news}.{progress} Model: {in_use}."
     return {"line": line, "busy": last.is_running or is_searching}
