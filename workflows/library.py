@@ -45,7 +45,7 @@ def is_photo(store: Store, frame_id: int) -> bool:
 def source_names(store: Store, collection_id: int | None) -> dict[int, str]:
     """Labels that differ even where two files share a name."""
     with store.db.read() as db:
-        return _distinct({row.id: row.name for row in sources.list_sources(db, collection_id)})
+        return _distinct(sources.names(db, collection_id))
 
 
 def _distinct(names: dict[int, str]) -> dict[int, str]:

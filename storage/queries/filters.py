@@ -7,15 +7,16 @@ from typing import Literal
 from sqlalchemy import ColumnElement, String, and_, cast, false, func, or_, select, true, tuple_
 
 from storage.queries.sources import DELETED, members
-from storage.schema import boxes, frames, runs, verdicts
+from storage.schema import boxes, frames, one_of, recordings, runs, verdicts
+from storage.schema.footage import TOUCHED
 from storage.schema.summaries import clothing
-
-# In alphabetical order the judged states come first, which the gallery and its index rely on.
-BOX_STATES = ("confirmed", "rejected", "unsure", "waiting")
-FRAME_STATES = ("untouched", "partial", "complete")
 
 VerdictFilter = Literal["confirmed", "rejected", "unsure", "waiting", "judged", "disputed", "loose"]
 Condition = ColumnElement[bool]
+
+# In alphabetical order the judged states come first, which the gallery and its index rely on.
+BOX_STATES: tuple[VerdictFilter, ...] = ("confirmed", "rejected", "unsure", "waiting")
+FRAME_STATES = ("untouched", "partial", "complete")
 
 # Scores and corners come as 32-bit floats, in which 0.01 is 0.00999999978. A box on a slider's value is inside it.
 SCORE_SLACK = 1e-6
@@ -59,16 +60,34 @@ class Filter:
     # The colours of clothing. Only boxes that `workflows.review.outfits` has described can match.
     upper: str | None = None
     lower: str | None = None
+    # Several sources, as those of a timeline.
+    sources: tuple[int, ...] = ()
 
     def on_frames(self) -> list[Condition]:
-        source = frames.c.source_id
+        return [*self._on_source(frames.c.source_id), *self._within_source()]
+
+    def has_video(self) -> Condition:
+        """Whether any recording matches."""
+        if self.photos_only:
+            return false()
+        return select(recordings).where(*self._on_source(recordings.c.source_id)).correlate(None).exists()
+
+    def _on_source(self, source: ColumnElement[int]) -> list[Condition]:
         conditions: list[Condition] = [
             source.in_(members(self.collection)) if self.collection else source.not_in(DELETED)
         ]
         if self.source:
-            conditions.append(frames.c.source_id == self.source)
+            conditions.append(source == self.source)
+        if self.sources:
+            conditions.append(one_of(source, self.sources))
+        return conditions
+
+    def _within_source(self) -> list[Condition]:
+        conditions: list[Condition] = []
         if self.frame_states:
             conditions.append(frames.c.state.in_(self.frame_states))
+            if "untouched" not in self.frame_states:
+                conditions.append(TOUCHED)  # As the partial index words it.
         if self.first_day:
             conditions.append(frames.c.taken_at >= datetime.combine(self.first_day, time.min))
         if self.last_day:
@@ -91,20 +110,21 @@ class Filter:
             clothing.c[f"{part}_colour"] == colour for part in ("upper", "lower") if (colour := getattr(self, part))
         ]
 
-    def on_both(self) -> list[Condition]:
-        """Every condition, for a query over boxes alone."""
+    def on_both(self, by_frame: bool = False) -> list[Condition]:
+        """Every condition, for a query over boxes alone. `by_frame` is quicker for reading most boxes of photos."""
         moment = Filter(
             first_day=self.first_day, last_day=self.last_day, from_time=self.from_time, until_time=self.until_time
         )
         at_moment = [*self._on_marks(), *moment._in_frames()]
         if not (self.leads and at_moment):
-            return self._by_best_index(self.on_boxes())
+            return self._by_best_index(self.on_boxes(), by_frame)
         # Someone who lay down, or was there at noon, is found whichever box leads their track.
         rest = boxes.c.shown == true(), boxes.c.lead == false(), self._on_state()
-        seen = select(boxes.c.track, boxes.c.state).where(*rest, *at_moment).correlate(None)
+        among = [*rest, *at_moment] if self._on_marks() else moment._by_best_index(list(rest), by_frame=True)
+        seen = select(boxes.c.track, boxes.c.state).where(*among).correlate(None)
         in_track = (boxes.c.track + 0 > 0) & tuple_(boxes.c.track + 0, boxes.c.state).in_(seen)
         any_time = replace(self, first_day=None, last_day=None, from_time=None, until_time=None)
-        return any_time._by_best_index([*self._on_lead(), unindexed(and_(*at_moment) | in_track)])
+        return any_time._by_best_index([*self._on_lead(), unindexed(and_(*at_moment) | in_track)], by_frame)
 
     def _on_lead(self) -> list[Condition]:
         """What a track's lead answers for."""
@@ -139,15 +159,24 @@ class Filter:
             conditions.append((boxes.c.id + 0).in_(select(verdicts.c.box_id).filter_by(reviewer=self.reviewer)))
         return conditions
 
-    def _in_frames(self) -> list[Condition]:
+    def _in_listed_frames(self) -> list[Condition]:
         on_frames = self.on_frames()
         narrowed = self.collection or len(on_frames) > 1
         return [(boxes.c.frame_id + 0).in_(select(frames.c.id).where(*on_frames))] if narrowed else []
 
-    def _by_best_index(self, on_boxes: list[Condition]) -> list[Condition]:
+    def _in_frames(self) -> list[Condition]:
+        """Photos are few beside their boxes, and are listed. A week of video has millions of frames, to look up."""
+        if not (listed := self._in_listed_frames()) or self.photos_only:
+            return listed
+        (in_photos,) = replace(self, photos_only=True)._in_listed_frames()
+        own = select(frames.c.id).where(frames.c.id == boxes.c.frame_id, unindexed(and_(*self.on_frames())))
+        return [in_photos | (self.has_video() & own.correlate(boxes).exists())]
+
+    def _by_best_index(self, on_boxes: list[Condition], by_frame: bool) -> list[Condition]:
         """One source's boxes are best found by frame. More are best met while walking an index that is in order."""
-        if self.source:
-            return [boxes.c.frame_id.in_(select(frames.c.id).where(*self.on_frames())), unindexed(and_(*on_boxes))]
+        if self.source or by_frame:
+            own = boxes.c.frame_id.in_(select(frames.c.id).where(*self.on_frames()))
+            return [own, unindexed(and_(*on_boxes))] if self.source else [own, *on_boxes]
         undeleted = (boxes.c.frame_id + 0).not_in(select(frames.c.id).where(frames.c.source_id.in_(DELETED)))
         return [*on_boxes, *(self._in_frames() or [undeleted])]
 

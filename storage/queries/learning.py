@@ -146,7 +146,8 @@ def count_new_finds(db: Connection, file_id: int, least_score: float) -> int:
     return db.execute(query).scalar_one() if file.source_id else 0
 
 
-def stop_searching(db: Connection, collection_id: int) -> None:
-    own = job_files.c.job_id.in_(select(jobs.c.id).filter_by(collection_id=collection_id))
+def stop_searching(db: Connection, collection_id: int, but: Collection[int] = ()) -> None:
+    """`but` are jobs to spare."""
+    own = job_files.c.job_id.in_(select(jobs.c.id).filter_by(collection_id=collection_id).where(jobs.c.id.not_in(but)))
     db.execute(update(job_files).where(DEFERRED, own).values(state="cancelled"))
     db.execute(delete(tasks).filter_by(kind=SEARCH, collection_id=collection_id))

@@ -88,9 +88,18 @@ def rename_source(db: Connection, source_id: int, name: str) -> None:
     db.execute(update(sources).where(sources.c.id == source_id).values(name=name))
 
 
-def list_sources(db: Connection, collection_id: int | None) -> Sequence[SourceRow]:
+def _listed(collection_id: int | None) -> Select[Any]:
     query = select(sources).where(sources.c.id.not_in(DELETED)).order_by(sources.c.name, sources.c.id)
-    return db.execute(query.where(sources.c.id.in_(members(collection_id))) if collection_id else query).all()
+    return query.where(sources.c.id.in_(members(collection_id))) if collection_id else query
+
+
+def list_sources(db: Connection, collection_id: int | None) -> Sequence[SourceRow]:
+    return db.execute(_listed(collection_id)).all()
+
+
+def names(db: Connection, collection_id: int | None) -> dict[int, str]:
+    """In the order of `list_sources`."""
+    return dict(db.execute(_listed(collection_id).with_only_columns(*sources.c["id", "name"])).all())
 
 
 def select_frames() -> Select[Any]:

@@ -114,6 +114,8 @@ frames = numbered(
     UniqueConstraint("source_id", "number"),
     Index("ix_frames_time", "source_id", "time_s", "state"),
 )
+TOUCHED = frames.c.state != constant("untouched")
+partial_index("ix_frames_touched", TOUCHED, *frames.c["source_id", "state", "time_s"])
 # A judged frame of a recording, with no picture of its own.
-UNKEPT = (frames.c.state != constant("untouched")) & (frames.c.kept == false()) & frames.c.time_s.is_not(None)
+UNKEPT = TOUCHED & (frames.c.kept == false()) & frames.c.time_s.is_not(None)
 partial_index("ix_frames_unkept", UNKEPT, frames.c.source_id)

@@ -1,7 +1,6 @@
 """The Events page's Streamlit side: which timeline, and when its recordings began."""
 
 import uuid
-from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -108,8 +107,8 @@ def show(collection_id: int) -> None:
         min_score = st.slider(
             "Confidence", VIDEO_FLOOR, 1.0, start, 0.01, key=f"events {collection_id} {start}", help=about
         )
-        unjudged = partial(Filter, verdict="waiting", min_score=min_score, leads=True)
-        filters.say_hidden(*(unjudged(source=recording.id) for recording in timeline.recordings))
+        files = tuple(recording.id for recording in timeline.recordings)
+        filters.say_hidden(Filter(sources=files, verdict="waiting", min_score=min_score, leads=True))
         wanted, first = _wanted(), timeline.recordings[0]
         st.caption(
             f"Times are in {first.time_zone}." + (" The start is a guess." if first.stated_by == "guess" else "")

@@ -16,6 +16,7 @@ from storage.store import Store
 from workflows import model_choice
 from workflows.footage import shared_folder
 
+FILES_AT_ONCE = 2000  # Verdicts wait while they are written.
 _SETTINGS = ("pose_path", "detail", "rate", "start_s", "end_s")
 
 
@@ -45,15 +46,22 @@ def start(store: Store, collection_id: int, lineage: Lineage) -> None:
         footage = [source for source in _footage(db, collection_id, lineage) if source.is_unfinished]
     footage.sort(key=lambda source: (source.kind != "photo", -promise.get(source.id, 0)))
     with store.db.write() as db:
-        if not (title := sources.collection_names(db).get(collection_id)):
+        if collection_id not in sources.collection_names(db):
             return
-        learning.stop_searching(db, collection_id)
         job_ids = {
             settings: jobs.create(db, collection_id=collection_id, background=True, **model, **dict(settings))
             for settings in dict.fromkeys(map(_settings, footage))
         }
-        if files := [_file(store, source, job_ids[_settings(source)], lineage) for source in footage]:
-            learning.defer(db, files)
+    # Nothing takes these files until the task names their jobs.
+    for first in range(0, len(footage), FILES_AT_ONCE):
+        files = [_file(store, each, job_ids[_settings(each)], lineage) for each in footage[first:][:FILES_AT_ONCE]]
+        with store.db.write() as db:
+            if collection_id in sources.collection_names(db):
+                learning.defer(db, files)
+    with store.db.write() as db:
+        if not (title := sources.collection_names(db).get(collection_id)):
+            return
+        learning.stop_searching(db, collection_id, but=[*job_ids.values()])
         asked = {"collection": collection_id, "jobs": list(job_ids.values()), **lineage._asdict()}
         stored_tasks.create(db, kind=stored_tasks.SEARCH, title=title, collection_id=collection_id, asked=asked)
 

@@ -16,6 +16,7 @@ def upgrade() -> None:
     _add_reading_notes()
     _add_joins()
     _add_summaries()
+    _index_touched_frames()
 
 
 def _owner(table: str, column: str, other: str) -> sa.Column[int]:
@@ -111,6 +112,11 @@ def _add_summaries() -> None:
     )
     op.create_index("ix_clothing_track", "clothing", ["track"])
     op.create_index("ix_clothing_colours", "clothing", ["upper_colour", "lower_colour", "box_id"])
+
+
+def _index_touched_frames() -> None:
+    touched, columns = sa.text("state != 'untouched'"), ["source_id", "state", "time_s"]
+    op.create_index("ix_frames_touched", "frames", columns, sqlite_where=touched, postgresql_where=touched)
 
 
 def _add_joins() -> None:

@@ -12,12 +12,16 @@ from storage.queries.filters import Condition, Filter, VerdictFilter, unindexed
 from storage.queries.sources import select_frames
 from storage.schema import boxes, frames, one_of, recordings
 from storage.schema.findings import MARKED
+from storage.schema.footage import TOUCHED
 from storage.schema.rows import BoxRow, FootageBoxRow, FrameRow
+from storage.schema.summaries import clothing
 
 BoxOrder = Literal["confidence", "size", "time"]
 COUNT_CAP = 10_000
 FEW_FRAMES = 100
 FEW_BOXES = 20_000
+# Too many to sort. Their first are soon met along the index of times.
+MANY_FRAMES = 200_000
 # The size index, backwards.
 _LARGEST_FIRST = [column.desc() for column in boxes.c["size", "score", "frame_id", "id"]]
 
@@ -37,6 +41,8 @@ def _conditions(db: Connection, wanted: Filter) -> list[Condition]:
     """A few boxes, or those of a few frames, are quicker to look up than to meet among a million."""
     if (ids := _few_marked(db, wanted)) is not None:
         return [boxes.c.id.in_(ids), unindexed(and_(*wanted.on_both()))]
+    if wanted.leads and (worn := wanted.on_clothing()):
+        return [boxes.c.id.in_(select(clothing.c.box_id).where(*worn)), unindexed(and_(*wanted.on_both()))]
     matching = select(frames.c.id).where(*wanted.on_frames())
     if len(frame_ids := db.scalars(matching.limit(FEW_FRAMES + 1)).all()) > FEW_FRAMES:
         return wanted.on_both()
@@ -63,6 +69,9 @@ def _in_time_order(db: Connection, wanted: Filter, box_ids: Select[Any]) -> Iter
     """Frame by frame. As one join, SQLite reads every box first."""
     matching = box_ids.where(*wanted.on_boxes())
     holding = select(frames.c.id).where(*wanted.on_frames(), matching.where(boxes.c.frame_id == frames.c.id).exists())
+    if wanted.leads and db.scalar(select(wanted.has_video())):  # Few of its frames hold a lead.
+        with_leads = frames.c.id.in_(matching.with_only_columns(boxes.c.frame_id + 0))
+        holding = select(frames.c.id).where(with_leads, unindexed(and_(*wanted.on_frames())))
     for frame_id in db.scalars(holding.order_by(frames.c.taken_at, frames.c.id)).all():
         yield from db.scalars(matching.filter_by(frame_id=frame_id).order_by(boxes.c.score.desc(), boxes.c.id)).all()
 
@@ -91,12 +100,15 @@ def boxes_in_frame(db: Connection, frame_id: int, verdict: VerdictFilter | None 
 
 def frame_page(db: Connection, wanted: Filter, limit: int, offset: int) -> tuple[Sequence[FrameRow], int]:
     """Frames in time order, and how many match. A filter on boxes keeps the frames that hold such a box."""
-    conditions = wanted.on_frames()
-    if len(on_boxes := wanted.on_boxes()) > len(Filter().on_boxes()) or wanted.verdict:
+    conditions, on_boxes, in_order = wanted.on_frames(), wanted.on_boxes(), frames.c["taken_at", "id"]
+    if wanted.verdict not in (None, "waiting"):  # Judged boxes are the fewer.
+        conditions = [frames.c.id.in_(select(boxes.c.frame_id + 0).where(*on_boxes)), unindexed(and_(*conditions))]
+    elif len(on_boxes) > len(Filter().on_boxes()) or wanted.verdict:
         conditions.append(exists().where(boxes.c.frame_id == frames.c.id, *on_boxes))
-    ids = db.scalars(select(frames.c.id).where(*conditions).order_by(frames.c.taken_at, frames.c.id)).all()
-    query = select_frames().where(frames.c.id.in_(ids[offset : offset + limit]))
-    return db.execute(query.order_by(frames.c.taken_at, frames.c.id)).all(), len(ids)
+    if (total := _count_frames(db, conditions)) > MANY_FRAMES:
+        conditions = [unindexed(and_(*conditions))]
+    ids = db.scalars(select(frames.c.id).where(*conditions).order_by(*in_order).limit(limit).offset(offset)).all()
+    return db.execute(select_frames().where(frames.c.id.in_(ids)).order_by(*in_order)).all(), total
 
 
 def frames_in_order(db: Connection, wanted: Filter) -> list[int]:
@@ -117,9 +129,17 @@ def frames_to_fix(db: Connection, wanted: Filter) -> list[int]:
 
 
 def frame_states(db: Connection, wanted: Filter) -> dict[str, int]:
-    query = select(frames.c.state, func.count()).where(*wanted.on_frames()).group_by(frames.c.state)
-    return dict(db.execute(query).all())
+    """Those that any frame is in. The untouched are what is left over, as grouping millions takes a second."""
+    query = select(frames.c.state, func.count()).where(*wanted.on_frames(), TOUCHED).group_by(frames.c.state)
+    touched = dict(db.execute(query).all())
+    untouched = _count_frames(db, wanted.on_frames()) - sum(touched.values())
+    return touched | ({"untouched": untouched} if untouched else {})
+
+
+def _count_frames(db: Connection, conditions: Sequence[Condition]) -> int:
+    return db.execute(select(func.count()).select_from(frames).where(*conditions)).scalar_one()
 
 
 def count_exactly(db: Connection, wanted: Filter) -> int:
-    return db.execute(select(func.count()).select_from(boxes).where(*wanted.on_both())).scalar_one()
+    by_frame = wanted.verdict == "waiting" and not db.scalar(select(wanted.has_video()))
+    return db.execute(select(func.count()).select_from(boxes).where(*wanted.on_both(by_frame))).scalar_one()

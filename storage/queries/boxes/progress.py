@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, Row, and_, case, func, select
 
-from storage.queries.boxes import browse, replay
+from storage.queries.boxes import browse, candidates, replay
 from storage.queries.filters import SCORE_SLACK, Filter, reaches, unindexed
 from storage.schema import boxes, frames, one_of, verdicts
+from storage.schema.footage import TOUCHED
 from storage.schema.rows import BoxRow, VerdictRow
 
 # The value of a "complete" entry whose reviewer had seen every cell of the frame, enlarged.
@@ -35,6 +36,9 @@ def count_fainter(db: Connection, wanted: Filter) -> int:
 
 def every_nth(db: Connection, wanted: Filter, step: int) -> Sequence[int]:
     """The ids of an even sample, which stays the same as other boxes come and go."""
+    ids = range(step, (db.scalar(select(func.max(boxes.c.id))) or 0) + 1, step)
+    if step > 1 and len(ids) <= browse.FEW_BOXES:
+        return [box.id for box in candidates.among(db, wanted, ids)]
     return db.scalars(select(boxes.c.id).where(*wanted.on_both(), boxes.c.id % step == 0)).all()
 
 
@@ -54,7 +58,7 @@ def judged_by_score(
 
 def count_swept(db: Connection, wanted: Filter, frame_id: int | None = None) -> int:
     """The frames that stand completed after a sweep. `frame_id` narrows them to one."""
-    complete = select(frames.c.id).where(*wanted.on_frames(), frames.c.state == "complete")
+    complete = select(frames.c.id).where(*wanted.on_frames(), frames.c.state == "complete", TOUCHED)
     if frame_id is not None:
         complete = complete.filter_by(id=frame_id)
     # `+ 0` keeps SQLite from reading the marks of every frame through the index on boxes.

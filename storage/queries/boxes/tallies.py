@@ -1,10 +1,12 @@
 """Counts over a whole collection, for its overview."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
-from sqlalchemy import Connection, Integer, Row, case, cast, func, select, true
+from sqlalchemy import Connection, Row, case, func, select
 
+from storage.queries.boxes import browse
 from storage.queries.filters import BOX_STATES, SCORE_SLACK, SIZE_SLACK, Filter
 from storage.schema import boxes, frames, runs
 
@@ -13,13 +15,8 @@ _MODEL_RUNS = select(runs.c.id).filter_by(kind="model")
 
 def box_states(db: Connection, collection_id: int, photos_only: bool = False) -> dict[str, int]:
     """A track counts once."""
-    frame_ids = select(frames.c.id).where(*Filter(collection_id, photos_only=photos_only).on_frames())
-    # `+ 0` keeps SQLite on the index by frame.
-    inside = boxes.c.frame_id.in_(frame_ids), boxes.c.shown == true(), cast(boxes.c.lead, Integer) + 0 == 1
-    return {
-        state: db.execute(select(func.count()).where(*inside, boxes.c.state == state)).scalar_one()
-        for state in BOX_STATES
-    }
+    wanted = Filter(collection_id, photos_only=photos_only, leads=True)
+    return {state: browse.count_exactly(db, replace(wanted, verdict=state)) for state in BOX_STATES}
 
 
 def judged_by(

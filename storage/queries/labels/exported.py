@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, Select, case, exists, func, select, true
 from storage.queries.filters import Condition, Filter
 from storage.queries.sources import members, select_frames
 from storage.schema import boxes, captures, frames, recordings, runs, sources, tracks
+from storage.schema.footage import TOUCHED
 from storage.schema.labels import label_sets, labelled_pictures
 from storage.schema.rows import FrameRow, MaybeNone
 
@@ -19,7 +20,7 @@ _UNFINISHED = exists().where(
     ((boxes.c.state == "waiting") & boxes.c.run_id.in_(select(runs.c.id).filter_by(kind="labels")))
     | ((boxes.c.state == "confirmed") & (boxes.c.loose == true())),
 )
-_FINISHED = (frames.c.state == "complete") & ~_UNFINISHED
+_FINISHED = TOUCHED & (frames.c.state == "complete") & ~_UNFINISHED
 
 
 class ExportFrameRow(FrameRow, Protocol):
@@ -95,12 +96,15 @@ def confirmed_ids(db: Connection, wanted: Filter) -> set[int]:
 
 def count_frames(db: Connection, wanted: Filter) -> dict[str, int]:
     """By state, with those complete frames that are not yet fit to train on as `unfinished`."""
-    fit = _FINISHED.label("finished")
-    query = select(frames.c.state, fit, func.count()).where(*_chosen(wanted)).group_by(frames.c.state, fit)
-    return {
+    fit, counting = _FINISHED.label("finished"), select(func.count()).select_from(frames).where(*_chosen(wanted))
+    counts = {
         "unfinished" if state == "complete" and not finished else state: count
-        for state, finished, count in db.execute(query)
+        for count, state, finished in db.execute(
+            counting.add_columns(frames.c.state, fit).where(TOUCHED).group_by(frames.c.state, fit)
+        )
     }
+    untouched = db.execute(counting).scalar_one() - sum(counts.values())
+    return counts | ({"untouched": untouched} if untouched else {})
 
 
 def picture(db: Connection, picture_id: int) -> Row[Any]:
