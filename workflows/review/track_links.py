@@ -14,8 +14,8 @@ from workflows.review.views import JsonObject
 
 def tally(store: Store, collection_id: int | None, min_score: float) -> JsonObject:
     with store.db.read() as db:
-        doubts, made = unanswered(db, collection_id, min_score)
-    return {"doubts": len(doubts), "linked": bool(doubts or made)}
+        doubts, _ = unanswered(db, collection_id, min_score, only_doubts=True)
+        return {"doubts": len(doubts), "linked": bool(doubts or unanswered(db, collection_id, min_score)[1])}
 
 
 def question(store: Store, collection_id: int | None, min_score: float, of_made: bool, skip: int) -> JsonObject:
@@ -27,9 +27,11 @@ def question(store: Store, collection_id: int | None, min_score: float, of_made:
     return {"doubts": len(doubts), "made": len(made), "pair": pair}
 
 
-def unanswered(db: Connection, collection_id: int | None, min_score: float) -> tuple[list[LinkRow], list[LinkRow]]:
+def unanswered(
+    db: Connection, collection_id: int | None, min_score: float, only_doubts: bool = False
+) -> tuple[list[LinkRow], list[LinkRow]]:
     """Those in doubt, one for a pair of tracks and the likeliest first; and those made, the least likely first."""
-    links = joins.links(db, collection_id, min_score)
+    links = joins.links(db, collection_id, min_score, only_doubts)
     answered = _answers(db, links)
     track_of = {box.id: box.track for box in browse.boxes_by_id(db, [each for pair in answered for each in pair])}
     settled = {frozenset(map(track_of.get, pair)) for pair in answered}

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Row, bindparam, delete, literal, select, true, tuple_, update
+from sqlalchemy import Connection, Row, and_, bindparam, delete, literal, select, true, tuple_, update
 
 from storage.queries import summaries
 from storage.queries.boxes.tracks import FIRST_TRACK
@@ -85,16 +85,18 @@ def keep_links(db: Connection, costs: Mapping[tuple[int, int], float]) -> None:
         db.execute(track_links.insert(), [{"earlier_id": a, "later_id": b, "cost": costs[a, b]} for a, b in pairs])
 
 
-def links(db: Connection, collection_id: int | None, min_score: float) -> Sequence[LinkRow]:
+def links(db: Connection, collection_id: int | None, min_score: float, only_doubts: bool = False) -> Sequence[LinkRow]:
     """Between boxes on show whose tracks are people, or likely to be. The likeliest first."""
     ends = earlier, later = boxes.alias(), boxes.alias()
     query = select(*track_links.c["earlier_id", "later_id"])
     query = query.add_columns(earlier.c.track.label("earlier_track"), later.c.track.label("later_track"))
     is_person = (boxes.c.state == "confirmed") | ((boxes.c.state == "waiting") & reaches(boxes.c.score, min_score))
+    on_show = []
     for end, key in zip(ends, track_links.c["earlier_id", "later_id"], strict=True):
         frame = select(frames.c.id).where(frames.c.id == end.c.frame_id, *Filter(collection_id).on_frames())
         lead = select(boxes.c.id).where(boxes.c.track == end.c.track, *_IS_LEAD, is_person)
         query = query.join_from(track_links, end, end.c.id == key)
-        # By an index on `shown`, SQLite would try every pair of boxes.
-        query = query.where(unindexed(end.c.shown == true()), end.c.state != "rejected", frame.exists(), lead.exists())
+        on_show += [end.c.shown == true(), end.c.state != "rejected", frame.exists(), lead.exists()]
+    # By an index on `shown`, SQLite would try every pair of boxes.
+    query = query.where(earlier.c.track != later.c.track if only_doubts else true(), unindexed(and_(*on_show)))
     return db.execute(query.order_by(track_links.c.cost, track_links.c.later_id)).all()
