@@ -96,13 +96,13 @@ def print_page_times(store: Store) -> None:
     box_ids = next_crops.next_page(store, Filter(None), "confidence").box_ids
 
     def page_s() -> float:
-        """With every crop that it lacks, asked for in a browser's order."""
-        began = time.perf_counter()
+        """Processor time, with every crop that it lacks, asked for in a browser's order."""
+        began = time.process_time()
         cards = views.cards(store, box_ids)
         for crop in [*cards, *(crop for card in cards for crop in card["loop"])]:
             if not crop["crop"]:
                 pictures.crop(store, crop["frame"], crop["window"])
-        return time.perf_counter() - began
+        return time.process_time() - began
 
     _, cached_s = page_s(), page_s()
     with store.db.read() as db:

@@ -3,7 +3,7 @@
 import base64
 import threading
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 from cachetools import LRUCache
 
@@ -22,6 +22,7 @@ Window = tuple[int, int, int, int]
 
 # The crops that pages have wanted and not found, by store and frame. Their requests are about to come.
 _missing: LRUCache[tuple[str, int], set[Window]] = LRUCache(5000)
+_swept: LRUCache[tuple[str, str], bytes] = LRUCache(1000)  # Cut for them, and kept until they do.
 _noting, _sweeping = threading.Lock(), threading.Lock()
 
 
@@ -80,25 +81,34 @@ def crop(store: Store, frame_id: int, window: Window) -> bytes:
     """Of a video, what pages lack in the seconds around it is cut too: a seek costs as much as many frames."""
     with store.db.read() as db:
         frame = sources.frame(db, frame_id)
-        span_s = None if frame.time_s is None else (frame.time_s - SWEEP_S, frame.time_s + SWEEP_S)
-        near = [each.id for each in recordings.frames_between(db, frame.source_id, *span_s)] if span_s else [frame_id]
     key = crop_key(frame_id, window)
-    with _sweeping if span_s else nullcontext():
-        if found := store.cache.get([key]):
-            return found[key]
-        with _noting:
-            wanted = {each: _missing.pop((store.id, each), set()) for each in near}
-        made: dict[int, dict[str, bytes]] = {}
-        for each, windows in wanted.items():
-            if each == frame_id:
-                rgb = _pixels(store, each)
-                _visible(rgb[window[1] : window[3], window[0] : window[2]])
-                made[each] = _cut(each, rgb, windows | {window})
-            elif windows:
-                with suppress(NotFound):
-                    made[each] = _cut(each, pixels.of_frame(store, each), windows)
-        store.cache.put_all(made)
-    return made[frame_id][key]
+    if frame.time_s is None:
+        return _sweep(store, [frame_id], frame_id, window)[key]
+    with _sweeping:
+        if jpeg := _swept.pop((store.id, key), None) or store.cache.get([key]).get(key):
+            return jpeg
+        with store.db.read() as db:
+            near = recordings.frames_between(db, frame.source_id, frame.time_s - SWEEP_S, frame.time_s + SWEEP_S)
+        made = _sweep(store, [each.id for each in near], frame_id, window)
+        _swept.update({(store.id, other): jpeg for other, jpeg in made.items() if other != key})
+    return made[key]
+
+
+def _sweep(store: Store, frame_ids: Sequence[int], asked_id: int, window: Window) -> dict[str, bytes]:
+    """Cut and cache the crop that is asked for, and those that pages lack of these frames."""
+    with _noting:
+        wanted = {each: _missing.pop((store.id, each), set()) for each in frame_ids}
+    made: dict[int, dict[str, bytes]] = {}
+    for each, windows in wanted.items():
+        if each == asked_id:
+            rgb = _pixels(store, each)
+            _visible(rgb[window[1] : window[3], window[0] : window[2]])
+            made[each] = _cut(each, rgb, windows | {window})
+        elif windows:
+            with suppress(NotFound):
+                made[each] = _cut(each, pixels.of_frame(store, each), windows)
+    store.cache.put_all(made)
+    return {key: jpeg for entries in made.values() for key, jpeg in entries.items()}
 
 
 def thumbnail(store: Store, frame_id: int) -> bytes:
