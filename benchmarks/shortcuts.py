@@ -118,7 +118,7 @@ def video(data: Path) -> None:
     frames = list(read_frames(path, DEFAULT_RATE, 0, 60))
     labels = np.loadtxt(path.with_suffix(".gt.txt"), delimiter=",")
     labels[:, 4:6] += labels[:, 2:4]
-    for used in (Shortcut.NONE, Shortcut.HINTS, Shortcut.ALL):
+    for used in (Shortcut.HINTS, Shortcut.ALL):
         found, megapixels = _search(frames, used)
         truth = (labels[labels[:, 0] == frame.index + 1, 2:6] for frame in frames)
         pairs = zip(truth, found, strict=True)
