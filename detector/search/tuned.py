@@ -7,7 +7,8 @@ A network that is trained on one site's tiny people forgets all others, so both 
 2. The tuned network surveys the picture at half the scale that it was trained at. That is enough to find people, but
    not to fit their boxes, so the regions around its hints are run at the full scale.
 3. Its boxes that are larger than the largest person whom it learned are dropped. Where people are larger than that,
-   the base network's scores for them are raised, and the tuned network's boxes within them are discounted.
+   the base network's scores for them are raised, and the tuned network's boxes within them are discounted. So are
+   its unsure boxes, if the base network sees few of them.
 4. Someone whom both see gets one box (`fusion`).
 
 With `Tuning.stock_search`, and at "finest", steps 1 and 2 take no shortcut. The base network searches as a stock model
@@ -22,7 +23,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.boxes import area, intersection
+from detector.boxes import area, intersection, iou
 from detector.detail import (
     FLOOR,
     HINT_FLOOR,
@@ -39,7 +40,7 @@ from detector.detail import (
 from detector.people import People
 from detector.search import hints, motion
 from detector.search.fusion import blend, fuse
-from detector.search.merging import PIECE_DISCOUNT, merge, place
+from detector.search.merging import PIECE_DISCOUNT, SAME_PERSON_IOU, merge, place
 from detector.search.observations import PlannedTile, Search, run_plans
 from detector.search.regions import JOINED_TO_FIND, plan_areas, plan_regions
 from detector.search.scene import Change, Scene
@@ -52,7 +53,8 @@ SECOND_SCALE = 1.25  # Within the zoom of training.
 SURVEY_SHARE = 0.5  # Of the scale that it was trained at.
 LEAST_HINT = 0.01  # It is surer of its people than stock weights are, and scores more of the ground above theirs.
 STOCK_SEES_PX = 24
-CLEARLY = 0.5
+FAINTLY, LIKELY, CLEARLY, SURELY = 0.1, 0.25, 0.5, 0.6
+FOR_EACH_SHARED = 3  # On its own footage, stock weights see a third of its people or more.
 FAR_LARGER = 1.5
 WITHIN = 0.8  # Of a box's area.
 
@@ -86,7 +88,7 @@ class TunedNetwork:
             search: StockSearch = partial(_each_in_passes, self.engine, scales)
         else:
             looks, scales, search = self._large_people(base, pictures), [self.tuning.scale(size_wh)], self._surveyed
-            unlike = [index for index, people in enumerate(looks) if len(self._near(people))]
+            unlike = [index for index, people in enumerate(looks) if self._is_unlike(people)]
             for index, people in zip(unlike, stock_search([pictures[index] for index in unlike]), strict=True):
                 looks[index] = people
         if scene and detail in ("auto", NATIVE) and self.engine.gives_hints and not self.tuning.frame_side:
@@ -156,13 +158,15 @@ class TunedNetwork:
         return [PlannedTile(scale, tile) for tile in tiles]
 
     def _joined(self, ordinary: People, learned: People, in_video: bool) -> People:
-        people = (blend if self.tuning.blend_scores else fuse)(
-            self._near_ones_lifted(ordinary), self._pieces_discounted(learned, ordinary)
-        )
+        learned = self._pieces_discounted(learned, ordinary)
+        if self._is_unlike(ordinary) and not self.tuning.blend_scores:
+            learned = _doubted(learned, ordinary)
+        people = (blend if self.tuning.blend_scores else fuse)(self._near_ones_lifted(ordinary), learned)
         return people[people.score >= (VIDEO_FLOOR if in_video else FLOOR)]
 
-    def _near(self, ordinary: People) -> People:
-        return ordinary[(ordinary.score >= CLEARLY) & (ordinary.size > self.tuning.largest_px)]
+    def _is_unlike(self, ordinary: People) -> bool:
+        """Whether the picture seems to hold someone larger than any in the tuned network's footage."""
+        return bool(((ordinary.score >= LIKELY) & (ordinary.size > self.tuning.largest_px)).any())
 
     def _near_ones_lifted(self, ordinary: People) -> People:
         """Among ordinary people the tuned network raises false alarms, and the people must rank above those.
@@ -177,9 +181,21 @@ class TunedNetwork:
 
     def _pieces_discounted(self, learned: People, ordinary: People) -> People:
         """It takes the hands, faces and shoes of someone larger than it knows for people."""
-        near = self._near(ordinary).xyxy
+        near = ordinary.xyxy[(ordinary.score >= CLEARLY) & (ordinary.size > self.tuning.largest_px)]
         is_piece = (intersection(learned.xyxy, near) > WITHIN * area(learned.xyxy)[:, None]).any(axis=1)
         return replace(learned, score=np.where(is_piece, learned.score * PIECE_DISCOUNT, learned.score))
+
+
+def _doubted(learned: People, ordinary: People) -> People:
+    """On strange footage it sees dozens of people, where the base network sees none of them.
+
+    Scores add up to a number of people. Its unsure ones are scaled to one person, and a few for each whom both see.
+    """
+    seen = learned[learned.score >= FAINTLY]
+    is_shared = (iou(seen.xyxy, ordinary.xyxy) > SAME_PERSON_IOU).any(axis=1)
+    credible = 1 + FOR_EACH_SHARED * seen.score[is_shared].sum()
+    share = credible / max(seen.score.sum(), credible)
+    return replace(learned, score=np.where(learned.score >= SURELY, learned.score, learned.score * share))
 
 
 def _each_in_passes(engine: Engine, scales: list[float], pictures: Pictures) -> list[People]:

@@ -120,3 +120,12 @@ def test_in_a_video_the_tuned_network_is_shown_the_walker_again_and_keeps_whoeve
         (found,) = tuned.find(Sees(0), lambda some: [People.empty() for _ in some], [rgb], "auto", True, scene)
         assert sorted(found.xyxy[:, 0]) == pytest.approx([left, 900], abs=1)
     assert len(shown) == 1
+
+
+@pytest.mark.parametrize(("shared", "kept"), [(0, 0.25), (4, 1)])
+def test_beside_someone_near_many_unsure_boxes_count_only_if_the_base_network_sees_some(shared, kept):
+    xyxy = np.array([(20 * index, 0, 20 * index + 6, 12) for index in range(9)] + [(0, 50, 60, 200)], np.float32)
+    everyone = People(xyxy, np.array([0.4] * 8 + [0.8, 0.9], np.float32), np.zeros((10, 3), np.float16))
+    tuned = TunedNetwork(Sees(1), Tuning(network="n", enlargement=2, largest_px=30))
+    found = tuned._joined(everyone[np.array([*range(shared), 9])], everyone[:9], in_video=False)
+    assert found.score[1:].tolist() == pytest.approx([0.8] + [0.4 * kept] * 8)
