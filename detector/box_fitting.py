@@ -23,6 +23,7 @@ EDGES, COLOUR, FAINT_BOX = 5.7, 3, 5.6
 STARK_COLOUR = 0.8  # So that a clear outline decides alone.
 GROUND = 1.6  # The ground around a box reaches to this many times its sides.
 PATCH, EXPECTED = 96, 18  # The sides of the patch that is searched, and of the expected box in it.
+MOST_FAINT = 30
 NOISE = 5  # In grey levels.
 
 _SHIFTS, _LOG_SIDES = np.linspace(-0.3, 0.3, 5), np.linspace(-0.8, 1, 10)
@@ -46,7 +47,7 @@ def expected_size(people: Floats, is_drawn: NDArray[np.bool_], xy: Floats | None
 def fit_box(rgb: NDArray[np.uint8], xy: Floats, expected_wh: Floats, faint: Floats) -> Floats:
     """The xyxy of the person at `xy`, clipped to the picture. `faint` is the unjudged boxes, as (N, 4)."""
     tried = _boxes(xy, expected_wh)
-    faint = faint[iou(faint, np.concatenate([tried.min(axis=0)[:2], tried.max(axis=0)[2:]]))[:, 0] > 0]
+    faint = faint[np.argsort(-iou(faint, np.concatenate([xy - expected_wh, xy + expected_wh]))[:, 0])[:MOST_FAINT]]
     edges, colour = _contrasts(_patch(rgb, xy, expected_wh))
     log_odds = (
         OFF_CENTRE * (_SHIFT**2).sum(axis=1)

@@ -10,7 +10,7 @@ from detector.box_fitting import expected_size, fit_box
 from detector.boxes import Floats, iou
 from storage.queries.boxes import browse, progress
 from storage.queries.filters import Filter
-from storage.schema import corners_of
+from storage.schema import Corners, corners_of
 from storage.schema.rows import BoxRow
 from storage.store import Store
 from workflows.footage import pixels
@@ -23,7 +23,7 @@ CLEAR_SCORE = 0.25
 class Fitted(NamedTuple):
     """`box` is an unjudged box on the same person. Confirming that, and not a second one, spares a question later."""
 
-    xyxy: list[float]
+    xyxy: Corners
     box: int | None
 
 
@@ -42,7 +42,7 @@ def fit(store: Store, collection_id: int, frame_id: int, xy: tuple[float, float]
     xyxy = fit_box(rgb, point, expected.clip(2), _xyxy(waiting))
     overlap = iou(_xyxy(waiting), xyxy)[:, 0]
     same = waiting[overlap.argmax()].id if overlap.max(initial=0) >= SAME_BOX_IOU else None
-    return Fitted(xyxy.round(2).tolist(), same)
+    return Fitted(tuple(xyxy.round(2).tolist()), same)
 
 
 def _xyxy(boxes: Sequence[BoxRow]) -> Floats:

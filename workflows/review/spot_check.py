@@ -41,7 +41,7 @@ def aim(store: Store, collection_id: int) -> tuple[Sequence[Any], Aim]:
             raise BadRequest("A spot check looks at photos, and that collection has no photos.")
         rows = np.fromiter(chain.from_iterable(spot_checks.centres(db, collection_id)), float).reshape(-1, 7)
         highest = [row.id for row in candidates.highest_scoring(db, waiting, RANKED)]
-    frame_ids = [frame.id for frame in frames]
+    frame_ids = np.array([frame.id for frame in frames])
     rows = rows[np.isin(rows[:, 0], frame_ids)]
     frame, x, y, size, box_id, chance, is_waiting = rows.T
     ranked = ranking.estimate_these(store, waiting, highest)
@@ -51,7 +51,7 @@ def aim(store: Store, collection_id: int) -> tuple[Sequence[Any], Aim]:
         [(each.width, each.height) for each in frames],
         missed.expected_at(chance, is_waiting > 0, size),
     )
-    return frames, Aim(sizes_wh, np.searchsorted(frame_ids, frame), np.column_stack([x, y]), expected)
+    return frames, Aim(sizes_wh, np.asarray(frame_ids.searchsorted(frame)), np.column_stack([x, y]), expected)
 
 
 def start(store: Store, collection_id: int) -> None:

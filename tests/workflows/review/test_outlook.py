@@ -76,6 +76,6 @@ def test_a_click_is_fitted_to_the_person_under_it(store):
         fitted = clicks.fit(store, photo.collection, photo.frame, (person[:2] + person[2:]) / 2 + (1, -2))
         assert (iou(np.array(fitted.xyxy), person).item() > 0.6, fitted.box) == (True, same)
     blank = seed(store, [], collection="Other")
-    assert clicks.fit(store, blank.collection, blank.frame, (640, 480)).xyxy[2:] == [640, 480]
+    assert clicks.fit(store, blank.collection, blank.frame, (640, 480)).xyxy[2:] == (640, 480)
     with pytest.raises(BadRequest, match="inside"):
         clicks.fit(store, blank.collection, blank.frame, (641, 0))
