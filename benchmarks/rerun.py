@@ -43,7 +43,7 @@ def people_under(box: Row[Any], truth: Boxes, least_iou: float) -> list[int]:
 def judge(store: Store, truth: Boxes) -> None:
     """Each card at the default confidence is confirmed if most of its boxes show a person, and else rejected."""
     members = defaultdict(list)
-    for box in shown(store):
+    for box in (box for box in shown(store) if not box.part):
         members[box.track].append(box)
     for boxes in members.values():
         if max(box.score for box in boxes) >= SHOWN_SCORE:

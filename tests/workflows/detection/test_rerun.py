@@ -189,6 +189,7 @@ def test_both_cards_of_one_person_may_be_judged_while_the_run_is_under_way(store
     assert max(behind) < min(ahead)
 
 
+@pytest.mark.slow
 def test_street_judged_at_three_a_second_keeps_its_people_at_five(store, tinyspot, shared):
     street = shared / "data/video/street.mp4"
     truth = truth_of(street)
