@@ -3,7 +3,7 @@
 import os
 import signal
 from argparse import Namespace
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -34,7 +34,9 @@ def run(options: Namespace) -> int:
         raise BadRequest("--confidence must be from 0 to 1.")
     if all(map(os.path.isdir, options.urls)):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        watch_folder.watch(options, list(map(Path, options.urls)))
+        with suppress(KeyboardInterrupt):  # As with cameras, that is how it ends.
+            watch_folder.watch(options, list(map(Path, options.urls)))
+        return DONE
     if any("://" not in address for address in addresses):
         # It is not repeated, since an address that lacks its start may hold a password.
         raise BadRequest(

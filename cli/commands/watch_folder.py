@@ -46,7 +46,8 @@ def watch(options: Namespace, paths: list[Path]) -> NoReturn:
     request()
     folders, told_of_skipped = Folders(paths, store.folder, adder.is_added), False
     with supervised_worker(store) as worker_broken:
-        print(f"Watching {printable(', '.join(map(str, paths)))} for {adder.collection}. Ctrl+C stops.", flush=True)
+        watched = printable(", ".join(map(str, paths)))
+        print(f"Watching {watched}. New footage goes to {adder.collection}. Ctrl+C stops.", flush=True)
         while True:
             began = time.monotonic()
             arrivals, refused = folders.look()
@@ -55,7 +56,8 @@ def watch(options: Namespace, paths: list[Path]) -> NoReturn:
             for name, cause in refused:
                 _tell(options, outcomes.FileOutcome(name, "refused", cause=cause))
             if folders.skipped_note and not told_of_skipped:
-                print(told_of_skipped := folders.skipped_note, flush=True)
+                print(folders.skipped_note, flush=True)
+                told_of_skipped = True
             for first in range(0, len(arrivals), FILES_A_JOB):
                 try:
                     batch = arrivals[first : first + FILES_A_JOB]

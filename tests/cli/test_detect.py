@@ -98,6 +98,7 @@ def number_on(rgb):
     return sum(int(rgb[8, side * bit + side // 2].mean() > 127) << bit for bit in range(8))
 
 
+@pytest.mark.slow
 def test_a_stopped_video_resumes_where_it_was_with_the_same_result(tinyspot, store, shared, tmp_path):
     options = shared / "data/video/street.mp4", "--rate", "15", "--detail", "640", "--coco"
     running = tinyspot("detect", *options, tmp_path / "never.json", wait=False)

@@ -110,6 +110,11 @@ def test_a_study_that_cannot_be_done_says_why(study, capsys, monkeypatch, change
     assert cause in capsys.readouterr().err
 
 
+def test_the_cost_as_json(study, capsys):
+    assert study("--cost", "--json") == 0
+    assert json.loads(capsys.readouterr().out)["planned"] == 2
+
+
 def test_a_file_is_not_replaced_unasked(study, tmp_path, capsys):
     labels = tmp_path / "set/annotations.json"
     before = labels.read_bytes()

@@ -74,7 +74,7 @@ def test_footage_is_added_as_it_arrives_and_outlasts_its_card(tinyspot, store, t
             assert told(4)[3:] == [("bus.jpg", "analysed", True)]
         finally:
             watching.send_signal(signal.SIGTERM)
-    assert watching.returncode == 130
+    assert watching.returncode == 0
     assert library.collections(store) == {collection: "Gate"}
     assert list(library.source_names(store, collection).values()) == ["bus.jpg", "gate.mp4"]
 
