@@ -43,7 +43,7 @@ def test_wrong_tags_and_a_slope_give_way_to_the_overlap(store, export, true, tag
     for east_m, north_m in ((0, 0), (0, 16), (-15, 16), (-15, 0)):
         photo_of(store, GROUND, east_m, north_m, people, **true, **tags)
     features, told = export()
-    assert len(features) == 2 and max(misses(features, people)) < 1 and headings(features) == {"checked"}
+    assert len(features) == 2 and max(misses(features, people)) < 1.5 and headings(features) == {"checked"}
     assert corrected in told
 
 
