@@ -59,7 +59,7 @@ class Previews(NamedTuple):
         for number in self.crops.keys() & ids:
             entries[ids[number]] = {pictures.crop_key(ids[number], at): jpeg for at, jpeg in self.crops[number].items()}
         features = {ids[number]: rows for number, rows in self.features.items()}
-        for box_id, frame_id, *xyxy in proposals.corners_in(db, features, stretch.run_id):
+        for box_id, frame_id, *xyxy in map(tuple, proposals.corners_in(db, features, stretch.run_id)):
             if (row := features[frame_id].get(tuple(xyxy))) is not None:
                 entries[frame_id] |= feature_entries([box_id], row[None])
         store.cache.put_all(entries)

@@ -105,8 +105,8 @@ def _lay_end_to_end(db: Connection, new: RecordingRow) -> None:
     if new.stated_by == "user":
         return
     is_stated = (recordings.c.stated_by == "file") | recordings.c.wall_clock
-    take = is_stated & (recordings.c.stated_at == new.stated_at)
-    take = take if new.stated_by == "file" or new.wall_clock else ~is_stated
+    chapters = is_stated & (recordings.c.stated_at == new.stated_at)
+    take = chapters if new.stated_by == "file" or new.wall_clock else ~is_stated
     alike = select(sources.c.id, *recordings.c["stated_at", "started_at", "duration_s"]).join_from(recordings, sources)
     alike = alike.where(recordings.c.camera_id == new.camera_id, recordings.c.stated_by != "user", take)
     name = sources.c.name.collate("C") if db.dialect.name == "postgresql" else sources.c.name

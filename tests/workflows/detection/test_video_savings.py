@@ -2,15 +2,24 @@
 
 import numpy as np
 import pytest
+from sqlalchemy import select
 
 from detector.people import People
 from detector.tracking import Tracker
 from detector.video import FrameReader, VideoFrame
+from storage import schema
+from storage.queries import jobs as stored_jobs
 from storage.queries.video import stretches
+from storage.store import Store
 from tests.support.fixtures import painted, record
+from workflows import model_choice
+from workflows.detection import jobs, video
+from workflows.detection.analyser import Analyser
 from workflows.detection.card_previews import CardPreviews
+from workflows.detection.networks import Networks
 from workflows.detection.track_postures import READINGS_A_SECOND, TrackPostures
 from workflows.footage import pictures
+from workflows.footage.inputs import gather
 from workflows.review import views
 from workflows.review.ranking import features_of
 
@@ -84,3 +93,26 @@ def test_a_crowd_is_read_in_turn_a_fall_at_once_and_a_resumed_job_alike():
     resumed = TrackPostures(state)
     assert step(resumed, 5) == step(postures, 5) and counts[-2:] == [1, 1]
     assert Tracker.resume(state).state() == Tracker().state()
+
+
+def test_a_job_that_stops_between_full_searches_resumes_with_the_same_boxes(
+    weights_folder, shared, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TINYSPOT_WEIGHTS", str(weights_folder))
+    monkeypatch.setattr("detector.finder.BATCH_FRAMES", 4)
+    monkeypatch.setattr("workflows.detection.video.COMMIT_EVERY_S", 0)
+    networks, request = Networks(), jobs.Request("Street", model_choice.prepare("yolo11n"), "auto", end_s=3.0)
+
+    def analysed(store):
+        jobs.start(store, request, gather([shared / "data/video/street.mp4"], store.folder))
+        with store.db.read() as db:
+            *_, file = stored_jobs.waiting(db)
+        Analyser(store, networks).process(file.id)
+        with store.db.read() as db:
+            return db.execute(select(schema.proposals).order_by(schema.proposals.c.id)).all()
+
+    whole, stopped, commit = analysed(Store(tmp_path / "whole")), Store(tmp_path / "stopped"), video._Ledger.commit
+    with monkeypatch.context() as patch:
+        patch.setattr(video._Ledger, "commit", lambda *given: commit(*given) and False)
+        assert 0 < len(analysed(stopped)) < len(whole)
+    assert analysed(stopped) == whole
