@@ -58,7 +58,7 @@ def test_the_cache_gets_every_crop_that_cards_play_and_the_features_of_all_but_r
             written += sum(map(len, taken.crops.values()))
             with store.db.write() as db:
                 taken.store(store, db, stretches.of_source(db, uncached.source)[0])
-    assert all(crop["crop"] for crop in crops_on_cards(store, uncached)) and written <= 30
+    assert all(crop["crop"] for crop in crops_on_cards(store, uncached)) and written < FRAMES
     assert all(features_of(store, [*uncached.tracks[1], uncached.tracks[2][0]]))
     assert not any(features_of(store, uncached.tracks[2][1:]))
 
@@ -73,12 +73,12 @@ def test_without_the_cache_a_page_decodes_each_frame_once_in_a_few_sweeps(store,
     assert times_s == sorted(set(times_s)) and len(times_s) == 15
 
 
-def test_a_crowd_is_read_in_turn_a_fall_at_once_and_a_resumed_job_alike():
+def test_a_crowd_is_read_in_turn_whoever_sits_at_once_and_a_resumed_job_alike():
     counts = []
 
     def read(xyxy):
         counts.append(len(xyxy))
-        return [("standing" if bottom - top > 80 else "lying", "side") for _, top, _, bottom in xyxy]
+        return [("standing" if bottom - top > 80 else "sitting", "side") for _, top, _, bottom in xyxy]
 
     def step(postures, n):
         crowd = [(100 * row + n, 0, 100 * row + 40 + n, 50 if row == 7 and n >= 3 else 100, 0.9) for row in range(9)]
@@ -87,7 +87,7 @@ def test_a_crowd_is_read_in_turn_a_fall_at_once_and_a_resumed_job_alike():
     postures = TrackPostures(Tracker().state())
     readings = [step(postures, n) for n in range(5)]
     assert counts == [9, 1, 1, 2, 1]
-    assert [own[7][0] for own in readings] == ["standing"] * 3 + ["lying"] * 2
+    assert [own[7][0] for own in readings] == ["standing"] * 3 + ["sitting"] * 2
     assert all(own[0] == ("standing", "side") and own[9] == (None, None) for own in readings)
     state = postures.added_to(Tracker().state())
     resumed = TrackPostures(state)
@@ -101,7 +101,10 @@ def test_a_job_that_stops_between_full_searches_resumes_with_the_same_boxes(
     monkeypatch.setenv("TINYSPOT_WEIGHTS", str(weights_folder))
     monkeypatch.setattr("detector.finder.BATCH_FRAMES", 4)
     monkeypatch.setattr("workflows.detection.video.COMMIT_EVERY_S", 0)
-    networks, request = Networks(), jobs.Request("Street", model_choice.prepare("yolo11n"), "auto", end_s=3.0)
+    networks, request = (
+        Networks(),
+        jobs.Request("Street", model_choice.prepare("yolo11n"), "auto", jobs.Sampling(end_s=3.0)),
+    )
 
     def analysed(store):
         jobs.start(store, request, gather([shared / "data/video/street.mp4"], store.folder))
