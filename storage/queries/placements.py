@@ -188,7 +188,7 @@ def drawn(db: Connection, collection_id: int | None, source_id: int | None = Non
     return rows if collection_id else list({row.id: row for row in rows}.values())
 
 
-def drawn_as_text(db: Connection, collection_id: int) -> Sequence[Row[int, str, str]]:
+def drawn_as_text(db: Connection, collection_id: int) -> Sequence[Row[Any]]:
     """As `drawn`, for those that are placed, and with the JSON unparsed."""
     query = _with_frames(frames.c.id, frames.c.state, cast(placements.c.drawn, Text))
     query = query.where(placements.c.collection_id == collection_id, placements.c.positions.is_not(None))

@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from detector.ground.camera import Camera
-from detector.ground.same_person import PhotoBoxes, joined, links
+from detector.ground.overlap.same_person import PhotoBoxes, joined, links
 from storage.queries import placements
 from storage.queries.boxes import tracks, views_of_people
 from storage.queries.boxes.views_of_people import ViewRow

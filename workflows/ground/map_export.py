@@ -12,11 +12,11 @@ from pathlib import Path
 
 from base.errors import BadRequest
 from detector.crops import Pixels
-from detector.ground import map_files, report_map
+from detector.ground.brief import map_files, report_map
+from detector.ground.brief.report import Brief, write_report
+from detector.ground.brief.sighting import Sighting, View
 from detector.ground.coverage import Outline
 from detector.ground.projection import Position
-from detector.ground.report import Brief, write_report
-from detector.ground.sighting import Sighting, View
 from detector.ground.spots import group
 from storage.errors import DiskFull, NotFound
 from storage.queries import ground, placements

@@ -15,9 +15,9 @@ from PIL import Image
 from base.logs import log
 from detector.boxes import Floats
 from detector.crops import Pixels
-from detector.ground import ties
-from detector.ground.adjustment import Adjusted, adjust, can_adjust
 from detector.ground.camera import Camera, metres_a_degree
+from detector.ground.overlap import ties
+from detector.ground.overlap.adjustment import Adjusted, adjust, can_adjust
 from models.opencv import cv2
 from storage.errors import NotFound
 from storage.queries import ground, placements

@@ -6,9 +6,9 @@ import numpy as np
 
 from base.errors import BadRequest
 from detector.crops import context_window
+from detector.ground.brief.sighting import grid_references
 from detector.ground.camera import metres_a_degree
 from detector.ground.projection import Position, in_picture, locate, on_ground
-from detector.ground.sighting import grid_references
 from storage.errors import NotFound
 from storage.queries import ground, placements
 from storage.queries.boxes import browse, views_of_people

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+from detector.ground.brief.sighting import Sighting
 from detector.ground.coverage import Coverage
 from detector.ground.projection import SMALLEST_PERSON_PX, Position
-from detector.ground.sighting import Sighting
 from storage.queries import ground, sources
 from storage.queries.boxes import browse
 from storage.queries.filters import Filter

@@ -7,7 +7,7 @@ The worker does this unasked. A map or an export does whatever is left.
 import time
 from dataclasses import asdict
 
-from detector.ground.adjustment import can_adjust
+from detector.ground.overlap.adjustment import can_adjust
 from detector.ground.photo_camera import read_camera
 from storage.queries import backlog, placements
 from storage.queries.placements import Work

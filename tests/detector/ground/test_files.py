@@ -9,10 +9,10 @@ import gpxpy
 import numpy as np
 from PIL import Image
 
-from detector.ground.map_files import write_geojson, write_gpx, write_kml
+from detector.ground.brief.map_files import write_geojson, write_gpx, write_kml
+from detector.ground.brief.report import Brief, write_report
+from detector.ground.brief.sighting import Sighting, View
 from detector.ground.projection import Position
-from detector.ground.report import Brief, write_report
-from detector.ground.sighting import Sighting, View
 
 NAME = '海滩 <img src="//example.invalid/x"> ]]> & {{7*7}} \x01\udcff.jpg'
 BOX = (300, 200, 310, 220)

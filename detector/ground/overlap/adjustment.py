@@ -11,12 +11,12 @@ import scipy
 from numpy.typing import NDArray
 
 from detector.boxes import Floats
-from detector.ground import consensus
-from detector.ground.bundle import DOWN, GPS_NOISE_M, GROUND, LENS, PLACE, SLOPE, TURN, YAW, Bundle, wrapped
 from detector.ground.camera import YAW_ERROR_DEG, Camera, Overlap, euler_angles
-from detector.ground.consensus import Pair
+from detector.ground.overlap import consensus
+from detector.ground.overlap.bundle import DOWN, GPS_NOISE_M, GROUND, LENS, PLACE, SLOPE, TURN, YAW, Bundle, wrapped
+from detector.ground.overlap.consensus import Pair
+from detector.ground.overlap.ties import MIN_TIES
 from detector.ground.projection import MIN_DEPRESSION_DEG, TO_SENSOR
-from detector.ground.ties import MIN_TIES
 from models.opencv import cv2
 
 Rotation = scipy.spatial.transform.Rotation
@@ -159,7 +159,7 @@ class _Block:
                 landed, rays[:, 1:].copy(), np.eye(3), None, reprojectionError=0.025, flags=cv2.SOLVEPNP_SQPNP
             )
             of_pair = [pair for pair, points, _ in seen for _ in points]
-            counts = Counter(of_pair[row] for row in (fitting.ravel().tolist() if found else ()))
+            counts = Counter(of_pair[int(row)] for row in (fitting.ravel().tolist() if found else ()))
             if len(agreeing := {pair for pair, count in counts.items() if count >= MIN_TIES}) > 1:
                 to_world = cv2.Rodrigues(turn)[0].T
                 poses[photo, PLACE] = -to_world @ shift.ravel()

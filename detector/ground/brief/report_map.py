@@ -12,9 +12,9 @@ from shapely.geometry.base import BaseGeometry
 from detector import crops
 from detector.boxes import Floats
 from detector.crops import Pixels
+from detector.ground.brief.sighting import Sighting
 from detector.ground.camera import Camera
 from detector.ground.coverage import Coverage, Outline
-from detector.ground.sighting import Sighting
 from models.opencv import cv2
 
 WIDTH, TALLEST = 1000, 820

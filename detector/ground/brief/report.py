@@ -11,8 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from detector import crops
 from detector.crops import Pixels
-from detector.ground.report_map import WIDTH, ReportMap
-from detector.ground.sighting import Sighting, View, writable
+from detector.ground.brief.report_map import WIDTH, ReportMap
+from detector.ground.brief.sighting import Sighting, View, writable
 
 CROP_PX = 256
 CONTEXT_PX = 360

@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from gpxpy.gpx import GPX, GPXWaypoint
 
+from detector.ground.brief.sighting import Sighting, View, grid_references, writable
 from detector.ground.coverage import Area
 from detector.ground.projection import Position
-from detector.ground.sighting import Sighting, View, grid_references, writable
 
 _DECIMALS = 7
 _KML_START = '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2"><Document>\n'

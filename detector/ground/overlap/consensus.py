@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from detector.boxes import Floats
-from detector.ground.bundle import GPS_NOISE_M
-from detector.ground.ties import area
+from detector.ground.overlap.bundle import GPS_NOISE_M
+from detector.ground.overlap.ties import area
 from models.opencv import cv2
 
 Pair = tuple[int, int]

@@ -1,0 +1,1 @@
+"""What a ground team is handed: map files and the report."""

@@ -1,0 +1,1 @@
+"""Check photos against their overlap, and find who is in several."""
