@@ -64,7 +64,7 @@ class Gatherer:
                 continue
             label = self._outcome(box, original, person)
             if label and box and box.carried_track and frame.kind == "photo":
-                label = replace(label, track=original and original.track)  # Views of one person are no track.
+                label = replace(label, track=original.track if original else None)  # Views of one person are no track.
             found += [label] if label else []
             fixes += _shape(label) != _shape(original)
         is_photo = frame.kind == "photo"

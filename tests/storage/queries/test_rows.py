@@ -42,7 +42,7 @@ def test_rows_have_the_fields_and_types_that_are_declared(store):
             rows.ModelRow: [models.add(db, "beach", "hash", None)],
             accounts.AccountRow: accounts.listed(db),
             exported.ExportFrameRow: exported.finished_frames(db, Filter()),
-            ground.MapBoxRow: ground.people(db, Filter(), ["confirmed"]),
+            ground.MapBoxRow: ground.by_id(db, ground.people(db, Filter(), ["confirmed"])),
             imported.RunBoxRow: imported.boxes_of(db, frame),
             presence.TimedBoxRow: presence.people(db, source, 0, 9, 0),
             proposals.OriginBoxRow: proposals.of_frames(db, [frame]),
