@@ -107,7 +107,8 @@ def model_labelled(data: Path, reader: PostureReader) -> None:
 
 def true_angles(folder: Path, reader: PostureReader) -> None:
     """On a diagonal, both of the nearest answers are right."""
-    square, diagonal = [], []
+    square: Pairs = []
+    diagonal: Pairs = []
     for path, (person,) in pictures(folder):
         x, y, width, height = person["bbox"]
         ((_, facing),) = reader.read(read_photo(path).rgb, np.array([[x, y, x + width, y + height]], float))

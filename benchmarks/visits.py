@@ -42,7 +42,8 @@ from workflows.video.player import Span
 def replay(store: Store, video: Path, rate: float) -> int:
     """On the video's own clock, so that the result does not depend on the machine. Returns the number of alerts."""
     frames, began = read_frames(video, rate), time.time() // 86400 * 86400
-    clock, alerts = SimpleNamespace(now=began), set()
+    clock = SimpleNamespace(now=began)
+    alerts: set[int] = set()
 
     def take(wait_s: float) -> LiveFrame | None:
         if not wait_s:

@@ -229,7 +229,7 @@ def _misfit(earlier: Path, later: Path) -> float:
     if np.hypot(*step) > size * (1 + FASTEST * abs(gap_s)):
         return np.inf
     walk = (end.outward - start.outward) / 2 * gap_s
-    off = np.hypot(*(step - walk * np.clip(step @ walk / max(walk @ walk, 1e-9), 0, 1))) / size
+    off = np.hypot(*(step - walk * np.clip(step @ walk / (walk @ walk + 1e-9), 0, 1))) / size
     error = PLACE_ERROR + WANDER * max(gap_s, 0) ** 0.5
     growth = np.log(start.size / end.size)
     return float((off / error) ** 2 + 2 * np.log(error / PLACE_ERROR) + (growth / SIZE_ERROR) ** 2)

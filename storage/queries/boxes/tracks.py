@@ -87,9 +87,10 @@ def mark_parts(db: Connection, frame_ids: Collection[int]) -> set[int]:
     better = (other.c.state != "rejected") & ((other.c.state != "waiting") | higher)
     is_part = (boxes.c.state == "waiting") & boxes.c.track.is_not(None) & exists().where(*same, better)
     stale = select(*boxes.c["id", "track"]).where(one_of(boxes.c.frame_id, frame_ids), boxes.c.part != is_part)
-    if changed := dict(db.execute(stale).all()):
+    changed: dict[int, int] = dict(db.execute(stale).all())
+    if changed:
         db.execute(update(boxes).where(one_of(boxes.c.id, changed)).values(part=boxes.c.part != true()))
-    return set(changed.values()) - {None}
+    return set(filter(None, changed.values()))
 
 
 def select_boxes() -> Select[Any]:
@@ -120,7 +121,7 @@ def brought_with(db: Connection, box: BoxRow) -> set[int]:
     return set(db.scalars(query.where(*_of(box.track), proposals.c.track == piece, proposals.c.track != FIRST_TRACK)))
 
 
-def first_tracks(db: Connection, frame_id: int, run_id: int) -> dict[int, int | None]:
+def first_tracks(db: Connection, frame_id: int, run_id: int | None) -> dict[int, int | None]:
     """For each of a run's proposals, the track that it is in but for reviewers' edits."""
     query = select(boxes.c.id, FIRST_TRACK).join_from(proposals, boxes, proposals.c.id == boxes.c.id)
     return dict(db.execute(query.where(proposals.c.frame_id == frame_id, proposals.c.run_id == run_id)).all())
