@@ -52,6 +52,7 @@ def first_round(stock, tmp_path_factory):
     ), reports
 
 
+@pytest.mark.slow
 def test_training_starts_from_a_file_whose_layers_lack_their_sizes(weights_folder, tmp_path):
     pose = fetch(str(weights_folder / "yolo11n-pose.pt"))
     assert trained(tmp_path, pose, SHORT.but(steps=1))[1].steps == 1
@@ -163,6 +164,7 @@ def test_the_fast_gates_compute_what_the_stock_ones_do(stock, attention):
     torch.testing.assert_close(gate(features), expected)
 
 
+@pytest.mark.slow
 def test_the_upscaler_beats_bicubic(monkeypatch):
     monkeypatch.setattr(upscaler, "STEPS", 100)
     torch.manual_seed(0)
