@@ -90,7 +90,7 @@ def best_overlaps(store: Store, photos: list[Photo]) -> Floats:
 def with_learning(store: Store, photos: list[Photo]) -> dict[str, Any]:
     people = sum(len(photo.known.people) for photo in photos)
     with on_a_copy(store) as copy:
-        schedule.switch(copy, *library.collections(copy), on=False)
+        schedule.switch(copy, min(library.collections(copy)), on=False)
         without = shares_found(Replay(copy, photos), people)
     before_s = sum(os.times()[2:4])
     with on_a_copy(store) as copy, supervised_worker(copy):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, select, true, update
+from sqlalchemy import Connection, Row, Select, delete, exists, func, select, true, update
 
 from storage.queries.filters import Filter
 from storage.queries.jobs import DEFERRED
@@ -100,7 +100,8 @@ def searched_sources(db: Connection, collection_id: int) -> Sequence[Row[Any]]:
     query = query.select_from(job_files.join(jobs).join(sources, sources.c.id == job_files.c.source_id))
     members = select(memberships.c.source_id).filter_by(collection_id=collection_id)
     latest = job_files.c.id.in_(asked_for.group_by(job_files.c.source_id))
-    return db.execute(query.where(latest, sources.c.id.in_(members), ~foreign, ~imported)).all()
+    wanted: Select[Any] = query.where(latest, sources.c.id.in_(members), ~foreign, ~imported)
+    return db.execute(wanted).all()
 
 
 def has_live_source(db: Connection, collection_id: int) -> bool:

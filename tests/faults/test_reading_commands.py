@@ -1,6 +1,8 @@
 import gc
 import tempfile
 
+from sqlalchemy import text
+
 from storage import migrating
 from storage.backends.postgres_engine import checked_url, store_engine
 from storage.queries import sources
@@ -32,7 +34,7 @@ def test_and_an_old_postgresql_database(postgres, tmp_path):
     engine = store_engine(checked_url(postgres), "test")
     with engine.begin() as db:
         migrating.upgrade(db, migrating.VERSIONS[-2])
-        sources.ensure_collection(db, "Beach")
+        db.execute(text("INSERT INTO collections (name, created_at) VALUES ('Beach', '2026-05-03')"))
     store = Store(tmp_path / "data", only_to_read=True)
     with store.db.read() as db, engine.connect() as server:
         assert list(sources.collection_names(db).values()) == ["Beach"]

@@ -155,7 +155,7 @@ def _frame(
         unjudged = xyxy[(state == "waiting") & ~_shares(xyxy, checked, ON_A_PERSON)]
         in_the_open = people[~_shares(people, as_xyxy(cells), ON_A_PERSON)]
         ignore += [_grown(unjudged, AROUND_UNJUDGED_PX), _grown(in_the_open, AROUND_PEOPLE_PX)]
-    tested = np.flatnonzero(held & (confirmed | mistaken))
+    tested = np.flatnonzero(held & (confirmed | mistaken)).tolist()
     return _Frame(
         frame_id=frame.id,
         key=key_of(frame.sha256, frame.number),
@@ -204,8 +204,8 @@ def _example(store: Store, frame: _Frame, tiles: _Tiles, index: int) -> Example:
 
     pixels = partial(_tile_pixels, store.folder, frame.frame_id, tiles, index)
     checked = None if frame.checked is None else inside(frame.checked)
-    boxes = map(inside, (frame.people, frame.ignore, frame.mistakes))
-    return Example(frame.name, frame.key, 0, (right - left, bottom - top), pixels, *boxes, checked=checked)
+    people, ignore, mistakes = map(inside, (frame.people, frame.ignore, frame.mistakes))
+    return Example(frame.name, frame.key, 0, (right - left, bottom - top), pixels, people, ignore, mistakes, checked)
 
 
 def _tile_pixels(folder: Path, frame_id: int, tiles: _Tiles, index: int) -> Pixels:

@@ -52,7 +52,7 @@ def record(db: Connection, action_id: str, reviewer: str, entries: Sequence[Verd
 def stand_ins(db: Connection, box_ids: Collection[int]) -> list[int]:
     """The cards that a new run has put in place of these boxes, which a browser may still be showing."""
     hidden = verdicts.hidden_among(db, box_ids)
-    found = []
+    found: list[int] = []
     for boxes in _by_frame(db, set(hidden.values())):
         gone = [box for box in boxes if box.id in hidden]
         found += _twins([box for box in boxes if box.shown and box.state == "waiting"], gone)
