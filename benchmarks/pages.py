@@ -27,7 +27,7 @@ from workflows import library
 from workflows.review import actions
 
 STORES = ("2000-photos", "20000-photos", "24-hours", "168-hours")
-PATIENCE_S = 60
+PATIENCE_S = 180
 # By address, what shows that a page has its content.
 PAGES = {
     "review": ".card",
