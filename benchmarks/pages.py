@@ -27,7 +27,7 @@ from workflows import library
 from workflows.review import actions
 
 STORES = ("2000-photos", "20000-photos", "24-hours", "168-hours")
-PATIENCE_S = 180
+PATIENCE_S = 180  # A page that takes longer is given as "inf".
 # By address, what shows that a page has its content.
 PAGES = {
     "review": ".card",
@@ -60,7 +60,7 @@ def seconds_to_show(page: Page, path: str, content: str) -> float:
     # Playwright's own waiting looks only twice a second.
     while not page.locator(content).count():
         if time.perf_counter() - began > PATIENCE_S:
-            raise SystemExit(f"/{path} did not show: {page.locator('body').inner_text()}")
+            return float("inf")
         time.sleep(0.03)
     return time.perf_counter() - began
 

@@ -94,13 +94,15 @@ def searched_sources(db: Connection, collection_id: int) -> Sequence[Row[Any]]:
     of_source = frames.c.source_id == sources.c.id
     foreign = exists().where(of_source, frames.c.time_s.is_(None), frames.c.run_id.not_in(own_runs))
     imported = exists().where(of_source, boxes.c.frame_id == frames.c.id, (boxes.c.run_id + 0).in_(_LABEL_RUNS))
+    # Looking for labels reads every box.
+    unlabelled = [~imported] if db.scalar(_LABEL_RUNS.limit(1)) else []
     settings = jobs.c["model_name", "pose_path", "detail", "rate", "start_s", "end_s"]
     unfinished = exists().where(of_source, frames.c.state != "complete").label("is_unfinished")
     query = select(*sources.c["id", "kind", "name", "sha256"], job_files.c.run_id, *settings, unfinished)
     query = query.select_from(job_files.join(jobs).join(sources, sources.c.id == job_files.c.source_id))
     members = select(memberships.c.source_id).filter_by(collection_id=collection_id)
     latest = job_files.c.id.in_(asked_for.group_by(job_files.c.source_id))
-    wanted: Select[Any] = query.where(latest, sources.c.id.in_(members), ~foreign, ~imported)
+    wanted: Select[Any] = query.where(latest, sources.c.id.in_(members), ~foreign, *unlabelled)
     return db.execute(wanted).all()
 
 

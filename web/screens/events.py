@@ -109,12 +109,13 @@ def show(collection_id: int) -> None:
         )
         files = tuple(recording.id for recording in timeline.recordings)
         filters.say_hidden(Filter(sources=files, verdict="waiting", min_score=min_score, leads=True))
-        wanted, first = _wanted(), timeline.recordings[0]
+        first = timeline.recordings[0]
         st.caption(
             f"Times are in {first.time_zone}." + (" The start is a guess." if first.stated_by == "guess" else "")
         )
         if st.button("Edit start time", icon=":material/schedule:", width="stretch"):
             _correct(collection_id, timeline, uuid.uuid4().hex)
+        wanted = _wanted()
     span = {"collection": collection_id, "recording": timeline.id, "min_score": min_score}
     name = library.collections(store())[collection_id]
     # The starts are there so that the list is fetched again when one is corrected.
