@@ -13,6 +13,7 @@ from detector.video import read_frames
 from storage.queries.video import recordings, stretches
 from tests.support.cameras import PASSWORD, RATE, Camera, Certificate
 from tests.support.footage import number_in, numbered
+from tests.support.receivers import Web, receiving
 from workflows.live.feeds.certificates import Certificates
 from workflows.live.feeds.stream import following, host_of
 from workflows.live.feeds.tunnel import endpoint
@@ -129,13 +130,16 @@ def test_watch_stores_people_outlives_an_outage_and_keeps_the_password_to_itself
     store, shared, weights_folder, tmp_path
 ):
     street = [frame.rgb for frame in read_frames(shared / "data" / "video" / "street.mp4", RATE)]
-    with Camera("rtsps", street, certificate := Certificate(tmp_path / "camera")) as camera:
+    certificate, hook = Certificate(tmp_path / "camera"), f"json://ann:{PASSWORD}@{{}}/hook"
+    with Camera("rtsps", street, certificate) as camera, receiving(Web, hook) as away:
         own = {
+            "no_proxy": "127.0.0.1",
             "TINYSPOT_DATA": str(store.folder),
             "TINYSPOT_WEIGHTS": str(weights_folder),
             "TINYSPOT_CAMERA": camera.url,
         }
         command = [sys.executable, "-m", "tinyspot", "watch", "--trust", certificate.fingerprint]
+        command += ["--notify", away.address]
         with subprocess.Popen(command, env=os.environ | own, stdout=-1, stderr=subprocess.STDOUT, text=True) as watch:
             said, watchdog = "", threading.Timer(180, watch.kill)
             watchdog.start()
@@ -152,6 +156,7 @@ def test_watch_stores_people_outlives_an_outage_and_keeps_the_password_to_itself
                 watchdog.cancel()
             said += watch.stdout.read()
     assert "ALERT: someone entered Whole view" in said and "No authority" not in said
+    assert all(words in b"".join(away.received) for words in (b"ALERT", b"has stalled", b"Watching has stopped"))
     assert watch.returncode == 0 and PASSWORD not in said and PASSWORD.encode() not in files
     with store.db.read() as db:
         (recording,) = recordings.listed(db, None)
