@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from typing import Literal
 
-from sqlalchemy import ColumnElement, String, and_, cast, false, func, or_, select, true, tuple_
+from sqlalchemy import ColumnElement, String, and_, cast, false, func, or_, select, true
 
 from storage.queries.sources import DELETED, members
 from storage.schema import boxes, frames, one_of, recordings, runs, verdicts
@@ -121,8 +121,9 @@ class Filter:
         # Someone who lay down, or was there at noon, is found whichever box leads their track.
         rest = boxes.c.shown == true(), boxes.c.lead == false(), self._on_state()
         among = [*rest, *at_moment] if self._on_marks() else moment._by_best_index(list(rest), by_frame=True)
-        seen = select(boxes.c.track, boxes.c.state).where(*among).correlate(None)
-        in_track = (boxes.c.track + 0 > 0) & tuple_(boxes.c.track + 0, boxes.c.state).in_(seen)
+        # As one value: for each pair that it does not find, SQLite goes through all the others.
+        card = cast(boxes.c.track, String) + boxes.c.state
+        in_track = (boxes.c.track + 0 > 0) & card.in_(select(card).where(*among).correlate(None))
         any_time = replace(self, first_day=None, last_day=None, from_time=None, until_time=None)
         return any_time._by_best_index([*self._on_lead(), unindexed(and_(*at_moment) | in_track)], by_frame)
 
