@@ -5,6 +5,8 @@ foot, and then each named colour's share of the upper and of the lower body. The
 too, and a better one.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -70,7 +72,7 @@ def _binned(places: NDArray[np.number], bins: int) -> Floats:
     return _CENTRAL @ (1 - np.abs(np.clip(places, 0, bins - 1)[..., None] - np.arange(bins))).clip(0)
 
 
-def _named(lab: NDArray[np.number], hue: NDArray[np.number]) -> NDArray[np.int64]:
+def _named(lab: NDArray[np.number], hue: NDArray[Any]) -> NDArray[np.int64]:
     """Each pixel's place in COLOURS."""
     lightness, chroma = lab[..., 0], np.hypot(lab[..., 1], lab[..., 2])
     by_hue = np.array([COLOURS.index(name) for name in _HUES.values()])[np.digitize(hue, list(_HUES))]

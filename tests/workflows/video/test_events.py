@@ -142,7 +142,8 @@ def test_the_command_writes_every_cameras_events_and_clips_stay_in_their_collect
     yard = record(store, {1: stands(10, range(3))}, name="yard.mp4", collection="Yard")
 
     def exported(*options):
-        assert main(["export", str(out := tmp_path / "out.csv"), "--format", "events", "--overwrite", *options]) == 0
+        out = tmp_path / "out.csv"
+        assert main(["export", str(out), "--format", "events", "--overwrite", *options]) == 0
         rows = csv.DictReader(out.read_text("utf-8-sig").splitlines())
         return [(row["file"], float(row["seconds"]), float(row["lying_seconds"]), row["flags"]) for row in rows]
 
