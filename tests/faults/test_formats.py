@@ -1,9 +1,9 @@
 import pytest
+from sqlalchemy import text
 
 from storage import migrating
 from storage.backends.postgres_engine import checked_url, store_engine
 from storage.errors import StorageError
-from storage.queries import sources
 from storage.store import Store
 from tests.faults.data_folders import ARCHIVES, files, like, rows, unpacked
 from tests.faults.make_format import PASSWORD, described
@@ -37,7 +37,7 @@ def test_postgresql_is_backed_up_first_too(postgres, tmp_path):
     engine = store_engine(checked_url(postgres), "test")
     with engine.begin() as db:
         migrating.upgrade(db, migrating.VERSIONS[-2])
-        sources.ensure_collection(db, "Beach")
+        db.execute(text("INSERT INTO collections (name, created_at) VALUES ('Beach', '2026-05-03')"))
     engine.dispose()
     (copy,) = map(rows, Store(tmp_path).folder.glob("backups/*"))
     assert (copy["alembic_version"][0]["version_num"], copy["collections"][0]["name"]) == (

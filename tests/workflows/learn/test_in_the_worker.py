@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.support.analysed import photos_of
 from benchmarks.support.replay import Replay
+from storage.queries import jobs
 from storage.queries import tasks as stored_tasks
 from tests.support.fixtures import count_verdicts, eventually, states
 from workflows import model_choice
@@ -24,8 +25,9 @@ def replay(store, tinyspot, shared, weights_folder, monkeypatch):
     return Replay(store, photos_of(store, dataset))
 
 
-def test_a_round_that_is_killed_goes_on_and_leaves_every_verdict(store, replay):
+def test_a_round_that_is_killed_goes_on_and_leaves_every_verdict(store, replay, tinyspot, shared):
     list(islice(replay.verdicts(), 121))
+    assert tinyspot("detect", shared / "data/video/pan.mp4", "--end", 1).returncode == 0
     before = count_verdicts(store)
 
     def training_process():
@@ -38,6 +40,9 @@ def test_a_round_that_is_killed_goes_on_and_leaves_every_verdict(store, replay):
     assert status.of(store, replay.collection)["line"].startswith("Learned from your 120 verdicts: ")
     assert model_choice.choices(store)[replay.collection].before == "yolo11n"
     assert count_verdicts(store) == before
+    with store.db.read() as db:
+        (job,) = rounds.latest_search(db, replay.collection).asked["jobs"][-1:]
+        assert "pan.mp4" in [file.name for file in jobs.files(db, job, "done")]
     assert set(states(store, *replay.next_page([]))) == {"waiting"}
 
 
