@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from base import files
-from storage.queries import backlog, deletions, jobs, placements, sources
+from storage.queries import backlog, deletions, ground, jobs, placements, sources
 from storage.queries import tasks as stored_tasks
 from storage.queries.boxes import proposals, verdicts, views_of_people
 from storage.queries.deletions import Loss
@@ -115,6 +115,7 @@ def delete(store: Store, collection_id: int, source_id: int | None) -> None:
             dropped = jobs.cancel_of_collection(db, collection_id)
         else:
             stored = store.relative(store.media.path(sources.hash_of(db, source_id)))
+            ground.pass_on_notes(db, source_id)
             views_of_people.release(db, source_id)
             placements.ask(db, placements.Work.PLACE, None, [source_id])
             placements.drop_summary(db, collection_id)

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, Row, delete, select
 
-from storage.queries.boxes import replay, verdicts
+from storage.queries.boxes import replay, verdicts, views_of_people
 from storage.queries.filters import Filter
 from storage.schema import boxes, collections, frames, memberships, now, one_of, recordings, runs, sources
 from storage.schema.ground import ground_offsets, person_notes, terrains
@@ -100,6 +100,22 @@ def notes(db: Connection, box_ids: Collection[int]) -> dict[int, Row[Any]]:
     on_box, on_track = {row.box_id: row for row in written}, {row.track: row for row in written if row.track}
     asked = db.execute(select(boxes.c.id, boxes.c.track).where(one_of(boxes.c.id, box_ids)))
     return {box_id: note for box_id, track in asked if (note := on_track.get(track) or on_box.get(box_id))}
+
+
+def noted(db: Connection, box_ids: Collection[int]) -> set[int]:
+    """Those on which a note was written."""
+    query = select(person_notes.c.box_id).where(one_of(person_notes.c.box_id, box_ids))
+    return set(db.scalars(query)) if box_ids else set()
+
+
+def pass_on_notes(db: Connection, source_id: int) -> None:
+    """Before a photo goes, so that the notes on its people stay with their other views."""
+    here = select(boxes.c.id).join_from(person_notes, boxes).join(frames)
+    here = here.where(frames.c.source_id == source_id, frames.c.time_s.is_(None))
+    for box_id, row in notes(db, db.scalars(here).all()).items():
+        if row.box_id == box_id and row.track:
+            for view in views_of_people.of_tracks(db, [row.track]):
+                add_note(db, view.id, row.reviewer, row.note, row.priority)
 
 
 def confirmers(db: Connection, box_ids: Collection[int]) -> dict[int, list[str]]:

@@ -26,8 +26,8 @@ class BoxAsked(BaseModel):
 class Note(BaseModel):
     box: RowId
     reviewer: str
-    note: str
-    priority: person.Priority
+    note: str | None = None
+    priority: person.Priority | None = None
 
 
 class CardsAsked(BaseModel):

@@ -25,6 +25,8 @@ class Regrouping:
 
     groups: list[list[int]]
     before: dict[int, int | None]
+    # The boxes in photos that several collections hold. They may have to take the lead of a group that is unchanged.
+    shared: list[int]
 
     def apply(self, db: Connection) -> bool:
         """False, and nothing is changed, if another process has regrouped or deleted these boxes meanwhile."""
@@ -41,6 +43,7 @@ class Regrouping:
                 taken.add(track := track or tracks.new_id(db))
             after |= {box: track for box in group if self.before[box] != track}
         views_of_people.regroup(db, after)
+        tracks.elect_leads(db, {track for box in self.shared if (track := after.get(box, self.before[box]))})
         return True
 
 
@@ -60,7 +63,14 @@ def plan(db: Connection, changed: Sequence[PlacementRow]) -> Regrouping:
         for key, each in in_frame.items()
         if _tied_to(by_frame[key])
     }
-    found = [link for a, b in pairs if a in seen and b in seen for link in links(seen[a], seen[b])]
+    homes, confirmed = placements.collections_of(db, photos), {row.id for row in rows if row.state == "confirmed"}
+    found = [
+        link
+        for a, b in pairs
+        if a in seen and b in seen
+        for link in links(seen[a], seen[b])
+        if homes[a] == homes[b] or confirmed.issuperset(link[1:])
+    ]
 
     fresh, linked = {photo.frame_id for photo in changed}, {box for _, *both in found for box in both}
     rows = [row for row in rows if row.id in linked or (row.track and row.frame_id in fresh)]
@@ -70,11 +80,39 @@ def plan(db: Connection, changed: Sequence[PlacementRow]) -> Regrouping:
         if row.carried_track == row.track
     ]
     every = {row.id: row for row in (*rows, *mates)}
+    homes |= placements.collections_of(db, {row.source_id for row in mates} - homes.keys())
+    # This collection cannot see the links of a group that reaches outside it, so it leaves those to the one that can.
+    outside = {row.track for row in mates if changed[0].collection_id not in homes[row.source_id]}
+    staying = {row.id for row in mates if row.track in outside}
     groups = defaultdict(list)
     for row in every.values():
-        groups[row.track if row.track and row.frame_id not in fresh else (row.id,)].append(row.id)
+        stays = row.track and (row.frame_id not in fresh or row.id in staying)
+        groups[row.track if stays else (row.id,)].append(row.id)
     photo_of = {row.id: row.frame_id for row in every.values()}
-    return Regrouping(joined(groups.values(), photo_of, found), {row.id: row.track for row in every.values()})
+    source_of = {row.frame_id: row.source_id for row in (*photos.values(), *mates)}
+    held = {row.id: frozenset(homes[source_of[row.frame_id]]) for row in every.values()}
+    states = {row.id: row.state for row in every.values()}
+    return Regrouping(
+        [part for group in joined(groups.values(), photo_of, found) for part in _countable(group, held, states)],
+        {row.id: row.track for row in every.values()},
+        [box for box in every if len(held[box]) > 1],
+    )
+
+
+def _countable(group: list[int], held: dict[int, frozenset[int]], states: dict[int, str]) -> list[list[int]]:
+    """The group, or else its parts by the collections that hold them, so that no collection loses sight of anyone.
+
+    One box leads for each state. Confirmed views may differ in their collections if one of them is in all of those.
+    Others may not, or a card in one collection would judge a photo that it does not hold.
+    """
+
+    def has_a_lead(state: str) -> bool:
+        homes = {held[box] for box in group if states[box] == state}
+        return frozenset[int]().union(*homes) in homes if state == "confirmed" else len(homes) == 1
+
+    if all(map(has_a_lead, {states[box] for box in group})):
+        return [group]
+    return [[box for box in group if held[box] == home] for home in dict.fromkeys(held[box] for box in group)]
 
 
 def _surroundings(
@@ -82,20 +120,18 @@ def _surroundings(
 ) -> tuple[dict[int, PlacementRow], set[tuple[int, int]]]:
     """The photos within two ties of these, by source, and the pairs to compare.
 
-    A pair is from one flight: later, it may well be someone else. It is also in the very same collections, or a
-    verdict in one collection would reach a photo that it does not hold.
+    A pair is from one flight: later, it may well be someone else.
     """
     photos = {photo.source_id: photo for photo in changed}
     for _ in range(2):
         more = {other for source_id in photos for other in _tied_to(photos[source_id])} - photos.keys()
         photos |= {photo.source_id: photo for photo in placements.of_sources(db, changed[0].collection_id, more)}
-    homes = placements.collections_of(db, photos)
     return photos, {
         (min(photo.source_id, other), max(photo.source_id, other))
         for photo in changed
         for near in _tied_to(photo)
         for other in (near, *_tied_to(photos.get(near)))
-        if other != photo.source_id and other in photos and homes[other] == homes[photo.source_id]
+        if other != photo.source_id and other in photos
         if abs(photos[other].taken_at - photo.taken_at) <= ONE_FLIGHT
     }
 

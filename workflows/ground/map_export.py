@@ -129,7 +129,9 @@ def _people(store: Store, wanted: Filter) -> list[list[MapBoxRow]]:
         leads = ground.by_id(db, ground.people(db, wanted, ["confirmed"]))
         grouped = {row.track for row in leads if row.kind == "photo" and row.track and not wanted.source}
         mates = [
-            row.id for row in views_of_people.of_tracks(db, grouped) if row.state == "confirmed" and row.carried_track
+            row.id
+            for row in views_of_people.of_tracks(db, grouped, wanted.collection)
+            if row.state == "confirmed" and row.carried_track
         ]
         rows = ground.by_id(db, {*mates, *(row.id for row in leads)}) if mates else leads
     people = defaultdict(list)

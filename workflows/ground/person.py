@@ -41,13 +41,17 @@ def details(store: Store, collection_id: int | None, box_id: int) -> JsonObject:
     }
 
 
-def set_note(store: Store, box_id: int, reviewer: str, note: str, priority: Priority) -> None:
-    if len(note) > MAX_NOTE:
+def set_note(store: Store, box_id: int, reviewer: str, note: str | None, priority: Priority | None) -> None:
+    """What is None stays as it is stored, which may be newer than what the reviewer's tab shows."""
+    if note and len(note) > MAX_NOTE:
         raise BadRequest(f"A note holds up to {MAX_NOTE:,} characters.")
     with store.db.write() as db:
         if not browse.boxes_by_id(db, [box_id]):
             raise NotFound("That footage has been deleted.")
-        ground.add_note(db, box_id, checked_name(reviewer), note.replace("\0", "").strip(), priority)
+        last = ground.notes(db, [box_id]).get(box_id)
+        kept_note, kept_priority = (last.note, last.priority) if last else ("", "normal")
+        text = kept_note if note is None else note.replace("\0", "").strip()
+        ground.add_note(db, box_id, checked_name(reviewer), text, priority or kept_priority)
 
 
 def other_views(store: Store, collection_id: int | None, box_id: int) -> list[JsonObject]:
@@ -63,7 +67,7 @@ def other_views(store: Store, collection_id: int | None, box_id: int) -> list[Js
         home = collection_id if collection_id and collection_id in homes else max(homes, default=0)
         if not (own := placements.of_sources(db, home, [box.source_id])):
             return []
-        grouped = views_of_people.of_tracks(db, [box.track] if box.track and box.carried_track else [])
+        grouped = views_of_people.of_tracks(db, [box.track] if box.track and box.carried_track else [], home)
         mates = browse.boxes_by_id(db, [row.id for row in grouped if row.id != box.id])
         offset_m, _ = placing.ground_of(store, db, home)
         camera, size_wh, xyxy = placing.camera_in(own[0]), (box.width, box.height), np.array([corners_of(box)])

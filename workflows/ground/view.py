@@ -39,7 +39,7 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Json
             leads += ground.people(
                 db, replace(wanted, min_score=min_score), ["unsure", "waiting"], MAX_PEOPLE - len(leads)
             )
-        people = _with_views(db, ground.in_brief(db, leads))
+        people = _with_views(db, collection_id, ground.in_brief(db, leads))
         boxes = [box for views in people for box in views]
         in_photos = [box for box in boxes if box.time_s is None]
         found = stored_positions.read(
@@ -78,11 +78,11 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Json
     }
 
 
-def _with_views(db: Connection, leads: Sequence[Row[Any]]) -> list[list[Row[Any]]]:
+def _with_views(db: Connection, collection_id: int, leads: Sequence[Row[Any]]) -> list[list[Row[Any]]]:
     """Each person's boxes: in photos all that are not rejected, and in a video the one that leads their track."""
     in_photos = {lead.track for lead in leads if lead.track and lead.time_s is None}
     views = defaultdict(list)
-    for box in views_of_people.of_tracks(db, in_photos):
+    for box in views_of_people.of_tracks(db, in_photos, collection_id):
         if box.state != "rejected":
             views[box.track].append(box)
     return list(

@@ -9,6 +9,7 @@ import scipy
 from sqlalchemy import Connection
 
 from detector.boxes import iou
+from storage.queries import ground
 from storage.queries.boxes import proposals, replay, tracks, verdicts
 from storage.queries.boxes.proposals import OriginBoxRow
 from storage.queries.boxes.verdicts import VerdictEntry
@@ -29,7 +30,7 @@ def show_run(db: Connection, frame_id: int, run_id: int) -> None:
         for box in boxes
         if box.shown and box.touched and (anchored or replay.standing(verdicts.history(db, box.id)))
     }
-    proposals.flip_shown(db, _misplaced(boxes, run_id, staying, ()))
+    proposals.flip_shown(db, _misplaced(boxes, run_id, staying | _noted(db, boxes, run_id), ()))
     proposals.set_run(db, frame_id, run_id)
 
 
@@ -42,7 +43,7 @@ def record(db: Connection, action_id: str, reviewer: str, entries: Sequence[Verd
     frame_ids = {*proposals.frames_with_rivals(db, acted_on), *hidden.values()}
     misplaced = []
     for boxes in _by_frame(db, frame_ids):
-        staying = {box.id for box in boxes if box.shown and box.touched}
+        staying = {box.id for box in boxes if box.shown and box.touched} | _noted(db, boxes, boxes[0].frame_run_id)
         # Whoever draws beside a box that is on show may mean a neighbour.
         drawn = {box.id for box in boxes if box.run_id is None and box.id not in hidden}
         misplaced += _misplaced(boxes, boxes[0].frame_run_id, staying, drawn)
@@ -57,6 +58,12 @@ def stand_ins(db: Connection, box_ids: Collection[int]) -> list[int]:
         gone = [box for box in boxes if box.id in hidden]
         found += _twins([box for box in boxes if box.shown and box.state == "waiting"], gone)
     return [*found, *tracks.leads_of_boxes(db, [*hidden, *found])] if hidden else []
+
+
+def _noted(db: Connection, boxes: Sequence[OriginBoxRow], run_id: int | None) -> set[int]:
+    """Earlier runs' boxes with a note for the ground team, which would go out of sight with them."""
+    earlier = [box.id for box in boxes if box.shown and box.state == "waiting" and box.run_id != run_id]
+    return ground.noted(db, earlier)
 
 
 def _by_frame(db: Connection, frame_ids: Collection[int]) -> list[list[OriginBoxRow]]:

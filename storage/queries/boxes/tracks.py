@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from sqlalchemy import Connection, Select, exists, false, func, select, true, update
 
 from storage.queries import summaries
-from storage.schema import CORNERS, boxes, frames, one_of, proposals, sources, tracks
+from storage.schema import CORNERS, boxes, frames, memberships, one_of, proposals, sources, tracks
 from storage.schema.rows import BoxPlaceRow, BoxRow, FootageBoxRow, HasCorners
 
 # An unjudged box gets no card if it is in a zone that is left out, or is a second box on its person.
@@ -62,6 +62,24 @@ def _elect(db: Connection, track_ids: Collection[int]) -> None:
     on_top = boxes.c.track == top.c.track, boxes.c.state == top.c.state, boxes.c.score + 0 == top.c.score
     best = select(func.min(boxes.c.id)).where(*on_top, _MAY_LEAD).group_by(*alike)
     db.execute(update(boxes).where(one_of(boxes.c.id, db.scalars(best).all())).values(lead=True))
+    _lead_from_shared_photos(db, track_ids)
+
+
+def _lead_from_shared_photos(db: Connection, track_ids: Collection[int]) -> None:
+    """Of a confirmed person's views, one in the most collections leads, so that each of them counts that person."""
+    unfilmed = select(tracks.c.id).where(one_of(tracks.c.id, track_ids), (tracks.c.stretch_id + 0).is_(None))
+    if not (groups := db.scalars(unfilmed).all()):
+        return
+    homes = select(func.count()).where(memberships.c.source_id == frames.c.source_id).scalar_subquery()
+    views = select(*boxes.c["id", "track", "state", "shown", "lead", "score"], homes.label("homes"))
+    views = views.join_from(boxes, frames).where(one_of(boxes.c.track, groups), boxes.c.track.is_not(None))
+    rows = db.execute(views.where((frames.c.time_s + 0).is_(None), (boxes.c.carried_track + 0).is_not(None)))
+    confirmed = [row for row in rows if row.shown and row.state == "confirmed"]
+    widest = {row.track: row for row in sorted(confirmed, key=lambda row: (row.homes, row.lead, row.score))}
+    for row in confirmed:
+        if row.lead and row is not widest[row.track]:
+            both = one_of(boxes.c.id, [row.id, widest[row.track].id])
+            db.execute(update(boxes).where(both).values(lead=boxes.c.id != row.id))
 
 
 def update_leads(db: Connection, *frame_ids: int) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from sqlalchemy import Connection, Row, bindparam, select, true, update
 
 from storage.queries.boxes import tracks
+from storage.queries.sources import members
 from storage.schema import CORNERS, boxes, frames, one_of
 from storage.schema.rows import BoxPlaceRow
 
@@ -26,11 +27,13 @@ def in_frames(db: Connection, frame_ids: Collection[int]) -> Sequence[ViewRow]:
     return db.execute(query.order_by(boxes.c.id)).all()
 
 
-def of_tracks(db: Connection, track_ids: Collection[int]) -> Sequence[Row[Any]]:
+def of_tracks(db: Connection, track_ids: Collection[int], collection_id: int | None = None) -> Sequence[Row[Any]]:
     """The boxes on show, with their source and their time in it."""
     query = select(
         *boxes.c["id", "frame_id", "state", "track", "carried_track"], *frames.c["source_id", "time_s"]
     ).join_from(boxes, frames)
+    if collection_id:
+        query = query.where((frames.c.source_id + 0).in_(members(collection_id)))
     return db.execute(
         query.where(one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None), boxes.c.shown == true())
     ).all()

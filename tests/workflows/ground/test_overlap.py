@@ -137,6 +137,30 @@ def test_views_of_one_person_are_one_card_one_verdict_and_one_count(store, expor
     assert len(export(collection=other)[0]) == 2
 
 
+def test_a_second_collection_doubles_nobody_and_notes_last(store, export):
+    first, second = photos = [photo_of(store, GROUND, 0, north_m, PAIR, confirm=False) for north_m in (0, 14)]
+    collection = first.collection
+    upkeep.catch_up(store)
+    person.set_note(store, first.boxes[0], "ann", "Waving", None)
+    person.set_note(store, second.boxes[0], "bob", None, "high")
+    propose(store, second.frame, [], model="later")
+    upkeep.catch_up(store)
+    people = [sorted(one["people"][0]) for one in view.of(store, collection, 0.1)["markers"]]
+    assert sorted(people) == [[first.boxes[0], second.boxes[0]], [first.boxes[1]]]
+
+    for photo in photos:
+        act(store, "confirm", photo.frame, *photo.boxes)
+    upkeep.catch_up(store)
+    with store.db.write() as db:
+        sources.join_collection(db, second.source, other := sources.ensure_collection(db, "Other"), "b.jpg")
+    for key, count in ((other, 1), (collection, 2)):
+        assert [len(one["properties"]["views"]) for one in export(collection=key)[0]] == [count] * 2
+        assert overview.of(store, key).people == len(view.of(store, key)["markers"]) == 2
+
+    library.delete(store, collection, second.source)
+    assert person.details(store, collection, first.boxes[0]).items() >= {"note": "Waving", "priority": "high"}.items()
+
+
 def test_the_survey(store, export, shared):
     """A real flight, whose middle leg has its headings backwards. Three cyclists stand side by side."""
     frames = benchmark.add_photos(store, sorted((shared / "files/drone/survey").glob("DJI_002[5-8].JPG")))

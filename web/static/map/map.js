@@ -34,7 +34,11 @@ class MapPage {
     this.panel = h("aside", { "data-testid": "picked" });
     this.said = h("span.quiet", { role: "status" });
     Object.assign(this, { signal, history: new UndoStack((text) => fill(this.said, text)) });
-    this.views = new OtherViews(this, () => this.#load());
+    this.views = new OtherViews(this, () => {
+      // A note that kept the focus would hold the panel as it was, and take Ctrl+Z.
+      this.panel.querySelector(":focus")?.blur();
+      this.#load();
+    });
     every(AGAIN_MS, signal, () => this.working && !this.loader.busy && this.#load());
     const { camera } = this.chart;
     const commands = [

@@ -25,13 +25,15 @@ export function noteForm(box, { note, priority }) {
   const text = h("textarea", { value: note, rows: 2, maxLength: MAX_NOTE, placeholder: "For the ground team", "aria-label": "Note" });
   const menu = h("select", { "aria-label": "Priority" }, PRIORITIES.map((value) => h("option", { selected: value === priority }, value)));
   let timer = null;
+  // Only these are sent, or this tab would put back what another has changed.
+  const edited = new Set();
 
   // One after another, so that the last to be typed is the last to be stored.
   function save() {
     if (timer === null) return;
     clearTimeout(timer);
     timer = null;
-    const asked = { box, reviewer: session.reviewer, note: text.value, priority: menu.value };
+    const asked = { box, reviewer: session.reviewer, note: edited.has(text) ? text.value : null, priority: edited.has(menu) ? menu.value : null };
     saving = saving
       .then(() => call("set_note", asked))
       .then(
@@ -40,7 +42,8 @@ export function noteForm(box, { note, priority }) {
       );
   }
 
-  function oninput() {
+  function oninput({ target }) {
+    edited.add(target);
     fill(state, "Saving…");
     clearTimeout(timer);
     timer = setTimeout(save, SAVE_AFTER_MS);
