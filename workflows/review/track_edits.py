@@ -50,6 +50,14 @@ def _covered(db: Connection, opinion: str, track: int, state: str) -> list[BoxPl
     return alike + [member for member in members if member.part and member.frame_id in frame_ids]
 
 
+def _is_part(db: Connection, box: FootageBoxRow) -> bool:
+    """Only unjudged parts are marked. One that was rejected with its track still has a better box beside it."""
+    if box.state != "rejected":
+        return box.part
+    beside = (member for member in tracks.members(db, box.track) if member.frame_id == box.frame_id)
+    return any(each.state != "rejected" or (each.score, -each.id) > (box.score, -box.id) for each in beside)
+
+
 def _piece_of(db: Connection, part: FootageBoxRow) -> list[BoxPlaceRow]:
     ids = {part.id, *tracks.brought_with(db, part)}
     return [member for member in tracks.members(db, part.track) if member.id in ids]
@@ -77,7 +85,7 @@ def _answer(db: Connection, kind: str, box: FootageBoxRow, other: FootageBoxRow)
 def _verdict(db: Connection, entry: VerdictEntry, box: FootageBoxRow) -> list[VerdictEntry]:
     """A box that is off says nothing about the track's other boxes, except that they are a person."""
     kind = "confirm" if entry.kind == "loose" else entry.kind
-    if box.part and box.shown:
+    if box.shown and _is_part(db, box):
         return _verdict_on_part(db, entry, kind, box)
     entries = _for_each(kind, _covered(db, kind, box.track, box.state), box.track)
     return [*entries, entry] if entry.kind == "loose" or not box.shown else entries

@@ -55,6 +55,17 @@ def test_one_visit_is_one_card_and_one_event_and_a_part_is_never_a_label(either_
         assert "confirmed" not in {box.state for box in box_rows(store, *video.tracks[3])}
 
 
+@pytest.mark.parametrize("verdicts", [["reject"], ["reject", "confirm"]])
+def test_confirming_a_part_of_a_rejected_track_confirms_that_part_and_nothing_else(store, verdicts):
+    video = finish(store, record(store, PIECES, count=25))
+    for kind in verdicts:
+        step(store, kind, video.tracks[2][0], whole=True)
+    before = {box.id: box.state for box in on_show(store)}
+    step(store, "confirm", video.tracks[3][1], whole=True)
+    assert {box.id: box.state for box in on_show(store)} == before | dict.fromkeys(video.tracks[3], "confirmed")
+    assert visits(store, video) == ["confirmed"] * len(verdicts)
+
+
 def test_each_join_can_be_taken_back_and_stays_so_after_another_run(store):
     video = finish(store, record(store, PIECES, count=25))
     link = video.tracks[2][-1], video.tracks[4][0]
