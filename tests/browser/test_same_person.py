@@ -30,6 +30,9 @@ def test_the_grid_leads_to_the_question_whose_answer_can_be_undone_and_taken_bac
         assert len(tracks_on_show(store)) == tracks
 
     expect(pane).to_contain_text("Unseen for 2.0 s")
+    page.keyboard.press("ArrowRight")
+    expect(pane).to_contain_text("1 question passed over")
+    page.get_by_role("tab", name="Same person?").click()
     answer("y", 1)
     page.keyboard.press("Control+z")
     expect(pane).to_contain_text("1 to go")

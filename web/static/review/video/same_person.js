@@ -85,10 +85,11 @@ export class SamePerson {
     ];
   }
 
-  #ending({ made }) {
+  #ending({ doubts, made }) {
     this.#onward = () => this.bench.open("video");
     const check = !this.#place.made && made > 0 && button(`Check ${counted(made, "join")}`, () => this.#load({ made: true, skip: 0 }));
     const text = check && "Where there was little doubt, tracks were joined without asking. Each join can be taken back.";
-    return notice("No questions left", text, button("Play and complete", this.#onward, { key: "Enter", kind: "primary" }), check);
+    const title = doubts ? `${counted(doubts, "question")} passed over` : "No questions left";
+    return notice(title, text, button("Play and complete", this.#onward, { key: "Enter", kind: "primary" }), check);
   }
 }
