@@ -58,7 +58,7 @@ def show(collection_id: int) -> None:
     confirmed = {people: figures.people, "Visits confirmed": figures.visits}
     headline = {
         "Frames complete": f"{figures.frames['complete']:,} of {sum(figures.frames.values()):,}",
-        "Partly judged": f"{figures.frames['partial']:,}",
+        "Frames partly judged": f"{figures.frames['partial']:,}",
         **{label: f"{count:,}" for label, count in confirmed.items() if count is not None},
         "Rejected": f"{figures.boxes['rejected']:,}",
         "Unsure": f"{figures.boxes['unsure']:,}",
