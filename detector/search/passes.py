@@ -107,7 +107,8 @@ def find_in_frames(
     find = partial(_search_frames, engine, detail, detail == "auto" and Shortcut.HINTS in shortcuts)
     # A network that gives no hints must be shown whole tiles.
     if detail in ("auto", NATIVE) and Shortcut.STILLNESS in shortcuts and engine.gives_hints:
-        is_one_pass = detail == NATIVE and whole_scale(size_wh, detail) >= 1
+        # Where one pass shows all of a frame anyway, what it sees is worth more than what is remembered.
+        is_one_pass = whole_scale(size_wh, detail) >= (1 if detail == NATIVE else ENLARGEMENT * NEAR)
         found = (scene or Scene()).follow(frames, find, in_parts=not is_one_pass)
     else:
         found = find(frames, [None] * len(frames))

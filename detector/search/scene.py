@@ -2,6 +2,7 @@
 
 1. The first frame is searched in full. It becomes the background, and its people are remembered.
 2. A later frame is compared with the background. Whoever is remembered, and touched by no change, keeps their box.
+   Someone small must not be beside a change either.
 3. What has changed and come to rest, such as a parked car or someone who has stopped, joins the background.
 4. Chance may hide someone tiny or flatter a post, so a batch's last frame looks again at near misses and at doubts.
 5. A frame in which most has changed, as when the camera turns, is searched in full, and is the next background.
@@ -17,7 +18,7 @@ from detector.boxes import Floats, iou
 from detector.crops import Pixels
 from detector.detail import VIDEO_FLOOR
 from detector.people import People
-from detector.search.hints import TINY_PX
+from detector.search.hints import SMALL_PX, TINY_PX
 from detector.search.merging import SAME_PERSON_IOU
 from models.opencv import cv2
 
@@ -47,7 +48,9 @@ class Change:
 
     def __init__(self, mask: Mask, remembered: People) -> None:
         self.mask, self.share = mask, cv2.countNonZero(mask) / mask.size
-        touched = _touch(remembered.xyxy, mask)
+        # A change raises the least change in its neighbourhood, where someone small could then leave unnoticed.
+        beside = _touch(remembered.xyxy, _grown(mask, NEIGHBOURHOOD_CELLS // 2))
+        touched = _touch(remembered.xyxy, mask) | (beside & (remembered.size < SMALL_PX))
         self.disturbed, self._still = remembered[touched], remembered[~touched]
         self._open = _painted(mask, self.disturbed.xyxy, 1)
 
@@ -108,8 +111,10 @@ class Scene:
         if not changes[-1]:
             self._background, self._people, self._near_misses = cells[-1].copy(), people, missed
         elif changes[-1].share:
-            before = [self._last, *cells][-2]
+            before, known = [self._last, *cells][-2], self._people.xyxy[self._people.size < TINY_PX]
             self._settle(cells[-1], changes[-1], _changed(_difference(cells[-1], before), before), people)
+            # Whoever this look has lost may only have been unlucky.
+            missed = np.vstack([missed, known[iou(known, np.vstack([self._people.xyxy, missed])).sum(axis=1) == 0]])
             earlier = self._near_misses[iou(self._near_misses, people.xyxy).max(axis=1, initial=0) < SAME_PERSON_IOU]
             self._near_misses = np.vstack([earlier, missed[iou(missed, earlier).max(axis=1, initial=0) == 0]])
         self._near_misses, self._last = self._near_misses[:MOST_NEAR_MISSES], cells[-1]

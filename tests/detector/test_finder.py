@@ -193,6 +193,13 @@ def test_whoever_stops_or_is_passed_stays_from_call_to_call_and_a_tiny_walker_is
     assert cost[-1] <= 7
 
 
+def test_a_frame_that_one_pass_shows_whole_keeps_no_remembered_box(engine):
+    drawn = [scene((192, 144), [(150, 70, 24), (20 + 9 * n, 70, 24)])[0] for n in range(2)]
+    frames = [noisy(rgb, seed) for seed, rgb in enumerate(drawn)]
+    found, fresh = find_in_frames(engine, frames, "auto")[1], find_in_frames(engine, frames[1:], "auto")[0]
+    assert len(fresh) >= 2 and np.array_equal(found.score, fresh.score)
+
+
 def test_every_shared_video_gives_the_people_of_the_reference(weights, shared):
     finder, folder = Finder(weights), shared / "files" / "videos"
     found = {path.name: finder.find_in_video([next(read_frames(path, 1)).rgb], "auto")[0] for path in folder.iterdir()}

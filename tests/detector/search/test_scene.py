@@ -1,4 +1,4 @@
-"""What counts as a change. A stand-in that finds nobody notes what it is asked."""
+"""What counts as a change. A stand-in for the search notes what it is asked."""
 
 import numpy as np
 import pytest
@@ -40,3 +40,19 @@ def test_a_little_more_light_is_no_change_and_a_pan_a_lamp_or_another_size_is_on
     assert asked_about([GROUND, GROUND + 6]) == ["all"]
     for other in (np.roll(GROUND, 9, axis=1), GROUND + 15, GROUND[:300]):
         assert asked_about([GROUND, other, other]) == ["all", "all"]
+
+
+def test_someone_tiny_beside_a_walker_is_searched_again_and_if_missed_gets_another_look():
+    beside, far = [188, 102, 192, 114], [500, 300, 504, 312]
+    both = People(np.array([beside, far], np.float32), np.full(2, 0.9, np.float32), np.zeros((2, 0), np.float16))
+    asked = []
+
+    def find(pictures, changes):
+        asked.extend(change.touches(both.xyxy).tolist() for change in changes if change)
+        return [both[:0] if change else both for change in changes]
+
+    scene = Scene()
+    scene.follow([GROUND], find)
+    assert scene.follow([with_speck(200)], find)[0].xyxy.tolist() == [far]
+    scene.follow([GROUND] * 4, find)
+    assert asked == [[True, False], [True, False]]
