@@ -15,6 +15,8 @@ from detector.ground.projection import on_ground
 _BOX_SLACK_M, _FURTHEST_M = 0.6, 2.0
 # Someone standing is three times as long from the side as from above.
 _SIZE_RATIO = 3.5
+# Pairs like verdict with like where each photo has two boxes on one person. Too little to reach a neighbour.
+_AGREEMENT = 0.2
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def links(first: PhotoBoxes, second: PhotoBoxes) -> list[tuple[float, int, int]]
     agreed = np.outer(first.verdicts, second.verdicts)
     # Of two boxes on one person, the one that was confirmed, or else the higher-scoring, is the view.
     worth = [np.where(photo.verdicts, photo.verdicts, photo.scores) for photo in (first, second)]
-    gains = 4 - squares / limit_m**2 - unlike / 2 + np.add.outer(*worth)
+    gains = 4 - squares / limit_m**2 - unlike / 2 + np.add.outer(*worth) + _AGREEMENT * agreed
     gains = np.where(near & (unlike < 1) & (agreed >= 0), gains, 0)
     pairs = zip(*scipy.optimize.linear_sum_assignment(gains, maximize=True), strict=True)
     return [(float(gains[a, b]), first.ids[a], second.ids[b]) for a, b in pairs if gains[a, b]]

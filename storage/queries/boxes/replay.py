@@ -39,7 +39,8 @@ def box_after(start: Mapping[str, Any], entries: Sequence[VerdictRow]) -> dict[s
             box["loose"] = entry.kind == "loose"
         if entry.kind in ("add", "move"):
             box.update({corner: getattr(entry, corner) for corner in CORNERS}, loose=False)
-        if entry.kind in ("add", "track"):
+        # A box drawn on a photo has no track of its own, and keeps the one that it was grouped into.
+        if entry.kind == "track" or (entry.kind == "add" and entry.track):
             box["track"] = entry.track
         if entry.kind in ("posture", "facing"):
             box[entry.kind] = entry.value

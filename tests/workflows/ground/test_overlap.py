@@ -161,6 +161,18 @@ def test_a_second_collection_doubles_nobody_and_notes_last(store, export):
     assert person.details(store, collection, first.boxes[0]).items() >= {"note": "Waving", "priority": "high"}.items()
 
 
+def test_drawn_views_stay_one_person_through_a_posture_and_an_undone_split(store, export):
+    photos = [photo_of(store, GROUND, 0, north_m, PAIR[:1], confirm=False) for north_m in (0, 14)]
+    for box, photo in enumerate(photos, -2):
+        act(store, "add", photo.frame, box, xyxy=views.cards(store, photo.boxes)[0]["xyxy"])
+    assert len(export()[0]) == 1
+    act(store, "posture", photos[0].frame, -2, value="lying")
+    splitting = act(store, "split", photos[1].frame, -1)
+    assert len(export()[0]) == 2
+    undo(store, splitting)
+    assert len(export()[0]) == 1
+
+
 def test_the_survey(store, export, shared):
     """A real flight, whose middle leg has its headings backwards. Three cyclists stand side by side."""
     frames = benchmark.add_photos(store, sorted((shared / "files/drone/survey").glob("DJI_002[5-8].JPG")))
