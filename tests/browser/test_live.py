@@ -69,6 +69,7 @@ def test_a_webcam_person_is_seen_confirmed_and_found_in_the_gallery(playwright, 
     assert pixels.of_frame(store, frame.id).shape == (1080, 1920, 3)
 
 
+@pytest.mark.slow
 def test_leaving_with_the_webcam_on_asks_first_and_loses_no_alert(playwright, app, shared, tmp_path):
     with live_page(playwright, app, *camera_flags(shared, tmp_path, (640, 360))) as page:
         menu = page.get_by_test_id("stTopNavLink")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import cards_on_screen, choose, review_link, saved
@@ -5,6 +6,7 @@ from tests.support.fixtures import eventually
 from tests.support.reruns import on_show
 
 
+@pytest.mark.slow
 def test_people_who_were_confirmed_and_undone_are_there_once_after_another_run(app, page, store):
     page.goto(app.url)
     page.get_by_role("button", name="Try a sample picture").click()

@@ -1,3 +1,5 @@
+import pytest
+
 """Nothing is completed or linked that the reviewer could not see, and the screen says what happened."""
 
 import re
@@ -50,6 +52,7 @@ def test_completing_a_photo_asks_about_likely_boxes_that_the_sliders_hide(store,
     expect(page.get_by_test_id("items")).to_contain_text("2026-05-03 00:00 guessed")
 
 
+@pytest.mark.slow
 def test_only_the_stretch_seen_since_a_jump_is_completed_and_it_can_be_reopened(store, app, page):
     video = record(store, {1: walker(100, 0.6)}, count=22)
     message = page.get_by_test_id("message")

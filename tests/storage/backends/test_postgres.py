@@ -102,6 +102,7 @@ with store.db.write() as db:
 """
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_paused_while_writing_holds_nobody_up_and_stores_nothing(store, monkeypatch):
     monkeypatch.setenv("TINYSPOT_DATA", str(store.folder))
     monkeypatch.setenv(WORKER_VARIABLE, "sleeper")

@@ -111,6 +111,7 @@ def test_a_lean_network_learns_and_can_be_trained_again(stock, tmp_path):
     assert trained(tmp_path / "again", weights, SHORT.but(steps=1))[1].is_lean
 
 
+@pytest.mark.slow
 def test_a_resumed_training_ends_as_an_unbroken_one(stock, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "SAVE_EVERY_S", 0)
     monkeypatch.setattr(upscaler, "STEPS", 3)

@@ -77,6 +77,7 @@ def coco(store, job_id, file):
 
 
 @pytest.mark.parametrize("fate", ["killed", pytest.param("paused", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_lost_workers_files_are_handed_on_and_the_result_is_a_single_workers(
     shared_store, start_worker, shared, weights_folder, tmp_path, monkeypatch, fate
 ):
