@@ -1,10 +1,9 @@
-import pytest
-
 """Nothing is completed or linked that the reviewer could not see, and the screen says what happened."""
 
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import crowd, drag, on_screen, open_tab, saved, sharp, vouch
