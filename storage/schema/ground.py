@@ -59,10 +59,10 @@ placements = Table(
     # The run whose boxes were on show when they were placed.
     Column("run_id", Id),
     # What the map draws for the photo.
-    Column("drawn", JSON),
+    Column("drawn", JSON(none_as_null=True)),
     # The camera as its tags have it, and as the overlap has it.
-    Column("recorded", JSON),
-    Column("adjusted", JSON),
+    Column("recorded", JSON(none_as_null=True)),
+    Column("adjusted", JSON(none_as_null=True)),
     # Where its boxes are.
     Column("positions", LargeBinary),
     ForeignKeyConstraint(

@@ -43,7 +43,8 @@ def test_a_harmed_photo_is_named_and_never_exported_and_its_verdicts_stay(store,
         status, _, errors = run(store.folder, "export", tmp_path / "out", "--format", name)
         assert (status, "0.png cannot be exported" in errors, (tmp_path / "out").exists()) == (2, True, False)
     assert run(store.folder, "export", tmp_path / "people.csv", "--format", "csv")[0] == 0
-    assert rows(store.folder / "tinyspot.sqlite") == before
+    # A CSV has positions, which are stored once they are worked out.
+    assert rows(store.folder / "tinyspot.sqlite") | {"placements": []} == before
 
 
 @pytest.mark.slow
