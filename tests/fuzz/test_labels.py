@@ -102,7 +102,7 @@ def test_label_files(fuzz, read, format_name):
         damaged = mutation.of_text(rng, text) if rng.random() < 0.85 else mutation.of_bytes(rng, text.encode())
         read(rng, SETS[format_name] | {name: damaged})
 
-    fuzz(attempt, 25, DatasetError)
+    fuzz(attempt, 80, DatasetError)
 
 
 @pytest.mark.parametrize("format_name", ["coco", "label studio", "labelme"])

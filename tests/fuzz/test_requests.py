@@ -35,7 +35,7 @@ BODIES = {
     "event_page": SPAN | {"page": 0},
     **{
         f"{change}_zone": {"camera": 1, "zone": {"name": "a", "watched": False, "points": [[0, 0], [1, 0], [1, 1]]}}
-        for change in ("add", "rename", "delete")
+        for change in ("add", "change", "delete")
     },
     "ground_map": {"collection": 1, "min_score": 0.1},
     "map_cards": {"boxes": [1, 2]},
