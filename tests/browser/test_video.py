@@ -25,7 +25,8 @@ def test_an_uploaded_video_that_chromium_cannot_play_is_reviewed_by_track_and_pl
     page.keyboard.press("Enter")
     saved(page)
     people = {box.track for box in box_rows(store, *cards)}
-    assert {box["state"] for box in views.frame(store, 2)["boxes"] if box["track"] in people} == {"confirmed"}
+    in_frame = box_rows(store, *(box["id"] for box in views.frame(store, 2)["boxes"] if box["track"] in people))
+    assert {box.state for box in in_frame if not box.part} == {"confirmed"}  # A second box on someone is no label.
 
     open_tab(page, "Video")
     expect(page.get_by_role("button", name="Complete frame")).to_be_visible()
