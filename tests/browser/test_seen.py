@@ -16,7 +16,7 @@ def walker(top, score):
 
 def seek(page, share):
     timeline = page.get_by_test_id("timeline")
-    timeline.click(position={"x": timeline.bounding_box()["width"] * share + 1, "y": 10})
+    timeline.click(position={"x": timeline.bounding_box()["width"] * share + 1, "y": 35})  # On the bars.
 
 
 def stretch_is(page, from_s, to_s):
