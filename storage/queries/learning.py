@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, delete, exists, func, select, true, update
 
+from storage.queries.boxes.proposals import LABEL_RUNS
 from storage.queries.filters import Filter
 from storage.queries.jobs import DEFERRED
 from storage.queries.tasks import LEARNING, SEARCH
@@ -18,7 +19,6 @@ from storage.schema import (
     memberships,
     one_of,
     proposals,
-    runs,
     sources,
     spot_cells,
     tasks,
@@ -26,8 +26,7 @@ from storage.schema import (
 )
 
 LATEST_VERDICTS = 200
-_LABEL_RUNS = select(runs.c.id).filter_by(kind="labels")
-_NOT_IMPORTED = boxes.c.run_id.is_(None) | boxes.c.run_id.not_in(_LABEL_RUNS)
+_NOT_IMPORTED = boxes.c.run_id.is_(None) | boxes.c.run_id.not_in(LABEL_RUNS)
 
 
 def is_on(db: Connection, collection_id: int) -> bool:
@@ -93,9 +92,9 @@ def searched_sources(db: Connection, collection_id: int) -> Sequence[Row[Any]]:
     asked_for = own.where(~jobs.c.background).with_only_columns(func.max(job_files.c.id)).correlate(None)
     of_source = frames.c.source_id == sources.c.id
     foreign = exists().where(of_source, frames.c.time_s.is_(None), frames.c.run_id.not_in(own_runs))
-    imported = exists().where(of_source, boxes.c.frame_id == frames.c.id, (boxes.c.run_id + 0).in_(_LABEL_RUNS))
+    imported = exists().where(of_source, boxes.c.frame_id == frames.c.id, (boxes.c.run_id + 0).in_(LABEL_RUNS))
     # Looking for labels reads every box.
-    unlabelled = [~imported] if db.scalar(_LABEL_RUNS.limit(1)) else []
+    unlabelled = [~imported] if db.scalar(LABEL_RUNS.limit(1)) else []
     settings = jobs.c["model_name", "pose_path", "detail", "rate", "start_s", "end_s"]
     unfinished = exists().where(of_source, frames.c.state != "complete").label("is_unfinished")
     query = select(*sources.c["id", "kind", "name", "sha256"], job_files.c.run_id, *settings, unfinished)

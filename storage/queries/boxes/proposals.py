@@ -12,7 +12,7 @@ from storage.queries.sources import select_frames
 from storage.schema import CORNERS, analyses, boxes, frames, one_of, proposals, runs, verdicts
 from storage.schema.rows import BoxRow, HasCorners, MaybeNone, VideoFrameRow
 
-_LABEL_RUNS = select(runs.c.id).filter_by(kind="labels")
+LABEL_RUNS = select(runs.c.id).filter_by(kind="labels")
 
 
 class ProposalRow(HasCorners, Protocol):
@@ -116,7 +116,7 @@ def corners_in(db: Connection, frame_ids: Collection[int], run_id: int) -> Seque
 
 def select_with_origin() -> Select[Any]:
     touched = select(func.max(verdicts.c.id)).where(verdicts.c.box_id == boxes.c.id).scalar_subquery()
-    more = boxes.c.run_id.in_(_LABEL_RUNS).label("is_label"), frames.c.run_id.label("frame_run_id")
+    more = boxes.c.run_id.in_(LABEL_RUNS).label("is_label"), frames.c.run_id.label("frame_run_id")
     return select(boxes, *more, touched.label("touched")).join_from(frames, boxes)
 
 
