@@ -14,9 +14,9 @@ WAIT_MS = 60_000
 
 
 @contextmanager
-def checked_page(browser):
+def checked_page(browser, **device):
     """No script on it may fail, and nothing on it may ask another host."""
-    with browser.new_context(viewport=SCREEN) as context:
+    with browser.new_context(**{"viewport": SCREEN} | device) as context:
         page, errors = context.new_page(), []
         page.set_default_timeout(WAIT_MS)
         page.on("pageerror", lambda error: errors.append(error.stack))
