@@ -14,7 +14,8 @@ from workflows.audit import progress, task
 
 ABOUT = (
     "A model looks at every labelled photo. Where it disagrees with the labels, you get a queue of likely errors:"
-    " missing, spurious, loose and duplicate labels, most suspect first. No label changes until you say so."
+    " people with no label, labels on nobody, poor fits and doubles. The likeliest errors come first."
+    " No label changes until you say so."
 )
 
 
@@ -24,7 +25,7 @@ def _wait(collection_id: int) -> None:
     if not running or running.state != "waiting":
         st.rerun()
     st.progress(running.share)
-    st.text(running.note or "Waiting for the worker")
+    st.text(running.note or "Waiting to start")
     if is_admin():
         st.button("Cancel", on_click=tasks.remove, args=(store(), running.id))
 

@@ -24,7 +24,7 @@ VERDICTS = {
     "unsure": "unsure",
     "waiting": "unjudged",
     "disputed": "disputed",
-    "loose": "box is off",
+    "loose": "box to fix",
 }
 
 
@@ -142,7 +142,7 @@ def gallery_filter() -> Filter:
         sizes = _sizes("size_")
         upper, lower = _pick("Upper clothing", "upper", COLOURS), _pick("Lower clothing", "lower", COLOURS)
         posture, facing = _pick("Posture", "posture", POSTURES), _pick("Facing", "facing", FACINGS)
-        source = _pick("Source", "source", library.source_names(store(), collection))
+        source = _pick("Photo or video", "source", library.source_names(store(), collection))
         frame_state = _pick("Frame state", "frame_state", FRAME_STATES)
         reviewer, model = _pick("Reviewer", "reviewer", choices.reviewers), _pick("Model", "model", choices.models)
         times = days_and_hours("Taken from", "Taken until")

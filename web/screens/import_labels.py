@@ -14,7 +14,7 @@ from workflows.exchange.summary import Found, classes
 from workflows.names import MAX_NAME, counted
 
 TRUST = {
-    "Proposals to check": "Each label waits for a verdict in Review or Audit.",
+    "Labels to check": "Each label waits for a verdict in Review or Audit.",
     "Verified": "Frames are complete at once, ready to export and to train on.",
 }
 

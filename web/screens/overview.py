@@ -40,7 +40,7 @@ def _threshold(suggestion: Scores | None, collection: str) -> None:
         st.page_link(
             "pages/review.py", label="Review at this confidence", icon=":material/arrow_forward:", query_params=query
         )
-    st.caption("From complete frames only: elsewhere the learned order chose what was judged.")
+    st.caption("It is measured on complete frames only.")
 
 
 def _missed(collection_id: int) -> None:

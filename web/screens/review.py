@@ -11,7 +11,7 @@ from workflows import confidence, library
 # A threshold may be set high, for few false alarms. What it hides above this score is still likely a person.
 ALWAYS_LIKELY = 0.5
 ORDERS = {
-    "learned": "Learned from verdicts",
+    "learned": "Likeliest first",
     "confidence": "Surest first",
     "doubt": "Most doubtful first",
     "size": "Largest first",
@@ -26,7 +26,7 @@ def order() -> str:
         format_func=ORDERS.__getitem__,
         key="order",
         bind="query-params",
-        help="The learned order also brings up likely people from below the confidence slider.",
+        help="“Likeliest first” learns from your verdicts, and also shows likely people from below the slider.",
     )
 
 

@@ -45,14 +45,14 @@ class Outlook:
     @property
     def left(self) -> str:
         """The estimate, as a sentence."""
-        boxes = counted(self.unjudged, "unjudged box", "unjudged boxes")
+        finds = counted(self.unjudged, "unjudged find")
         if not self.unjudged:
-            return "No box is unjudged."
+            return "Every find is judged."
         if self.people is None:
-            return f"Too few verdicts yet to say how many people are among the {boxes}."
+            return f"Too few verdicts yet to say how many people are among the {finds}."
         if not self.people:
-            return f"Probably nobody is among the {boxes}."
-        return f"About {counted(self.people, 'person', 'people')} likely among the {boxes}."
+            return f"Probably nobody is among the {finds}."
+        return f"About {counted(self.people, 'person', 'people')} likely among the {finds}."
 
 
 def waiting_in(wanted: Filter) -> Filter:

@@ -73,12 +73,12 @@ def thoroughness(store: Store, wanted: Filter) -> Thoroughness:
     if unswept:
         checked += f" {unswept:,} completed without a sweep."
     check = spot_check.state(store, wanted.collection) if wanted.collection else None
-    missed = "No spot check has estimated the people who have no box."
+    missed = "No spot check has estimated how many people the model missed altogether."
     if check and not check["outdated"] and check["estimate"] is not None:
         missed = (
             f"About {counted(check['estimate'], 'person', 'people')} still missed in the collection's photos"
-            f" (90% interval: {check['low']:,} to {check['high']:,}),"
-            f" by a spot check of {check['checked']:,} of {counted(check['cells'], 'cell')}."
+            f" (90% sure it is {check['low']:,} to {check['high']:,}),"
+            f" by a spot check of {check['checked']:,} of {counted(check['cells'], 'area')}."
         )
     return Thoroughness(swept == total, checked, outlook.of(store, wanted).left, missed)
 

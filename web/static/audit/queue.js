@@ -109,7 +109,7 @@ export class Queue {
 
   #ending() {
     const onward = button("See the summary", () => this.desk.go("summary"), { kind: "primary" });
-    const title = this.desk.scope.kind ? `No ${this.desk.scope.kind} labels are left to settle` : "No suspects are left";
+    const title = this.desk.scope.kind ? `No ${this.desk.scope.kind} labels are left to check` : "No suspects are left";
     return notice(title, "To get the fixed set, export the corrected labels, under Results.", onward);
   }
 }

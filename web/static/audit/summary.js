@@ -5,7 +5,7 @@ import { outbox } from "../shared/outbox.js";
 import { KINDS } from "./kinds.js";
 
 const ROWS = 100;
-const SOURCES = { captures: "Capture", photos: "Photo" };
+const SOURCES = { captures: "Flight or day", photos: "Photo" };
 
 const total = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
 const fixedOf = (fixed = 0, suspects = 0) => (suspects ? [h("b", fixed.toLocaleString()), h("span.quiet", ` of ${suspects.toLocaleString()}`)] : "–");

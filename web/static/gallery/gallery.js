@@ -123,7 +123,7 @@ class Gallery {
     };
     const tick = h("input", { type: "checkbox", "aria-label": "Select", onclick });
     const link = h("a", { href: reviewLink({ frame: card.frame, box: card.id }), "aria-label": `Open in ${card.name}` }, cropWithFacts(card));
-    const verdict = card.disputed ? `${STATES[card.state].sign} Disputed` : card.loose ? "✎ Box is off" : verdictOf(card);
+    const verdict = card.disputed ? `${STATES[card.state].sign} Disputed` : card.loose ? "✎ Box to fix" : verdictOf(card);
     const options = { title: `${card.name}: ${verdictOf(card)}, ${describe(card)}`, "data-box": card.id, "data-state": card.state };
     const about = h("span.caption.quiet", summaryOf(card));
     const alike = button("≈", ({ detail }) => detail < 2 && this.#resemble(card.id), { title: "More like this", "aria-label": "More like this" });
@@ -144,7 +144,7 @@ class Gallery {
     if (!this.#selected.size) return;
     const steps = [...this.#selected.values()].map((card) => stepFor(kind, card));
     const reload = () => this.#load();
-    this.history.perform(`${STATES[STATE_AFTER[kind]].word} ${counted(steps.length, "box", "boxes")}`, steps, { undo: reload, redo: reload });
+    this.history.perform(`${STATES[STATE_AFTER[kind]].word} ${counted(steps.length, "find")}`, steps, { undo: reload, redo: reload });
     this.#selected.clear();
     reload();
   }

@@ -34,9 +34,9 @@ export class Outlook {
     const ahead = await call("review_outlook", { filter: this.bench.filter }).catch(() => null);
     if (!ahead || turn !== this.#turn) return;
     const { go_on, found, last, left, unjudged } = ahead;
-    const little = this.#isLearning ? "Little is left for now, but learning may bring more." : "Little is left in the boxes.";
-    const recent = last && ` The last ${counted(last, "crop")} gave ${counted(found, "person", "people")}.`;
+    const little = this.#isLearning ? "Little is left for now, but learning may bring more." : "Little is left.";
+    const recent = last && ` You confirmed ${found} of the last ${counted(last, "find")}.`;
     const shown = unjudged || last;
-    fill(this.#advice, shown && [h("b", go_on ? "Go on." : little), recent, ` ${left}`, !go_on && " Some people get no box."]);
+    fill(this.#advice, shown && [h("b", go_on ? "Go on." : little), recent, ` ${left}`, !go_on && " The model can also miss people altogether."]);
   }
 }
