@@ -54,11 +54,11 @@ def _show(result: progress.Summary) -> None:
     print(result.headline)
     print(f"  {by_kind({kind.name: sum(kind.suspects.values()) for kind in result.kinds})}")
     if len(result.captures) > 1:
-        print("By capture, worst first:")
+        print("By flight or day, worst first:")
         for capture in result.captures[:CAPTURES_SHOWN]:
             print(f"  {capture.name}: {by_kind(capture.suspects)}")
     for note in result.notes:
         print(note)
     if settled := sum(sum(kind.suspects.values()) - kind.open for kind in result.kinds):
-        print(f"Settled before, and not listed again: {settled:,}.")
-    print("The audit changed no label. Settle the suspects under Labels > Audit: tinyspot serve")
+        print(f"Checked before, and not listed again: {settled:,}.")
+    print("The audit changed no label. Check the suspects under Labels > Audit: tinyspot serve")

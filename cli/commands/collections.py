@@ -57,7 +57,7 @@ def _show(rows: list[dict[str, Any]]) -> None:
 def _delete(store: Store, name: str, confirmed: bool) -> None:
     (key,) = collection_ids(store, [name])
     loss = library.loss(store, key, None)
-    counts = counted(loss.sources, "file"), counted(loss.proposals, "proposal"), counted(loss.verdicts, "verdict")
+    counts = counted(loss.sources, "file"), counted(loss.proposals, "box", "boxes"), counted(loss.verdicts, "verdict")
     lost = ", ".join([*counts, *library.tasks_lost(store, key, None)])
     if not confirmed:
         raise BadRequest(f"Deleting {name} cannot be undone. It takes {lost}. To go ahead, add --yes.")

@@ -91,7 +91,7 @@ class _Log:
             self.say(f"{self._unsent or 'Alerts reach every address again'}.")
         if status.get("trimmed") and not self._trimmed:
             self._trimmed = True
-            self.say("The size cap is reached, so old unjudged pictures go. Their events stay. See TINYSPOT_LIVE_GB.")
+            self.say("Storage is at its limit, so old unjudged pictures go. Their events stay. See TINYSPOT_LIVE_GB.")
 
     def say(self, line: str, kind: str = "note") -> None:
         now, urgent = datetime.now().astimezone(), kind not in ("note", "working")

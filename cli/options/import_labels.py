@@ -14,7 +14,7 @@ FORMATS = (
 def add(commands: Any) -> None:
     command = commands.add_parser("import", help="add pictures with their labels")
     command.add_argument("dataset", type=Path, metavar="DATASET", help="a folder, a zip, or one label file")
-    command.add_argument("--verified", action="store_true", help="store complete frames, not proposals to check")
+    command.add_argument("--verified", action="store_true", help="store complete frames, not labels to check")
     command.add_argument(
         "--people", action="append", metavar="CLASS", help="a class of people; repeat it for more (default: by name)"
     )

@@ -56,7 +56,7 @@ def test_review_acts_once_and_steps_as_often_as_asked(store, app, page):
         cards_on_screen(page, 40)
 
     clicks(named(page, "are people"), 0.15, lambda: on_page(1))
-    clicks(named(page, "are not"), 0.3, lambda: on_page(2), as_single=True)
+    clicks(named(page, "No people here"), 0.3, lambda: on_page(2), as_single=True)
     enters(page, 0.2, lambda: on_page(3))
     saved(page)
     assert count_verdicts(store) == 120

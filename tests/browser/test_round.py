@@ -166,4 +166,4 @@ def roll_back_and_delete(page, store):
     assert model_choice.chosen(store, BAY) == "yolo11n"
     page.get_by_role("button", name="Delete", exact=True).click()
     page.get_by_role("button", name="Delete for good").click()
-    expect(page.get_by_text("stock weights, run on enlarged tiles")).to_be_visible()
+    expect(page.get_by_text("This is the stock model")).to_be_visible()

@@ -47,7 +47,7 @@ def test_collections_are_listed_renamed_and_deleted_only_when_confirmed(run, sto
     assert run("collections", "rename", "Beach", "Gate")[0] == run("collections", "delete", "Park", "--yes")[0] == 2
     assert run("collections", "rename", "Beach", "Bay", "--json")[1] == [gate, beach | {"name": "Bay"}]
     status, _, said = run("collections", "delete", "Bay")
-    assert (status, len(library.collections(store))) == (2, 2) and "3 proposals, 1 verdict" in said
+    assert (status, len(library.collections(store))) == (2, 2) and "3 boxes, 1 verdict" in said
     assert run("collections", "delete", "Bay", "--yes", "--json", "-")[1] == [gate]
 
 

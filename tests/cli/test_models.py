@@ -15,7 +15,7 @@ def command(store, monkeypatch, capsys):
 
 def test_adopt_list_roll_back_and_delete(store, command):
     photo(store, 0)
-    assert "stock weights, run on enlarged tiles" in command("models")[1]
+    assert "This is the stock model" in command("models")[1]
     made_up_model(store)
     assert command("models", "adopt", "beach-1", "--collection", "Beach")[0] == 0
     assert "Beach: beach-1 (before: yolo11n)" in command("models")[1]

@@ -9,13 +9,18 @@ from contextlib import closing
 from tests.faults.make_format import FORMATS
 
 ARCHIVES = sorted(FORMATS.glob("*.zip"))
+# How earlier versions put the same facts.
+REWORDED = {"made-up on none": "made-up", "mark as off": "mark the box to fix", "interpolate": "fill in"}
 
 
 def unpacked(archive, folder):
     """Returns the data folder, and what its own version showed of it."""
     with zipfile.ZipFile(archive) as zipped:
         zipped.extractall(folder)
-    return folder / "data", json.loads((folder / "described.json").read_bytes())
+    shown = (folder / "described.json").read_text("utf-8")
+    for old, new in REWORDED.items():
+        shown = shown.replace(f'"{old}"', f'"{new}"')
+    return folder / "data", json.loads(shown)
 
 
 def rows(database):

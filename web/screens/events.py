@@ -77,7 +77,7 @@ def _correct(collection_id: int, timeline: Timeline, opening: str) -> None:
     zone = st.selectbox("Time zone", zones, zones.index(recording.time_zone), key=f"time zone {form}")
     typed = _start_field(above, recording, zone, form)
     about = "A camera's files share a timeline and zones."
-    camera = st.text_input("Camera", recording.camera, MAX_NAME, f"camera {form}", help=about)
+    camera = st.text_input("Camera", timeline.camera, MAX_NAME, f"camera {form}", help=about)
     others_too = len(files) > 1 and st.checkbox("Move the other files of this timeline along", True, f"along {form}")
     # Of one height, so that Save does not move from under a click.
     said = st.container(height=72, border=False)
@@ -94,7 +94,7 @@ def _correct(collection_id: int, timeline: Timeline, opening: str) -> None:
 
 def _wanted() -> EventFilter:
     order = st.selectbox("Order", ORDERS, format_func=ORDERS.__getitem__, key="event_order", bind="query-params")
-    min_seconds = st.number_input("Stayed at least, s", 0, step=5, key="stayed", bind="query-params")
+    min_seconds = st.number_input("Stayed at least, seconds", 0, step=5, key="stayed", bind="query-params")
     only_down = st.checkbox("Only someone down", key="down", bind="query-params")
     return EventFilter(order, min_seconds, only_down, **filters.days_and_hours("From", "Until"))
 

@@ -28,7 +28,7 @@ def _delete(collection_id: int, source_id: int | None, name: str) -> None:
     heading(name)
     st.write(
         f"This deletes {counted(loss.sources, 'file')} ({loss.bytes / 1e6:,.1f} MB), "
-        f"{counted(loss.proposals, 'proposal')} and **{counted(loss.verdicts, 'verdict')}**. It cannot be undone."
+        f"{counted(loss.proposals, 'box', 'boxes')} and **{counted(loss.verdicts, 'verdict')}**. It cannot be undone."
     )
     if lost := library.tasks_lost(store(), collection_id, source_id):
         st.write("These may hold pictures of it, and are removed or stopped:")
@@ -76,5 +76,7 @@ def show(collection_id: int) -> None:
         _buttons("collection", collection_id, None, library.collections(store())[collection_id])
         st.divider()
         names = library.source_names(store(), collection_id)
-        if source_id := st.selectbox("Source", names, None, names.__getitem__, placeholder="Rename or delete one"):
-            _buttons("source", collection_id, source_id, names[source_id])
+        if source_id := st.selectbox(
+            "Photo or video", names, None, names.__getitem__, placeholder="Rename or delete one"
+        ):
+            _buttons("it", collection_id, source_id, names[source_id])

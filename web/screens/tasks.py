@@ -28,7 +28,7 @@ def listed(
                     st.button(label, f"remove-{task.id}", on_click=tasks.remove, args=(store(), task.id))
             if task.state == "waiting":
                 st.progress(task.share)
-                st.text(task.note or "Waiting for the worker")
+                st.text(task.note or "Waiting to start")
             if task.error:
                 problem(task.error)
             if task.result and show_result:

@@ -107,7 +107,7 @@ def _notes(facts: dict[str, Any]) -> list[str]:
         )
     sizes = [spot for spot in facts["blind_spots"] if spot["size"]]
     captures = sorted((spot for spot in facts["blind_spots"] if not spot["size"]), key=lambda spot: -spot["missed"])
-    for spots, key, words in ((sizes, "size", "of these sizes"), (captures, "capture", "in these captures")):
+    for spots, key, words in ((sizes, "size", "of these sizes"), (captures, "capture", "of these flights or days")):
         named = [f"{spot[key]} ({spot['missed']:,} of {spot['labels']:,})" for spot in spots]
         if key == "capture" and len(named) > NAMED_CAPTURES:
             named[NAMED_CAPTURES:] = [f"and {len(named) - NAMED_CAPTURES:,} more"]

@@ -129,7 +129,7 @@ def _caveats(db: Connection, export: Export, frames: Sequence[ExportFrameRow]) -
         )
     if "unfinished" in counts:
         notes.append(
-            f"Left out: {counted(counts['unfinished'], 'complete frame')} with a box that is off or an imported label"
+            f"Left out: {counted(counts['unfinished'], 'complete frame')} with a box to fix or an imported label"
             " that nobody has judged. The gallery's Verdict filter finds them."
         )
     return notes

@@ -26,7 +26,7 @@ def found_in(dataset: Dataset) -> Found:
         parts.append(counted(regions, "ignore region"))
     notes = list(dataset.notes)
     if holed := sum(not picture.complete for picture in dataset.pictures):
-        notes.append(f"{counted(holed, 'picture')} may lack labels, and will come in as proposals to check.")
+        notes.append(f"{counted(holed, 'picture')} may lack labels, and will come in as labels to check.")
     headline = f"{READERS[dataset.format].title}: {', '.join(parts)}"
     problems = [printable(str(problem)) for problem in dataset.problems]
     return Found(dataset.name, headline, counts, dataset.likely_people(), notes, problems)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path, PurePath
@@ -126,6 +127,22 @@ def camera_name(to: Destination, model: str | None, size_wh: tuple[int, int]) ->
     stem = re.sub(r"[-_. ]+", " ", _VARYING.sub(" ", without_times(_DAHUA_NAME.sub(" ", path.stem)))).strip()
     folder = _VARYING.sub("", path.parent.name).strip("-_. ")
     return ", ".join(dict.fromkeys(filter(None, [stem, model, folder, to.collection, "{} x {}".format(*size_wh)])))
+
+
+def short_camera_names(names: Collection[str]) -> dict[str, str]:
+    """Each of `camera_name`'s as users see it: its first part, and only what else tells it from the others."""
+    parts = {name: name.split(", ") if re.search(r", \d+ x \d+$", name) else [name] for name in names}
+    short = {}
+    for name, (first, *rest) in parts.items():
+        namesakes = [other for other in parts.values() if other[0] == first]
+        telling = [part for part in rest if not all(part in other for other in namesakes)]
+        short[name] = f"{first} ({', '.join(telling)})" if telling else first
+    return short
+
+
+def short_capture_name(name: str) -> str:
+    """A recording's has its camera's whole name before the day."""
+    return re.sub(r",.*, \d+ x \d+(?=, )", "", name)
 
 
 def _start(video: Video) -> datetime:

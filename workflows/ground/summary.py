@@ -51,7 +51,7 @@ def of_checks(photos: Sequence[Mapping[str, Any] | None]) -> list[str]:
     if corrected:
         lines.append(f"Corrected: {', '.join(f'the {tag} of {count:,}' for tag, count in corrected.most_common())}.")
     if unchecked := sum(bool(photo["outline"]) for photo in placed) - len(checked):
-        lines.append(f"{counted(unchecked, 'photo')} unchecked: no overlap bears out the recorded heading and height.")
+        lines.append(f"{counted(unchecked, 'photo')} unchecked: no other photo confirms the heading and height.")
     if placed and len(placed) < len(photos):
         lines.append(f"No position for {len(photos) - len(placed):,} of {len(photos):,} photos.")
     return lines
@@ -101,7 +101,7 @@ def of_review(store: Store, wanted: Filter, people: Sequence[MapBoxRow]) -> tupl
         "Model": "; ".join(f"{name} (SHA-256 {sha256[:12]})" for name, sha256 in models) or "None",
         "Frames": f"{frames['complete']:,} of {frames.total():,} complete, {frames['partial']:,} partly judged, "
         f"{frames['untouched']:,} untouched",
-        "Boxes": f"{confirmed:,} confirmed, {rejected:,} rejected, {unsure:,} unsure, {waiting:,} unjudged",
+        "Finds": f"{confirmed:,} confirmed, {rejected:,} rejected, {unsure:,} unsure, {waiting:,} unjudged",
         "Checked in full": checked.swept,
         "Still missed": f"{checked.among_boxes} {checked.spot_check}",
     }

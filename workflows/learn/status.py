@@ -23,7 +23,7 @@ def of(store: Store, collection_id: int) -> JsonObject:
     elif last.error:
         line = f"Nothing could be learned from {verdicts}. {last.error}"
     elif not last.model:
-        line = f"What was learned from {verdicts} did no better on those held out, so {in_use} stays in use."
+        line = f"What was learned from {verdicts} did not improve the model, so {in_use} stays in use."
     else:
         finds = (search.result or {}).get("finds", 0) if search else 0
         # The count is news only until about that many more have been judged.

@@ -266,7 +266,8 @@ class Watcher:
             "alarm": f"{alarm}: {feed.trouble}" if alarm and feed.trouble else alarm or self._unstored,
             "alarmSince": self._health.alive_at if alarm else None,
             "fps": len(recent) / (now - recent[0]) if len(recent) > 1 and now > recent[0] else 0,
-            "model": f"{self._model} on {self._finder.engine_name}",
+            "model": self._model,
+            "engine": self._finder.engine_name,
             "unsent": self._notifier.trouble,
             "entries": [
                 {name: getattr(entry, name) for name in ("serial", "zone", "score", "size", "text", "down")}

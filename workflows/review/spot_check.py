@@ -83,7 +83,7 @@ def _advice(said: missed.Missed, confirmed: int) -> str:
     if said.estimate > outlook.LITTLE * confirmed:
         return "Go on: people are still missed."
     if said.high > 2 * outlook.LITTLE * confirmed:
-        return "Go on: too few cells to tell."
+        return "Go on: too few areas to tell."
     return "Little is left."
 
 

@@ -136,9 +136,9 @@ def _doubles(db: Connection, moving: int, staying: int) -> list[VerdictEntry]:
 def _interpolate(db: Connection, box: FootageBoxRow, other: FootageBoxRow) -> list[VerdictEntry]:
     """Draw the person on the analysed frames between the two, in a straight line, wherever the track has no box."""
     if box.source_id != other.source_id or box.time_s == other.time_s:
-        raise BadRequest("Interpolating needs boxes on two frames of one recording.")
+        raise BadRequest("Filling in needs boxes on two frames of one recording.")
     if "rejected" in (box.state, other.state):
-        raise BadRequest("Interpolating needs two boxes that are people, and one of these is rejected.")
+        raise BadRequest("Filling in needs two boxes that are people, and one of these is rejected.")
     first, last = sorted((box, other), key=lambda end: end.time_s)
     members = [member for track in {box.track, other.track} for member in tracks.members(db, track)]
     entries = _for_each("track", tracks.members(db, box.track), other.track) if box.track != other.track else []

@@ -129,8 +129,8 @@ def frame(store: Store, frame_id: int) -> JsonObject:
         swept = bool(progress.count_swept(db, Filter(), frame_id))
     for box, stored in zip(boxes, rows, strict=True):
         box["grouped"] = row.kind == "photo" and bool(stored.carried_track)
-    model = run and f"{run.model_name} on {run.engine}"
-    return _frame(row) | clock | {"model": model, "swept": swept, "boxes": boxes}
+    found_by = {"model": run and run.model_name, "engine": run and run.engine}
+    return _frame(row) | clock | found_by | {"swept": swept, "boxes": boxes}
 
 
 def frame_list(store: Store, wanted: Filter, purpose: Literal["browse", "finish", "fix"]) -> list[int]:
@@ -161,9 +161,9 @@ def _worded(entry: VerdictRow) -> str:
     if entry.kind in verdicts.ANSWERS:
         return "say it is the same person" if entry.kind == "same" else "say they are two people"
     if entry.kind == "add":
-        return "interpolate" if entry.value else "draw"
+        return "fill in" if entry.value else "draw"
     if entry.kind == "loose":
-        return "mark as off"
+        return "mark the box to fix"
     return " ".join(filter(None, [entry.kind, entry.value, "whole track" if entry.track else None]))
 
 

@@ -9,6 +9,7 @@ from storage.queries.labels import exported
 from storage.store import Store
 from training.evaluation.bootstrap import LEAST_GROUPS, groups_of
 from training.examples import Example
+from workflows.footage.ingest import short_capture_name
 from workflows.labelled import verified
 from workflows.labelled.pictures import PartSize, spread
 from workflows.names import counted
@@ -42,7 +43,7 @@ def of(store: Store, collection_ids: Sequence[int]) -> Readiness:
         unfinished = sum(exported.count_frames(db, Filter(key)).get("unfinished", 0) for key in collection_ids)
     if unfinished:
         labelled.notes.append(
-            f"Left out, as a box is still off or an imported label unjudged: {counted(unfinished, 'complete frame')}."
+            f"Left out, for a box to fix or an unjudged imported label: {counted(unfinished, 'complete frame')}."
         )
     held_out = [picture.example for picture in spread(labelled.part("test"), MOST_COMPARED)]
     complete, sizes = len(labelled.pictures) + labelled.thinned, labelled.sizes()
@@ -53,7 +54,7 @@ def _advice(train: PartSize, held_out: list[Example]) -> tuple[ReadinessLevel, s
     if not train.people:
         return "nothing", "Not enough: there is nobody to train on yet. Complete some frames in Review."
     if groups_of(held_out).peopled < LEAST_GROUPS:
-        captures = list(dict.fromkeys(example.capture for example in held_out))
+        captures = list(dict.fromkeys(short_capture_name(example.capture) for example in held_out))
         where = f", above all in “{'”, “'.join(captures[:CAPTURES_NAMED])}”" if held_out else ""
         return "cannot tell", (
             f"Not enough to tell whether a new model is better, so none would be offered. Among what is held out,"

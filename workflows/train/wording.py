@@ -10,7 +10,7 @@ from workflows.names import counted
 from workflows.train.comparison import HoldoutComparison
 from workflows.train.registry import Record, RegisteredModel
 
-STOCK = "These are stock weights, run on enlarged tiles: they have not been trained on tiny people."
+STOCK = "This is the stock model. It was not trained on tiny people, so pictures are enlarged for it."
 ENOUGH_HELD_OUT = f"people in {LEAST_GROUPS} separate frames or stretches of footage"
 PART_TITLES = {"train": "To train on", "val": "To stop on", "test": "Held out"}
 

@@ -24,7 +24,7 @@ def start(store: Store, span: Span) -> int:
     span = replace(span, from_s=max(span.from_s, 0), to_s=min(span.to_s, timeline.length_s))
     store.media.require_space(0)
     first, last = timeline.time_of_day(span.from_s), timeline.time_of_day(span.to_s)
-    title = f"{first:%Y-%m-%d %H:%M:%S} to {last:%H:%M:%S}{_doubt(parts)} · {timeline.recordings[0].camera}"
+    title = f"{first:%Y-%m-%d %H:%M:%S} to {last:%H:%M:%S}{_doubt(parts)} · {timeline.camera}"
     return tasks.start(store, "clip", title, span.collection or None, span)
 
 

@@ -52,7 +52,8 @@ def page(store: Store, span: Span, number: int, wanted: EventFilter = EVERYONE) 
     def times(from_s: float, to_s: float) -> JsonObject:
         return {"from_s": from_s, "to_s": to_s, "entered": timeline.clock(from_s)}
 
-    guesses = Timeline([timeline.recordings[0], *(each for each in timeline.recordings if player.is_guessed([each]))])
+    guessed = [each for each in timeline.recordings if player.is_guessed([each])]
+    guesses = Timeline([timeline.recordings[0], *guessed], timeline.camera)
 
     def is_guessed(gap: Gap) -> bool:
         return player.is_guessed(recording for recording, *_ in guesses.parts(gap[0] - 1, gap[1] + 1))
@@ -82,7 +83,7 @@ def page(store: Store, span: Span, number: int, wanted: EventFilter = EVERYONE) 
 def write_csv(searches: Sequence[Found], file: TextIO, order: EventOrder = "oldest") -> None:
     """Every row is a visit. Gaps ride in their columns, or in the header where a timeline has no row to carry them."""
     notes = [
-        f"unwatched{f' at {each.timeline.recordings[0].camera}' * (len(searches) > 1)}: {_worded(each, each.gaps)}"
+        f"unwatched{f' at {each.timeline.camera}' * (len(searches) > 1)}: {_worded(each, each.gaps)}"
         for each in searches
         if each.gaps and not len(each.visits)
     ]
@@ -103,7 +104,7 @@ def _rows(found: Found, order: EventOrder) -> Iterator[tuple[object, ...]]:
     for index in found.in_order(order).tolist():
         event, gaps = found.event(index), shares.get(index, [])
         times = _moment(found, event.from_s), _moment(found, event.to_s), round(event.to_s - event.from_s, 1)
-        where = event.recording.camera, event.recording.name
+        where = found.timeline.camera, event.recording.name
         doubts = "guessed" * player.is_guessed([event.recording]), _seconds(gaps), _worded(found, gaps)
         flags = "; ".join(["down"] * event.down + ["long stay"] * event.overstayed)
         yield event.track, event.verdict, event.zone, *times, *where, *doubts, round(event.lying_s, 1), flags

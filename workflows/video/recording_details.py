@@ -58,12 +58,12 @@ def effect(recording: RecordingRow, typed: str, time_zone: str) -> str:
     if start := _typed_start(recording, typed, time_zone):
         shift_s = round((clock.as_stored(start) - recording.started_at).total_seconds())
         moved = f"moves {timedelta(seconds=abs(shift_s))} {'later' if shift_s > 0 else 'earlier'}"
-        return f"The recording {moved if shift_s else 'keeps its moment'}, and starts at that time in {time_zone}."
+        return f"The recording {moved if shift_s else 'does not move'}, and starts at that time in {time_zone}."
     before, after = f"{start_of(recording):%H:%M:%S}", f"{start_in(recording, time_zone):%H:%M:%S}"
     if recording.wall_clock:
         return f"This start was read off a clock, so it is {before} in whichever time zone you choose."
     if time_zone == recording.time_zone:
-        return "This start is a moment. Another time zone shows the same moment on that zone's clock."
+        return "Another time zone does not move the recording. It only changes how its times are shown."
     return f"The recording does not move: {before} in {recording.time_zone} is {after} in {time_zone}."
 
 
@@ -75,7 +75,8 @@ def correct(
         recording = recordings.get(db, source_id)
         start = _typed_start(recording, typed, time_zone)
         shift = clock.as_stored(start or start_in(recording, time_zone)) - recording.started_at
-        camera_id = recordings.camera_named(db, checked_name(camera))
+        shown = {each.camera: each.recordings[0].camera for each in timelines.of_collection(db, collection_id)}
+        camera_id = recordings.camera_named(db, shown.get(camera.strip()) or checked_name(camera))
         if not recordings.listed(db, None, camera_id) and not zones.of_camera(db, camera_id):
             for zone in zones.of_camera(db, recording.camera_id):
                 add_zone(db, camera_id, **zone.model_dump())

@@ -16,6 +16,7 @@ from storage.queries.filters import SCORE_SLACK
 from storage.queries.video import recordings, stretches
 from storage.schema.rows import RecordingRow
 from storage.store import Store
+from workflows.footage.ingest import short_camera_names
 from workflows.video import occupancy
 from workflows.video.occupancy import Occupancy
 from workflows.video.spells import CONFIRMED, GRID, HELD_S, WAITING
@@ -35,6 +36,7 @@ Part = tuple[RecordingRow, float, float]
 @dataclass(frozen=True)
 class Timeline:
     recordings: list[RecordingRow]
+    camera: str
 
     @property
     def id(self) -> int:
@@ -42,7 +44,7 @@ class Timeline:
 
     @property
     def title(self) -> str:
-        return f"{self.time_of_day(0):%Y-%m-%d %H:%M} · {self.recordings[0].camera}"
+        return f"{self.time_of_day(0):%Y-%m-%d %H:%M} · {self.camera}"
 
     @cached_property
     def length_s(self) -> float:
@@ -80,12 +82,14 @@ def _follows(recording: RecordingRow, last: RecordingRow) -> bool:
 
 def of_collection(db: Connection, collection_id: int | None) -> list[Timeline]:
     found: list[Timeline] = []
-    for recording in recordings.listed(db, collection_id):
+    every = recordings.listed(db, collection_id)
+    names = short_camera_names({recording.camera for recording in every})
+    for recording in every:
         last = found[-1].recordings[-1] if found else None
         if last and _follows(recording, last):
             found[-1].recordings.append(recording)
         else:
-            found.append(Timeline([recording]))
+            found.append(Timeline([recording], names[recording.camera]))
     return found
 
 

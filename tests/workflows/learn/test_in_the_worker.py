@@ -54,4 +54,4 @@ def test_verdicts_that_teach_nothing_leave_the_model_as_it_is(store, replay):
         replay.wait_for_learning()
     with store.db.read() as db:
         assert [(each.model, each.error) for each in rounds.of_collection(db, replay.collection)] == [(None, None)]
-    assert status.of(store, replay.collection)["line"].endswith("held out, so yolo11n stays in use.")
+    assert status.of(store, replay.collection)["line"].endswith("improve the model, so yolo11n stays in use.")

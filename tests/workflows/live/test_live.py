@@ -324,7 +324,7 @@ def test_a_camera_takes_up_what_is_learned_once_nobody_is_in_view(
     empty = np.random.default_rng(0).integers(100, 109, street[0].shape, np.uint8)
     steps = [*street[:3], learn, *street[3:9], *[None, pause] * 8, empty, empty]
     reports = run(steps, step_s=1, setup=replace(setup, is_model_named=is_named))
-    models = {report["time_s"]: report["model"].split()[0] for report in reports}
+    models = {report["time_s"]: report["model"] for report in reports}
     assert {name for time_s, name in models.items() if time_s < 13} == {"yolo11n"}
     assert models[max(models)] == ("yolo11n" if is_named else model_choice.choices(store)[1].name)
 

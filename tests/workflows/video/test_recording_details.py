@@ -4,7 +4,7 @@ from base.errors import UserError
 from storage.queries.video import recordings
 from tests.support.fixtures import box_rows, record
 from workflows.video import recording_details as details
-from workflows.video import zones
+from workflows.video import timelines, zones
 
 
 def stored(store, video):
@@ -35,6 +35,26 @@ def test_a_time_zone_alone_leaves_a_wall_clock_as_it_reads(store):
     record(store, {}, count=2, name="gate_20260503_230000.mp4")
     assert details.start_of(stored(store, video)).isoformat() == "2026-05-03T22:00:00+09:00"
     assert "moves 1:30:00 earlier" in details.effect(stored(store, video), "2026-05-03 20:30:00", "Asia/Tokyo")
+
+
+def test_a_camera_shows_only_as_much_of_its_name_as_tells_it_from_the_others(store):
+    def cameras():
+        return [(each.camera, len(each.recordings)) for each in timelines.listed(store, video.collection)]
+
+    def give(camera):
+        details.correct(store, video.collection, video.source, "2026-05-03 21:00:00", "UTC", camera, False)
+
+    video = record(store, {}, count=2, name="gate_20260503_220000.mp4")
+    record(store, {}, count=2, name="gate_20260503_220000.mp4", collection="Elsewhere")
+    record(store, {}, count=2, name="yard_20260503_220000.mp4")
+    assert [each.camera for each in timelines.listed(store, None)] == ["gate (Beach)", "gate (Elsewhere)", "yard"]
+    give("gate")
+    record(store, {}, count=2, name="gate_20260503_230000.mp4")
+    assert cameras() == [("gate", 2), ("yard", 1)]
+    give("yard")
+    assert cameras() == [("gate", 1), ("yard", 2)]
+    give("Door, north")
+    assert ("Door, north", 1) in cameras()
 
 
 def test_a_change_to_one_zone_is_made_once_and_leaves_the_others(store):

@@ -27,7 +27,7 @@ def _follow(task_id: int) -> None:
     if not running or running.state != "waiting":
         st.rerun()
     st.progress(running.share)
-    st.text(running.note or "Waiting for the worker")
+    st.text(running.note or "Waiting to start")
     st.caption("You can close this page meanwhile.")
 
 

@@ -18,9 +18,13 @@ from workflows.compare.result import ComparisonResult, ModelResult, as_json
 
 def _table(result: ComparisonResult, title: str, columns: list[dict[str, str]]) -> None:
     head = "".join(f"<th>{escape(row.model)}</th>" for row in result.rows)
+    tips = [f' title="{escape(column["Engine"])}"' if "Engine" in column else "" for column in columns]
     body = "".join(
-        f"<tr><th>{name}</th>{''.join(f'<td>{escape(column[name])}</td>' for column in columns)}</tr>"
+        f"<tr><th>{name}</th>"
+        + "".join(f"<td{tip}>{escape(column[name])}</td>" for column, tip in zip(columns, tips, strict=True))
+        + "</tr>"
         for name in columns[0]
+        if name != "Engine"
     )
     st.html(f'<table class="tinyspot-figures"><thead><tr><th>{title}</th>{head}</tr></thead>{body}</table>')
 

@@ -31,7 +31,7 @@ def _follow(task_id: int) -> None:
     if studies.is_stopped(store(), study):
         st.markdown("This command was stopped. To go on, give `tinyspot study` the same file again.")
     else:
-        st.text(study.note or "Waiting for the worker")
+        st.text(study.note or "Waiting to start")
         st.caption("You can close this page meanwhile.")
     if runs := studies.runs_of(store(), task_id):
         tabs.curves(study.design, runs)

@@ -46,7 +46,7 @@ def _follow(task_id: int) -> None:
         if training.by_command and not trainings.is_running(store(), task_id):
             st.markdown("This command was interrupted. To go on: `tinyspot train --resume`")
             return
-        st.text(training.note or "Waiting for the worker")
+        st.text(training.note or "Waiting to start")
         if (curves := trainings.curves(store(), task_id))[0]:
             result.curves(*curves)
         st.caption("You can go on reviewing, or close this page. Frames completed from now on join the next round.")

@@ -64,7 +64,7 @@ export function start(root, signal) {
     const cut = entry && button("Clip", () => clip({ from_s: from_s - CLIP_MARGIN_S, to_s: to_s + CLIP_MARGIN_S }));
     const alike = card && h("a", { href: linkToLookalikes(card.id, props.collection) }, "More like this");
     const stayed = [lasting(to_s - from_s), down && h("div.flag", `⚠ Down ${lasting(lying_s)}`), overstayed && h("div.flag", "⚠ Long stay")];
-    const picture = card ? cropOf(card) : h("span.quiet", { title: "Removed to keep live frames under the size cap" }, "No picture");
+    const picture = card ? cropOf(card) : h("span.quiet", { title: "Removed to keep live frames under the storage limit" }, "No picture");
     return h("tr", [picture, [who, alike], zone, when, stayed, cut].map((cell) => h("td", cell)));
   }
 

@@ -10,7 +10,7 @@ import { Webcam } from "./webcam.js";
 import { session } from "../shared/session.js";
 
 const NO_SERVER = "tinyspot is not answering, so no alert can reach this page.";
-const TRIMMED = "The size cap is reached: the oldest unjudged pictures are being removed. Their events stay.";
+const TRIMMED = "The storage limit is reached: the oldest unjudged pictures are being removed. Their events stay.";
 const WELCOME = "Press Start camera to use this browser's webcam. A network camera appears here while you run: tinyspot watch URL";
 
 const timeNow = () => new Date().toLocaleTimeString([], { hourCycle: "h23" });
@@ -111,7 +111,7 @@ class Live {
     this.stage.classList.toggle("dead", dead);
     this.picture.draw(boxes, camera.zones, this.alerts.hot(this.board));
     const about = [`${(dead ? 0 : camera.fps).toFixed(1)} frames a second`, camera.size.join(" × "), camera.model];
-    fill(this.facts, h("b", dead ? "Not watching" : counted(boxes.length, "person", "people")), h("span.quiet", ` · ${about.join(" · ")}`));
+    fill(this.facts, h("b", dead ? "Not watching" : counted(boxes.length, "person", "people")), h("span.quiet", { title: camera.engine ?? "" }, ` · ${about.join(" · ")}`));
     const given = this.#cameras.length === 1 && this.webcam.size;
     const shrunk = given && given[0] > camera.size[0] && `The camera gives ${given.join(" × ")}, but the browser sends less, so small people are lost. Try Chrome or Edge.`;
     fill(this.notes, [shrunk, camera.trimmed && TRIMMED].filter(Boolean).join(" "));

@@ -17,7 +17,7 @@ const LEGEND = [
   ["person", "A confirmed person. A number counts those under one marker."],
   ["other", "Not confirmed yet"],
   ["ring", "How far off a position may be"],
-  ["unchecked", "The same, if the photo's tags are right. No overlap has checked them."],
+  ["unchecked", "The same, if the drone's record is right. No other photo confirms it."],
   ["camera", "Only the camera's position is known"],
   ["footprint", "Photographed, and not complete yet"],
   ["reviewed", "Reviewed: the photo is complete"],
@@ -120,8 +120,8 @@ class MapPage {
   #showPhoto({ frame, drawn: { at, outline, camera_only, corrected } }, { name, width, height }) {
     const picture = outlined(url(`frames/${frame}/thumbnail`), [0, 0, width, height], [], 3 / 2);
     const about = h("p.quiet", `Camera at ${at.map((degrees) => degrees.toFixed(6)).join(", ")}`);
-    const check = corrected?.length ? `The overlap corrected its ${corrected.join(" and ")}.` : "The overlap bears out its tags.";
-    const doubt = outline.length ? "Unchecked: no overlap bears out its heading." : `No footprint: ${camera_only}.`;
+    const check = corrected?.length ? `Overlapping photos corrected its ${corrected.join(" and ")}.` : "Overlapping photos confirm where it lies.";
+    const doubt = outline.length ? "Unchecked: no overlapping photo confirms its heading." : `It cannot be placed on the ground: ${camera_only}.`;
     fill(this.panel, h("b", name), about, corrected ? h("p", check) : h("p.doubt", doubt), this.#link({ frame }, `Open ${name}`, picture));
   }
 

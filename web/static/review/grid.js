@@ -8,7 +8,7 @@ import { outbox } from "../shared/outbox.js";
 import { Outlook } from "./outlook.js";
 import { tally } from "../shared/tally.js";
 
-const MARKS = { odd: "● marked", loose: "✎ box is off", unsure: "? unsure" };
+const MARKS = { odd: "● marked", loose: "✎ box to fix", unsure: "? unsure" };
 const TRACK_EDITS = ["split", "join", "interpolate", "same", "apart"];
 const COUNT_CAP = 10_000;
 
@@ -46,9 +46,9 @@ export class Grid {
   get commands() {
     if (!this.#grid.cards.length) return [{ keys: ["Enter"], label: "Go on to the next step", run: () => this.#onward?.() }];
     return this.#grid.commands("Mark or unmark the crop with that key", "Point at another crop", [
-      { keys: ["Enter"], label: "Settle: people, except the marked", once: true, run: () => this.#settle(true) },
-      { keys: ["Backspace"], label: "Settle: not people, except the marked", once: true, run: () => this.#settle(false) },
-      { keys: ["-"], label: "A person, but the box is off", matches: placed("Minus"), run: () => this.#toggle(this.#grid.cursor, "loose") },
+      { keys: ["Enter"], label: "All are people, except the marked", once: true, run: () => this.#settle(true) },
+      { keys: ["Backspace"], label: "None is a person, except the marked", once: true, run: () => this.#settle(false) },
+      { keys: ["-"], label: "A person, but the box needs fixing", matches: placed("Minus"), run: () => this.#toggle(this.#grid.cursor, "loose") },
       { keys: ["="], label: "Unsure", matches: placed("Equal"), run: () => this.#toggle(this.#grid.cursor, "unsure") },
       { keys: ["Space"], label: "Show the crop in its frame, and come back", run: () => this.#peek(this.#grid.cursor) },
     ]);
@@ -124,7 +124,7 @@ export class Grid {
 
   #cell(card, index) {
     return this.#grid.cell(card, index, cropWithFacts(card), { title: `${card.name}: ${describe(card)}` }, [
-      ["✎", "A person, but the box is off", () => this.#toggle(index, "loose")],
+      ["✎", "A person, but the box needs fixing", () => this.#toggle(index, "loose")],
       ["?", "Unsure", () => this.#toggle(index, "unsure")],
       ["⤢", "Show in its frame", () => this.#peek(index)],
     ]);
@@ -189,12 +189,12 @@ export class Grid {
   #showBars() {
     if (!this.#grid.cards.length) return [this.#grid.hint, this.#grid.footer].forEach((bar) => fill(bar));
     const all = this.bench.order === "learned" || this.#toTheEnd;
-    const left = `${capped(this.#left)} unjudged${all ? "" : ` within the sliders, ${capped(this.#fainter)} fainter hidden`}`;
+    const left = `${capped(this.#left)} unjudged${all ? "" : `, and ${capped(this.#fainter)} fainter ones hidden`}`;
     const below = this.#grid.cards.filter(({ score }) => !reaches(score, this.bench.filter.min_score)).length;
     fill(
       this.#grid.hint,
-      h("span.grow", "Mark the odd ones out, by key or click. Then settle the page."),
-      h("span.quiet", { "data-testid": "left" }, below ? `${left}. This page has ${below} from below the slider.` : left),
+      h("span.grow", "Mark the odd ones out, by key or click. Then say whether the rest are people."),
+      h("span.quiet", { "data-testid": "left" }, below ? `${left}. ${below} here ${below > 1 ? "are" : "is"} fainter than the slider.` : left),
     );
     const settle = (label, restArePeople, options) =>
       button([h("b", label), h("span", this.#outcome(this.#grid.cards, restArePeople))], () => this.#settle(restArePeople), options);
@@ -202,9 +202,9 @@ export class Grid {
     fill(
       this.#grid.footer,
       settle(`✓ ${rest} are people`, true, { key: "Enter", kind: "primary" }),
-      settle(`✕ ${rest} are not`, false, { key: "Backspace" }),
+      settle(rest === "All" ? "✕ No people here" : "✕ The rest are not people", false, { key: "Backspace" }),
       h("span.grow"),
-      h("span.quiet", h("kbd", "-"), " box is off  ", h("kbd", "="), " unsure  ", h("kbd", "Space"), " in its frame"),
+      h("span.quiet", h("kbd", "-"), " box to fix  ", h("kbd", "="), " unsure  ", h("kbd", "Space"), " in its frame"),
     );
   }
 

@@ -19,7 +19,7 @@ export const fits = (size, smallest, largest) => size >= (smallest ?? 0) - 0.02 
 export const centreOf = ([x1, y1, x2, y2]) => [(x1 + x2) / 2, (y1 + y2) / 2];
 export const holds = ([x1, y1, x2, y2], [x, y]) => x >= x1 && x < x2 && y >= y1 && y < y2;
 /** Only an imported label scores 1. */
-export const scoreOf = ({ score, interpolated }) => (interpolated ? "interpolated" : score === null ? "drawn" : score === 1 ? "label" : score.toFixed(2));
+export const scoreOf = ({ score, interpolated }) => (interpolated ? "filled in" : score === null ? "drawn" : score === 1 ? "label" : score.toFixed(2));
 
 /** A verdict covers the box's whole track, unless `fields` say otherwise. */
 export const stepFor = (kind, box, fields) => ({
@@ -38,7 +38,7 @@ export function colourOf(index) {
 
 export function verdictOf(box) {
   const { sign, word } = STATES[box.state];
-  return [`${sign} ${word}`.trim(), box.loose && "box is off", box.disputed && "disputed"].filter(Boolean).join(", ");
+  return [`${sign} ${word}`.trim(), box.loose && "box to fix", box.disputed && "disputed"].filter(Boolean).join(", ");
 }
 
 /** The date and time of a card or a frame, if it has one. */

@@ -23,7 +23,7 @@ export class Panel {
     this.scope = h("label.bar", { title: "Otherwise a verdict covers the whole track. Shift and the key does the same." }, alone, "This frame alone");
     this.controls = h(
       "fieldset",
-      h("div.pairs", judge("✓ Confirm", "confirm", "C"), judge("✕ Reject", "reject", "X"), judge("? Unsure", "unsure", "U"), judge("✎ Is off", "loose", "B")),
+      h("div.pairs", judge("✓ Confirm", "confirm", "C"), judge("✕ Reject", "reject", "X"), judge("? Unsure", "unsure", "U"), judge("✎ Box to fix", "loose", "B")),
       this.scope,
       h("div.pairs", h("label", "Posture", this.menus.posture), h("label", "Facing", this.menus.facing)),
     );

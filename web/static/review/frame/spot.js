@@ -11,8 +11,8 @@ const ABOUT =
   "Parts where people are likely come up more often, which the estimate allows for. Videos are not checked.";
 
 function estimateOf({ estimate, low, high, checked, needed, advice }) {
-  if (estimate === null) return `Check ${counted(needed - checked, "more cell")} for an estimate`;
-  return `${advice} About ${counted(estimate, "person", "people")} still missed (90% interval: ${low.toLocaleString()} to ${high.toLocaleString()})`;
+  if (estimate === null) return `Check ${counted(needed - checked, "more area")} for an estimate`;
+  return `${advice} About ${counted(estimate, "person", "people")} still missed (90% sure it is ${low.toLocaleString()} to ${high.toLocaleString()})`;
 }
 
 export class SpotCheck {
@@ -35,7 +35,7 @@ export class SpotCheck {
 
   get commands() {
     if (!this.editor.el.isConnected) return [];
-    return [{ keys: ["Enter"], label: "Everyone in this cell is confirmed", once: true, run: () => this.#next() }, ...this.editor.commands];
+    return [{ keys: ["Enter"], label: "Everyone in this area is confirmed", once: true, run: () => this.#next() }, ...this.editor.commands];
   }
 
   enter() {
@@ -85,14 +85,14 @@ export class SpotCheck {
     const start = (label) => button(label, () => this.#start(), { kind: "primary" });
     if (!state) return fill(this.el, notice("When can I stop?", ABOUT, start("Start a spot check")));
     if (state.outdated) return fill(this.el, notice("Photos were added or removed since the last check", ABOUT, start("Start a new check")));
-    const progress = `${state.checked} of ${counted(state.cells, "cell")} checked, ${counted(state.found, "person", "people")} found`;
+    const progress = `${state.checked} of ${counted(state.cells, "area")} checked, ${counted(state.found, "person", "people")} found`;
     if (!state.cell) return fill(this.el, notice(estimateOf(state), `${progress}.`, start("Start a new check")));
     if (!this.editor.el.isConnected) fill(this.el, this.work);
-    fill(this.result, h("b", estimateOf(state)), h("span.quiet", `${progress}. More cells narrow the interval.`));
+    fill(this.result, h("b", estimateOf(state)), h("span.quiet", `${progress}. More areas make the estimate surer.`));
     const { editor } = this;
     editor.open(state.cell.frame, () => {
       this.#cell = state.cell;
-      fill(this.title, h("b", editor.frame.name), h("span.quiet", "Right-click or confirm everyone in the bright cell"));
+      fill(this.title, h("b", editor.frame.name), h("span.quiet", "Right-click or confirm everyone in the bright area"));
       editor.cell = state.cell.xyxy;
       editor.select([]);
       editor.camera.frame(withMargin(editor.cell));

@@ -11,13 +11,13 @@ const TOURS = {
   frames: { purpose: "browse", empty: ["No photos here", "Photos appear as they are added. Recordings are under Video."] },
   fix: {
     purpose: "fix",
-    hint: "Drag the box or its grips to fit the person. C keeps it as it is.",
-    empty: ["No boxes to fix", "Boxes marked “a person, but the box is off” wait here."],
+    hint: "Drag the box or its corners to fit the person. C keeps it as it is.",
+    empty: ["No boxes to fix", "People whom you mark with “Box to fix” wait here."],
     onward: ["Finish frames", "finish"],
   },
   finish: {
     purpose: "finish",
-    hint: "Sweep, right-click anyone missed, then complete the frame.",
+    hint: "Sweep to look closely, right-click anyone missed, then complete the frame.",
     empty: ["Every photo is complete", "A spot check estimates how many people are still missed."],
     onward: ["Spot check", "spot"],
   },
@@ -40,7 +40,7 @@ export class Tour {
     this.seen = h("span");
     this.complete = h("span.bar");
     const turn = (label, by, title) => button(label, () => this.#turn(by), { "aria-label": title, title: `${title} (${by < 0 ? "↑" : "↓"})` });
-    const sweep = button(["Sweep", this.seen], () => this.#sweep(1), { key: "S", repeats: true, title: "Step through the frame, cell by cell" });
+    const sweep = button(["Sweep", this.seen], () => this.#sweep(1), { key: "S", repeats: true, title: "Look closely at each part of the frame in turn" });
     this.work = [
       h("div.bar", turn("‹", -1, "Previous frame"), turn("›", 1, "Next frame"), this.title, this.editor.buttons),
       this.editor.el,
@@ -60,7 +60,7 @@ export class Tour {
       { keys: ["0"], label: "Nobody here: complete the frame as empty", once: true, run: () => this.#complete(true) },
       { keys: ["↓", "PageDown"], label: "Next frame", run: () => this.#turn(1) },
       { keys: ["↑", "PageUp"], label: "Previous frame", run: () => this.#turn(-1) },
-      { keys: ["S", "Shift+S"], label: "Sweep: the next cell, or the one before", run: (event) => this.#sweep(event.shiftKey ? -1 : 1) },
+      { keys: ["S", "Shift+S"], label: "Sweep: look closely at the next part, or the one before", run: (event) => this.#sweep(event.shiftKey ? -1 : 1) },
       ...this.editor.commands,
     ];
   }
@@ -108,7 +108,7 @@ export class Tour {
     if (!frame) return [this.title, this.counts].forEach((element) => fill(element));
     const position = this.#ids.includes(frame.id) && `${this.#ids.indexOf(frame.id) + 1} of ${this.#ids.length}`;
     const about = [position, `${frame.width} × ${frame.height}`, frame.model ?? "not analysed yet"].filter(Boolean);
-    fill(this.title, h("b", frame.name), h("span.quiet", about.join(" · ")));
+    fill(this.title, h("b", frame.name), h("span.quiet", { title: frame.engine ?? "" }, about.join(" · ")));
     const count = (state, word = state) => `${visible.filter((box) => box.state === state).length.toLocaleString()} ${word}`;
     const counts = [count("confirmed"), this.name === "frames" && count("rejected"), count("waiting", "unjudged"), hidden.length && `${hidden.length.toLocaleString()} hidden by the sliders`];
     fill(this.counts, h("b", counts.filter(Boolean).join(" · ")), h("span.quiet", this.#peek ? "Space goes back to the crops." : this.hint));

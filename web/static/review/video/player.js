@@ -139,7 +139,7 @@ export class Player {
 
   #caption(moment, about) {
     const [from, to] = this.timeline.played ?? [0, 0];
-    fill(this.title, h("b", timeOf(moment)), h("span.quiet", about.filter(Boolean).join(" · ")));
+    fill(this.title, h("b", timeOf(moment)), h("span.quiet", { title: moment.engine ?? "" }, about.filter(Boolean).join(" · ")));
     fill(this.toggle, this.#playing ? "❚❚ Pause" : "▶ Play");
     const stretch = to > from ? `${(to - from).toFixed(1)} s` : "frame";
     fill(this.finish, `Complete ${stretch}`);

@@ -13,9 +13,9 @@ export class TrackTools {
     const tool = (key, name, label, run) => ({ keys: [key], name, label, run: () => this.#with(run) });
     this.commands = [
       tool("K", "Split", "Split: this box and the later ones become a new track", (box) => send("Split a track", [stepFor("split", box)])),
-      tool("M", "Mark", "Mark this box, to join or interpolate to", (box) => this.#mark(box)),
+      tool("M", "Mark", "Mark this box, to join or fill in to", (box) => this.#mark(box)),
       tool("J", "Join", "Join this track to the marked box's", (box) => this.#link("join", "Joined two tracks", box)),
-      tool("I", "Interpolate", "Fill the frames between this box and the marked one", (box) => this.#link("interpolate", "Interpolated", box)),
+      tool("I", "Fill in", "Fill the frames between this box and the marked one", (box) => this.#link("interpolate", "Filled in the frames between", box)),
     ];
     this.el = h("span.group", this.commands.map(({ keys, name, label, run }) => button(name, run, { key: keys[0], title: label })));
     this.words = h("span");
@@ -65,7 +65,7 @@ export class TrackTools {
   #mark(box) {
     this.#marked = this.#placed(box);
     this.#changed();
-    this.editor.bench.say("Marked. Go to the same person in another frame, then join or interpolate.");
+    this.editor.bench.say("Marked. Go to the same person in another frame, then press Join or Fill in.");
   }
 
   #link(kind, label, box) {
