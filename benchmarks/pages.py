@@ -31,10 +31,11 @@ PATIENCE_S = 180  # A page that takes longer is given as "inf".
 # By address, what shows that a page has its content.
 PAGES = {
     "review": ".card",
-    "gallery": ".card",
-    "gallery?show=Photos": "a.card",
-    "gallery?upper=red": "[data-testid=items] > *",
-    "overview": "text=Checked in full",
+    "gallery": "[data-testid=items] > *",
+    "gallery?verdict=any": ".card",
+    "gallery?show=Photos&verdict=any": "a.card",
+    "gallery?upper=red&verdict=any": "[data-testid=items] > *",
+    "overview": "text=People still missed",
     "export": "text=to export",
     "train": "text=The model to beat",
     "compare": "text=Score on",

@@ -130,7 +130,7 @@ def time_pages(page: Page, url: str) -> dict[str, float]:
         "grid_learned": ("review", "Enter"),
         "grid_by_size": ("review?order=Largest+first", "Enter"),
         "grid_by_time": ("review?order=Oldest+first", "Enter"),
-        "gallery": ("gallery", "ArrowRight"),
+        "gallery": ("gallery?verdict=any", "ArrowRight"),
         "gallery_filtered": ("gallery?in=Many&verdict=unjudged&size_smallest=48&from=2026-05-03", "ArrowRight"),
     }
     figures = {}
@@ -146,7 +146,9 @@ def time_pages(page: Page, url: str) -> dict[str, float]:
         figures[f"{name}_ms"] = statistics.median(page.evaluate("times"))
     # A filter that matches nothing is the worst case, as every box is read.
     for name, query in (("no_posture", "posture=lying"), ("no_date", "from=2030-01-01")):
-        figures[f"gallery_{name}_ms"] = statistics.median(_first_page(page, f"{url}/gallery?{query}") for _ in range(3))
+        figures[f"gallery_{name}_ms"] = statistics.median(
+            _first_page(page, f"{url}/gallery?verdict=any&{query}") for _ in range(3)
+        )
     return figures
 
 

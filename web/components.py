@@ -34,5 +34,5 @@ def mount(module: str, **props: object) -> None:
 
 
 def status_bar(collection_id: int | None) -> None:
-    """Frames complete, whether every verdict is saved, and the reviewer's name."""
+    """The collection's progress, whether every verdict is saved, and the reviewer's name."""
     mount("layout/status", collection=collection_id)

@@ -18,6 +18,8 @@ from workflows.footage import pixels
 from workflows.names import checked_name
 from workflows.tasks.kinds import KINDS
 
+PURPOSES: dict[sources.Purpose, str] = {"people": "Finding people", "labels": "Making labels"}
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -30,6 +32,17 @@ class Choices:
 def collections(store: Store) -> dict[int, str]:
     with store.db.read() as db:
         return sources.collection_names(db)
+
+
+def purpose(store: Store, collection_id: int | None) -> sources.Purpose:
+    """It decides only what pages show first, and never what is stored or what a command does."""
+    with store.db.read() as db:
+        return sources.purpose_of(db, collection_id)
+
+
+def set_purpose(store: Store, collection_id: int, purpose: sources.Purpose) -> None:
+    with store.db.write() as db:
+        sources.set_purpose(db, collection_id, purpose)
 
 
 def collections_holding(store: Store, frame_id: int) -> list[str]:

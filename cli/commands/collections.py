@@ -15,10 +15,13 @@ COLUMNS = ("files", "frames", "complete", "confirmed", "rejected", "unsure", "wa
 
 
 def run(options: Namespace) -> int:
-    store = Store(only_to_read=options.action not in ("rename", "delete"))
+    store = Store(only_to_read=options.action not in ("rename", "purpose", "delete"))
     if options.action == "rename":
         name = library.rename(store, collection_ids(store, [options.name])[0], None, options.new_name)
         print(f"Renamed {checked_name(options.name)} to {name}.")
+    elif options.action == "purpose":
+        library.set_purpose(store, collection_ids(store, [options.name])[0], options.purpose)
+        print(f"{checked_name(options.name)} is for {library.PURPOSES[options.purpose].lower()}.")
     elif options.action == "delete":
         _delete(store, checked_name(options.name), options.yes)
     elif not options.output:
@@ -41,7 +44,7 @@ def _rows(store: Store) -> list[dict[str, Any]]:
     for key, name in library.collections(store).items():
         counts, files = overview.of(store, key), len(library.source_names(store, key))
         frames = {"frames": sum(counts.frames.values()), "complete": counts.frames["complete"]}
-        rows.append({"name": name, "files": files, **frames, **counts.boxes})
+        rows.append({"name": name, "purpose": library.purpose(store, key), "files": files, **frames, **counts.boxes})
     return rows
 
 
@@ -49,9 +52,9 @@ def _show(rows: list[dict[str, Any]]) -> None:
     if not rows:
         print("There are no collections yet. To make one: tinyspot detect PATH --collection NAME")
         return
-    print(*(f"{column:>9}" for column in COLUMNS), " name")
+    print(*(f"{column:>9}" for column in COLUMNS), " purpose  name")
     for row in rows:
-        print(*(f"{row[column]:>9,}" for column in COLUMNS), "", row["name"])
+        print(*(f"{row[column]:>9,}" for column in COLUMNS), f" {row['purpose']:8}", row["name"])
 
 
 def _delete(store: Store, name: str, confirmed: bool) -> None:

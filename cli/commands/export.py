@@ -1,7 +1,6 @@
 """`tinyspot export`."""
 
 from argparse import Namespace
-from functools import partial
 from pathlib import Path
 
 from base.errors import BadRequest
@@ -10,7 +9,7 @@ from cli.paths import out_path
 from cli.status import DONE
 from storage.queries.filters import Filter
 from storage.store import Store
-from workflows import backlog, confidence, library
+from workflows import backlog, library
 from workflows.exchange import events_export, exporting
 from workflows.names import checked_name, printable
 from workflows.video.events import EventFilter
@@ -44,10 +43,9 @@ def run(options: Namespace) -> int:
         options.terrain,
     )
     visits = EventFilter(min_seconds=options.min_seconds, only_down=options.only_down)
-    is_one_file = options.format == "events" or options.format in exporting.SUFFIXES
-    out = out_path(options.out) if is_one_file else Path(options.out)
+    out = out_path(options.out) if options.format in exporting.SUFFIXES else Path(options.out)
     if options.format == "events":
-        lines = events_export.write(store, export, visits, out, partial(confidence.of_collection, store))
+        lines = events_export.write(store, export, out, visits)
     elif visits != EventFilter():
         raise BadRequest("--min-seconds and --only-down are for --format events.")
     else:

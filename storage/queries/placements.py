@@ -195,6 +195,11 @@ def drawn_as_text(db: Connection, collection_id: int) -> Sequence[Row[Any]]:
     return db.execute(query.order_by(placements.c.source_id)).all()
 
 
+def has_positions(db: Connection, collection_id: int | None) -> bool:
+    placed = placements.c.collection_id == collection_id, placements.c.latitude.is_not(None)
+    return db.scalar(select(placements.c.source_id).where(*placed).limit(1)) is not None
+
+
 def positions(db: Connection, collection_id: int, source_ids: Collection[int]) -> Sequence[bytes]:
     own = placements.c.collection_id == collection_id, one_of(placements.c.source_id, source_ids)
     return db.scalars(select(placements.c.positions).where(*own, placements.c.positions.is_not(None))).all()

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, Select, Table, select, update
 
@@ -20,6 +20,7 @@ from storage.schema import (
 from storage.schema.backlog import deletions
 from storage.schema.rows import FrameRow, SourceRow
 
+Purpose = Literal["people", "labels"]
 # Sources whose rows are on their way out. A query that is not confined to a collection must leave them out.
 DELETED = select(deletions.c.source_id).correlate(None)
 
@@ -48,6 +49,17 @@ def rename_collection(db: Connection, collection_id: int, name: str) -> None:
     if db.scalar(select(collections.c.id).where(collections.c.name == name, collections.c.id != collection_id)):
         raise StorageError("Another collection has that name.")
     db.execute(update(collections).where(collections.c.id == collection_id).values(name=name))
+
+
+def purpose_of(db: Connection, collection_id: int | None) -> Purpose:
+    """All footage together is for making labels only if each collection is."""
+    query = select(collections.c.purpose)
+    found = set(db.scalars(query.filter_by(id=collection_id) if collection_id else query))
+    return "labels" if found == {"labels"} else "people"
+
+
+def set_purpose(db: Connection, collection_id: int, purpose: Purpose) -> None:
+    db.execute(update(collections).filter_by(id=collection_id).values(purpose=purpose))
 
 
 def members(collection_id: int) -> Select[Any]:

@@ -29,6 +29,8 @@ collections = numbered(
     Column("name", String, nullable=False, unique=True),
     # Whether its verdicts train its model, in the background.
     Column("learns", Boolean, nullable=False, server_default=true()),
+    # "people" or "labels": whether it is for finding people or for making labels.
+    Column("purpose", String, nullable=False, server_default="people"),
     created(),
 )
 

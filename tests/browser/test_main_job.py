@@ -40,7 +40,7 @@ def test_drone_photos_in_verdicts_stored_gallery_out(app, page, shared):
     app.start()
 
     page.goto(f"{app.url}/gallery")
-    for verdict in ("confirmed", "rejected"):
+    for verdict in ("rejected", "confirmed"):
         choose(page, "Verdict", verdict)
         expect(page.get_by_test_id("items").locator(f".card[data-state={verdict}]")).to_have_count(1)
         expect(page.get_by_test_id("position")).to_contain_text("of 1")
@@ -53,7 +53,8 @@ def test_a_newcomer_tries_the_sample(app, page):
     expect(page.get_by_test_id("crops").locator(".card").nth(2)).to_be_visible()
     cards_on_screen(page, page.locator(".card").count())
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Only complete frames become labels").or_(page.locator(".card").first)).to_be_visible()
+    expect(page.get_by_role("button", name="See the people").or_(page.locator(".card").first)).to_be_visible()
+    choose(page, "Purpose", "Making labels")
     open_tab(page, "Finish frames")
     page.keyboard.press("Enter")
     expect(page.get_by_test_id("complete")).to_have_text("1 of 1 frame complete")

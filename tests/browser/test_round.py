@@ -16,7 +16,7 @@ from tests.browser.proxy import PREFIX, https_proxy
 from tests.support.fixtures import count_verdicts
 from tests.support.learning import brief_recipe, photo
 from tests.support.team import HOST, PASSWORD, odd
-from workflows import accounts, model_choice
+from workflows import accounts, library, model_choice
 
 BAY, STREET, FILE, REVIEWER = odd("Bay"), odd("Street"), f"{odd('file')}.png", odd("cy")
 WORK_MS = 240_000
@@ -48,6 +48,7 @@ def page(playwright, shared, tmp_path):
 def test_a_full_round_contacts_nothing_but_the_app(store, shared, watch, url, page):
     for number in range(34):
         photo(store, number, BAY, complete=number > 1)
+    library.set_purpose(store, *library.collections(store), "labels")
     page.goto(f"{url}/review")
     sign_in(page, REVIEWER)
     complete_two_frames(page)
@@ -126,7 +127,7 @@ def export_people(page):
     page.get_by_test_id("stSidebar").get_by_role("button", name="Clear").click()
     expect(page.get_by_text("from all collections")).to_be_visible()
     page.get_by_role("radio", name="CSV").click()
-    expect(page.get_by_text("confirmed boxes")).to_be_visible()
+    expect(page.get_by_text("Each person once")).to_be_visible()
     page.get_by_role("button", name="Export").click()
     with page.expect_download(timeout=WORK_MS) as download:
         page.get_by_role("link", name="Download").click(timeout=WORK_MS)

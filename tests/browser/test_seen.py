@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import crowd, drag, on_screen, open_tab, saved, sharp, vouch
 from tests.support.fixtures import box_rows, count_verdicts, frame_state, record, seed, states
+from workflows import library
 
 
 def walker(top, score):
@@ -26,6 +27,7 @@ def stretch_is(page, from_s, to_s):
 
 def test_completing_a_photo_asks_about_likely_boxes_that_the_sliders_hide(store, app, page):
     photo = seed(store, [*crowd(5, 0.6), (300, 300, 310, 322, float(np.float32(0.01)))])
+    library.set_purpose(store, photo.collection, "labels")
     dialog, counts = page.get_by_role("dialog"), page.get_by_test_id("counts")
     page.goto(f"{app.url}/review?confidence=0.01&smallest=4")
     expect(page.get_by_test_id("crops").locator(".card")).to_have_count(6)
@@ -54,6 +56,7 @@ def test_completing_a_photo_asks_about_likely_boxes_that_the_sliders_hide(store,
 @pytest.mark.slow
 def test_only_the_stretch_seen_since_a_jump_is_completed_and_it_can_be_reopened(store, app, page):
     video = record(store, {1: walker(100, 0.6)}, count=22)
+    library.set_purpose(store, video.collection, "labels")
     message = page.get_by_test_id("message")
     page.goto(f"{app.url}/review?confidence=0.9&frame={video.frames[0]}")
     stretch_is(page, 0, 0)
@@ -84,7 +87,7 @@ def test_only_the_stretch_seen_since_a_jump_is_completed_and_it_can_be_reopened(
     expect(page.get_by_test_id("complete")).to_have_text("5 of 22 frames complete")
     page.keyboard.press("Control+z")
     expect(page.get_by_test_id("complete")).to_have_text("7 of 22 frames complete")
-    page.goto(f"{app.url}/gallery")
+    page.goto(f"{app.url}/gallery?verdict=any")
     expect(page.get_by_test_id("items").locator(".card")).to_contain_text(re.compile(r":\d\d guessed"))
 
 

@@ -36,7 +36,9 @@ def test_an_uploaded_video_that_chromium_cannot_play_is_reviewed_by_track_and_pl
     sharp(page)
     page.keyboard.press("Enter")
     frames = views.tally(store, None)["frames"]
-    expect(page.get_by_test_id("complete")).to_have_text(f"{frames} of {frames} frames complete")
+    expect(page.get_by_test_id("message")).to_have_text(f"Completed {frames} frames")
+    saved(page)
+    assert views.tally(store, None)["complete"] == frames
 
 
 def test_tracks_are_edited_in_the_player(store, app, page):
@@ -73,7 +75,8 @@ def test_tracks_are_edited_in_the_player(store, app, page):
     sharp(page)
     page.keyboard.press("c")
     page.keyboard.press("Enter")
-    expect(page.get_by_test_id("complete")).to_have_text("1 of 10 frames complete")
+    expect(page.get_by_test_id("message")).to_have_text("Completed 1 frame")
+    saved(page)
     assert states(store, *boxes) == ["rejected"] + ["confirmed"] * 9
     assert (len({box.track for box in box_rows(store, *boxes)}), frame_state(store, video.frames[2])) == (1, "partial")
 

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from storage.schema import corners_of
 from tests.browser.driving import cards_on_screen, crowd, drag, on_screen, open_tab, saved, sharp, vouch
 from tests.support.fixtures import act, box_rows, count_verdicts, eventually, frame_state, seed, states
+from workflows import library
 from workflows.review import views
 
 SIZE = (1280, 960)
@@ -20,6 +21,7 @@ def press(page, *keys):
 
 def test_a_page_of_forty_takes_four_actions_and_leads_on_to_finishing(store, app, page):
     photo = seed(store, crowd(85), size_wh=SIZE)
+    library.set_purpose(store, photo.collection, "labels")
     page.goto(f"{app.url}/review?order=Surest+first")
     first = cards_on_screen(page, 40)
     press(page, "1", "w", "/", "Enter")
@@ -71,6 +73,7 @@ def test_the_frame_view_by_key_and_mouse(store, app, page):
         [(100, 100, 130, 160, 0.9), (300, 100, 330, 160, 0.8), (400, 100, 430, 160, 0.7), (500, 400, 510, 420, 0.6)],
     )
     empty = seed(store, [(10, 10, 20, 30, 0.5)])
+    library.set_purpose(store, photo.collection, "labels")
     page.goto(f"{app.url}/review")
     open_tab(page, "Frames")
     page.mouse.click(*on_screen(page, 115, 130))

@@ -43,7 +43,10 @@ def test_collections_are_listed_renamed_and_deleted_only_when_confirmed(run, sto
     gate, beach = run("collections", "--json")[1]
     assert [gate[key] for key in ("name", "files", "frames", "waiting")] == ["Gate", 1, 3, 1]
     assert [beach[key] for key in ("name", "files", "confirmed", "waiting")] == ["Beach", 1, 1, 2]
-    assert run("collections")[1].splitlines()[2].split() == [*"1101002", "Beach"]
+    assert run("collections")[1].splitlines()[2].split() == [*"1101002", "people", "Beach"]
+    assert run("collections", "purpose", "Park", "labels")[0] == 2
+    assert run("collections", "purpose", "Beach", "labels", "--json")[1] == [gate, beach | {"purpose": "labels"}]
+    assert run("collections", "purpose", "Beach", "people")[1] == "Beach is for finding people.\n"
     assert run("collections", "rename", "Beach", "Gate")[0] == run("collections", "delete", "Park", "--yes")[0] == 2
     assert run("collections", "rename", "Beach", "Bay", "--json")[1] == [gate, beach | {"name": "Bay"}]
     status, _, said = run("collections", "delete", "Bay")

@@ -56,6 +56,7 @@ def add_photos(store):
     act(store, "reopen", photo.frame)
     for number in range(3):
         learning.photo(store, number)
+    library.set_purpose(store, photo.collection, "labels")
     spot_check.start(store, photo.collection)
     spot_check.mark_checked(store, spot_check.state(store, photo.collection)["cell"]["id"])
     with store.db.write() as db:

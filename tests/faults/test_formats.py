@@ -8,7 +8,7 @@ from storage.store import Store
 from tests.faults.data_folders import ARCHIVES, files, like, rows, unpacked
 from tests.faults.make_format import PASSWORD, described
 from tests.support.fixtures import act, states
-from workflows import accounts
+from workflows import accounts, library
 from workflows.accounts.throttle import Throttle
 
 
@@ -21,6 +21,8 @@ def test_a_folder_of_any_format_is_backed_up_first_and_opens_whole(archive, tmp_
     del before["alembic_version"]
     assert like(rows(folder / "tinyspot.sqlite"), before) == before
     assert like(described(store), shown) == shown
+    purposes = {name: library.purpose(store, key) for key, name in library.collections(store).items()}
+    assert [purposes[name] for name in ("Beach", "Gate", "Survey")] == ["labels", "people", "labels"]
     assert run(folder, "check", "--skip-linked")[0] == 0
     assert "Wrote 3 frames with 24 labels" in run(folder, "export", tmp_path / "out", "--format", "yolo")[1]
     act(store, "confirm", 1, 7)

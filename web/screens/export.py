@@ -9,25 +9,27 @@ from storage.queries.filters import Filter
 from web.context import store
 from web.who import is_admin
 from web.widgets import heading, machine, problems_shown
-from workflows import library
+from workflows import library, next_steps
 from workflows.exchange import export_task, exporting
 from workflows.exchange.exporting import LABEL_FORMATS, Export
 from workflows.ground.map_export import GAP_FORMATS
 from workflows.names import counted
 
+STARTED_AT = "the collection and format that export started at"
 FORMATS = {
+    "report": ("Report", "One page to print or send: each confirmed person, a map, and what was searched."),
+    "events": ("Events", "A spreadsheet of each visit in the videos: who came, when, where and for how long."),
+    "csv": ("CSV", "A spreadsheet of every confirmed person."),
+    "crops": ("Crops", "A full-size picture of every confirmed person, and a spreadsheet of them."),
+    "geojson": ("GeoJSON", "Where each confirmed person is, for a mapping program."),
+    "kml": ("KML", "Where each confirmed person is, for Google Earth."),
+    "gpx": ("GPX", "Where each confirmed person is, as waypoints for a handheld GPS."),
+    "gaps": ("Gaps", "The ground that the photos missed, as GeoJSON."),
+    "gaps-kml": ("Gaps KML", "The ground that the photos missed, for a flight planner."),
     "coco": ("COCO", "Labels to train on: `annotations.json` beside `images/`."),
     "yolo": ("YOLO", "Labels to train on, with `data.yaml`. YOLO has no ignore regions, so they are greyed out."),
     "voc": ("VOC", "Labels to train on: a Pascal VOC file for each picture."),
-    "mot": ("MOT", "Labels with their tracks: a MOTChallenge sequence for each video or capture."),
-    "csv": ("CSV", "A spreadsheet of every confirmed person."),
-    "crops": ("Crops", "A full-size picture of every confirmed person, and a spreadsheet of them."),
-    "geojson": ("GeoJSON", "Where each confirmed person is, for a GIS."),
-    "kml": ("KML", "Where each confirmed person is, for Google Earth."),
-    "gpx": ("GPX", "Where each confirmed person is, as waypoints for a handheld GPS."),
-    "report": ("Report", "One HTML file for a ground team: a map, each confirmed person, and what was searched."),
-    "gaps": ("Gaps", "The ground that the photos missed, as GeoJSON."),
-    "gaps-kml": ("Gaps KML", "The ground that the photos missed, for a flight planner."),
+    "mot": ("MOT", "Labels with their tracks: a MOTChallenge sequence for each video, flight or day."),
 }
 CONTENTS = {
     "Complete frames": "Only frames that were completed, empty frames included.",
@@ -35,12 +37,46 @@ CONTENTS = {
 }
 
 
-def _options(format_name: str, wanted: Filter) -> Export:
+def _format(start: Export) -> str:
+    """It follows the collection, unless it was chosen by hand or by link."""
+    collection, format_name = st.session_state.get(STARTED_AT, (start.wanted.collection, start.format))
+    if collection != start.wanted.collection and st.session_state.get("format") == format_name:
+        st.session_state["format"] = start.format
+    st.session_state[STARTED_AT] = start.wanted.collection, start.format
+    return st.segmented_control(
+        "Format",
+        list(FORMATS),
+        default=start.format,
+        required=True,
+        format_func=lambda name: FORMATS[name][0],
+        key="format",
+        bind="query-params",
+    )
+
+
+def _units(export: Export) -> tuple[str, str]:
+    if export.format in LABEL_FORMATS:
+        return "frame", "frames"
+    if export.format in GAP_FORMATS:
+        return "photo", "photos"
+    if export.format == "events":
+        return "event", "events"
+    if export.format in ("csv", "crops") and not export.wanted.leads:
+        return "confirmed box", "confirmed boxes"
+    return "confirmed person", "confirmed people"
+
+
+def _options(format_name: str, start: Export) -> Export:
+    wanted = replace(start.wanted, leads=False)
     if format_name in LABEL_FORMATS:
         contents = None
         if exporting.has_imports(store(), wanted.collection):
-            contents = st.radio("Contents", list(CONTENTS), captions=list(CONTENTS.values()), horizontal=True)
-        split = st.checkbox("Split 70/15/15 into train, val and test", help="Each capture stays in one part.")
+            contents = st.radio(
+                "Contents", list(CONTENTS), int(start.corrected), captions=list(CONTENTS.values()), horizontal=True
+            )
+        split = st.checkbox(
+            "Split 70/15/15 into train, val and test", help="A flight or a recording stays in one part."
+        )
         keep_gps = st.checkbox(
             "Keep the GPS position in pictures",
             key=f"keep gps {wanted.collection}",
@@ -48,31 +84,22 @@ def _options(format_name: str, wanted: Filter) -> Export:
         )
         return Export(format_name, wanted, contents == "Corrected labels", split, keep_gps=keep_gps)
     if format_name in ("csv", "crops"):
-        wanted = replace(wanted, leads=st.checkbox("One box for each track", help="Otherwise every frame of a track."))
+        about = "Otherwise every frame or photo that shows them."
+        wanted = replace(wanted, leads=st.checkbox("Each person once", start.wanted.leads, help=about))
     return Export(format_name, wanted)
 
 
 def form(wanted: Filter) -> None:
     st.header("Export", anchor=False)
-    format_name = st.segmented_control(
-        "Format",
-        list(FORMATS),
-        default="coco",
-        required=True,
-        format_func=lambda name: FORMATS[name][0],
-        key="format",
-        bind="query-params",
-    )
-    title, about = FORMATS[format_name]
+    start = next_steps.first_export(store(), wanted)
+    title, about = FORMATS[format_name := _format(start)]
     st.caption(about)
-    export = _options(format_name, wanted)
+    export = _options(format_name, start)
     collection = library.collections(store()).get(wanted.collection or 0)
     with problems_shown(), st.container(border=True, gap="small"):
-        preview = exporting.preview(store(), export)
-        units = ("frame", "frames") if format_name in LABEL_FORMATS else ("confirmed box", "confirmed boxes")
-        units = ("photo", "photos") if format_name in GAP_FORMATS else units
+        preview = export_task.preview(store(), export)
         heading(
-            f"{counted(preview.count, *units)} to {'go by' if format_name in GAP_FORMATS else 'export'}",
+            f"{counted(preview.count, *_units(export))} to {'go by' if format_name in GAP_FORMATS else 'export'}",
             f"from {collection or 'all collections'}",
         )
         for note in preview.notes:

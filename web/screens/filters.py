@@ -11,8 +11,10 @@ from detector.people import COLOURS, FACINGS, POSTURES
 from storage.queries.filters import FRAME_STATES, Filter
 from web.components import status_bar
 from web.context import store
+from web.who import is_admin
 from web.widgets import nothing_yet
 from workflows import confidence, library
+from workflows.library import PURPOSES
 
 SIZES = ("2", "4", "6", "8", "10", "12", "16", "20", "24", "32", "48", "64", "96", "128", "192", "256", "512")
 NO_LIMIT = "any"
@@ -80,6 +82,22 @@ def one_collection() -> int:
     return _collection("collection", collections, collections[newest]) or newest
 
 
+def purpose(collection_id: int) -> None:
+    """Not by on_change, which a timed refresh can use up. A pick holds only for the purpose that the box showed."""
+    saved = library.purpose(store(), collection_id)
+    if is_admin() and (picked := st.session_state.get(f"purpose {collection_id} {saved}", saved)) != saved:
+        library.set_purpose(store(), collection_id, saved := picked)
+    st.sidebar.selectbox(
+        "Purpose",
+        PURPOSES,
+        list(PURPOSES).index(saved),
+        PURPOSES.__getitem__,
+        f"purpose {collection_id} {saved}",
+        "It decides what each page leads to: who was there, or complete frames to train on. A change loses nothing.",
+        disabled=not is_admin(),
+    )
+
+
 def _sizes(prefix: str = "") -> dict[str, Any]:
     chosen = {
         "min_size": st.select_slider(
@@ -129,14 +147,22 @@ def days_and_hours(first_label: str, last_label: str) -> dict[str, Any]:
     return {**days, "from_time": start, "until_time": end and end.replace(second=59)}
 
 
-def gallery_filter() -> Filter:
+def _verdict(confirmed_first: bool) -> Any:
+    if not confirmed_first:
+        return _pick("Verdict", "verdict", VERDICTS)
+    labels = VERDICTS | {NO_LIMIT: NO_LIMIT}
+    picked = st.selectbox("Verdict", labels, 0, labels.__getitem__, "verdict", bind="query-params")
+    return None if picked == NO_LIMIT else picked
+
+
+def gallery_filter(confirmed_first: bool = False) -> Filter:
     collections, choices = collections_or_stop(), library.choices(store())
     # The other pages name their collection this way, and ignoring it here would quietly mean all of them.
     if (named := st.query_params.pop("collection", None)) and "in" not in st.query_params:
         st.query_params["in"] = named
     collection = _collection("in", collections, None)
     with st.sidebar:
-        verdict = _pick("Verdict", "verdict", VERDICTS)
+        verdict = _verdict(confirmed_first)
         low, high = st.slider("Confidence", 0.0, 1.0, (0.0, 1.0), 0.01, key="score", bind="query-params")
         under_slider = st.container()
         sizes = _sizes("size_")
@@ -151,7 +177,7 @@ def gallery_filter() -> Filter:
         source=source,
         frame_states=(frame_state,) if frame_state else (),
         verdict=verdict,
-        min_score=low,
+        min_score=low or None,
         max_score=high if high < 1 else None,
         posture=posture,
         facing=facing,

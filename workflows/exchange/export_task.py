@@ -10,8 +10,18 @@ from pydantic import TypeAdapter
 from storage.store import Store
 from workflows import tasks
 from workflows.accounts.typed_paths import typed_path
-from workflows.exchange import exporting
-from workflows.exchange.exporting import Export
+from workflows.exchange import events_export, exporting
+from workflows.exchange.exporting import Export, ExportPreview
+
+
+def preview(store: Store, export: Export) -> ExportPreview:
+    return (events_export if export.format == "events" else exporting).preview(store, export)
+
+
+def _write(store: Store, export: Export, out: Path, report: tasks.Report) -> list[str]:
+    if export.format == "events":
+        return events_export.write(store, export, out)
+    return exporting.write(store, export, out, report)
 
 
 def start(store: Store, export: Export, title: str, typed: str | None) -> int:
@@ -26,7 +36,7 @@ def run_task(store: Store, asked: dict[str, Any], task: tasks.Running) -> dict[s
     if asked["out"]:
         # An attempt reports only once it has found the place free, so what is there now is that attempt's own.
         export = replace(export, overwrite=export.overwrite or task.has_reported())
-        lines = exporting.write(store, export, Path(asked["out"]), task.report)
+        lines = _write(store, export, Path(asked["out"]), task.report)
         return {"lines": [*lines, f"It is in {asked['out']}."]}
     out = task.folder / ((asked["name"] or "export") + exporting.SUFFIXES.get(export.format, ".zip"))
-    return {"lines": exporting.write(store, export, out, task.report), "file": out.name}
+    return {"lines": _write(store, export, out, task.report), "file": out.name}

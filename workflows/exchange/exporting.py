@@ -29,7 +29,7 @@ from workflows.tasks import Report
 
 LABEL_FORMATS = tuple(name for name, writer in WRITERS.items() if writer.trains)
 # The formats that are one file, and its suffix. The rest are folders.
-SUFFIXES = {"csv": ".csv", **map_export.FORMATS}
+SUFFIXES = {"csv": ".csv", "events": ".csv", **map_export.FORMATS}
 
 
 @dataclass(frozen=True)

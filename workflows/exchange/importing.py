@@ -210,6 +210,8 @@ class _Importer:
         self._reviewer = ", ".join(filter(None, [by, f"import of {name}"]))[:MAX_NAME]
         with store.db.write() as db:
             collection_id = sources.ensure_collection(db, collection)
+            if not imported.sets_of(db, collection_id):  # A purpose that was changed since the first import stays.
+                sources.set_purpose(db, collection_id, "labels")
             run_id = proposals.ensure_run(
                 db, f"{name} labels", digest.hexdigest(), {"people": sorted(people)}, "labels"
             )

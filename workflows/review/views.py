@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from detector.crops import context_window
 from detector.detail import VIDEO_FLOOR
 from storage.errors import NotFound
-from storage.queries import jobs, sources
+from storage.queries import jobs, placements, sources
 from storage.queries.boxes import browse, progress, proposals, tracks, verdicts
 from storage.queries.boxes.tracks import PreviewBoxRow
 from storage.queries.filters import Filter
@@ -210,4 +210,7 @@ def tally(store: Store, collection_id: int | None) -> JsonObject:
             "photos": sum(photos.values()),
             "loose": browse.count_exactly(db, Filter(collection_id, verdict="loose")),
             "detecting": jobs.count_waiting(db, collection_id),
+            "purpose": sources.purpose_of(db, collection_id),
+            "confirmed": browse.count_boxes(db, Filter(collection_id, verdict="confirmed", leads=True)),
+            "placed": placements.has_positions(db, collection_id),
         }

@@ -17,6 +17,7 @@ def upgrade() -> None:
     _add_joins()
     _add_summaries()
     _index_touched_frames()
+    _add_purpose()
 
 
 def _owner(table: str, column: str, other: str) -> sa.Column[int]:
@@ -117,6 +118,15 @@ def _add_summaries() -> None:
 def _index_touched_frames() -> None:
     touched, columns = sa.text("state != 'untouched'"), ["source_id", "state", "time_s"]
     op.create_index("ix_frames_touched", "frames", columns, sqlite_where=touched, postgresql_where=touched)
+
+
+def _add_purpose() -> None:
+    """Whoever imported labels or completed a frame was making labels."""
+    op.add_column("collections", sa.Column("purpose", sa.String(), nullable=False, server_default="people"))
+    op.execute(
+        "UPDATE collections SET purpose = 'labels' WHERE id IN (SELECT collection_id FROM label_sets UNION"
+        " SELECT collection_id FROM memberships JOIN frames USING (source_id) WHERE state = 'complete')"
+    )
 
 
 def _add_joins() -> None:

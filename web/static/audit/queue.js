@@ -2,6 +2,7 @@
 import { Latest, linkToReview } from "../shared/api.js";
 import { button, counted, fill, h, notice } from "../shared/dom.js";
 import { KeyedGrid } from "../shared/cards/card_grid.js";
+import { TO_CORRECTED } from "../shared/next_step.js";
 import { outbox } from "../shared/outbox.js";
 import { KINDS, pictureOf } from "./kinds.js";
 
@@ -108,8 +109,8 @@ export class Queue {
   }
 
   #ending() {
-    const onward = button("See the summary", () => this.desk.go("summary"), { kind: "primary" });
+    const onward = [button(...TO_CORRECTED, { kind: "primary" }), button("See the summary", () => this.desk.go("summary"))];
     const title = this.desk.scope.kind ? `No ${this.desk.scope.kind} labels are left to check` : "No suspects are left";
-    return notice(title, "To get the fixed set, export the corrected labels, under Results.", onward);
+    return notice(title, "Your fixes are saved.", ...onward);
   }
 }

@@ -1,6 +1,7 @@
 // Suspects, and the errors found among them, by kind and by source.
 import { Latest } from "../shared/api.js";
 import { button, counted, fill, h } from "../shared/dom.js";
+import { TO_CORRECTED } from "../shared/next_step.js";
 import { outbox } from "../shared/outbox.js";
 import { KINDS } from "./kinds.js";
 
@@ -44,7 +45,7 @@ export class Summary {
     const heads = [SOURCES[this.#by], ...Object.values(KINDS).map(({ title }) => title), "Open"];
     fill(
       this.el,
-      h("p", summary.headline),
+      h("div.bar", h("p.grow", summary.headline), button(...TO_CORRECTED, { kind: "primary" })),
       h("div.kinds", summary.kinds.map(tile)),
       summary.notes.length > 0 && h("div.unseen", summary.notes.map((note) => h("p", note))),
       rows.length > 0 && [

@@ -5,6 +5,7 @@ import { CardGrid } from "../shared/cards/card_grid.js";
 import { cropOf, cropWithFacts, outlined } from "../shared/cards/crop.js";
 import { button, counted, fill, h, notice } from "../shared/dom.js";
 import { listen } from "../shared/keys.js";
+import { goTo } from "../shared/next_step.js";
 import { outbox } from "../shared/outbox.js";
 import { session } from "../shared/session.js";
 import { UndoStack } from "../shared/undo.js";
@@ -13,11 +14,26 @@ const FRAME_STATES = { untouched: "Untouched", partial: "Partly judged", complet
 
 const reviewLink = (place) => linkToReview(place, new URLSearchParams(location.search).get("in"));
 
+/** The same filters, with another verdict. */
+function showAll(verdict, more) {
+  const query = new URLSearchParams(location.search);
+  for (const [name, value] of Object.entries({ verdict, ...more })) query.set(name, value);
+  location.assign(`?${query}`);
+}
+
+function nothing({ verdict }, counts) {
+  if (verdict !== "confirmed") return notice("Nothing matches", "Loosen the filters in the sidebar.");
+  const unjudged = button("Show the unjudged finds", () => showAll("unjudged"));
+  if (counts?.confirmed) return notice("No confirmed person matches", "Loosen the filters in the sidebar, or look among the finds that nobody has judged.", unjudged);
+  return notice("Nobody is confirmed yet", "The people whom you confirm in Review appear here.", button("Review the finds", () => goTo("review"), { kind: "primary" }), unjudged);
+}
+
 const isNewVisit = () => performance.getEntriesByType("navigation")[0]?.type === "navigate";
 
-function photoCard(photo) {
+function photoCard(photo, { purpose }) {
   const picture = outlined(url(`frames/${photo.id}/thumbnail`), [0, 0, photo.width, photo.height], photo.people, 16 / 9);
-  const about = `${FRAME_STATES[photo.state]} · ${photo.people.length} confirmed`;
+  const state = (purpose === "labels" || photo.state === "complete") && FRAME_STATES[photo.state];
+  const about = [state, `${photo.people.length} confirmed`].filter(Boolean).join(" · ");
   const when = timeOf({ ...photo, clock: photo.clock ?? photo.taken });
   return h("a.card", { href: reviewLink({ frame: photo.id }), title: photo.name }, picture, h("b.caption", photo.name), h("span.caption.quiet", about), h("span.caption.quiet", when));
 }
@@ -36,7 +52,7 @@ class Gallery {
     this.example = h("div.bar.example", { "data-testid": "example" });
     this.reading = h("span.quiet", { "data-testid": "reading" });
     this.body = h("div", { "data-testid": "items" });
-    this.grid = new CardGrid(this.body, (item, index) => (this.props.show === "People" ? this.#personCard(item, index) : photoCard(item)));
+    this.grid = new CardGrid(this.body, (item, index) => (this.props.show === "People" ? this.#personCard(item, index) : photoCard(item, this.counts)));
     this.previous = button("‹", () => this.#turn(-1), { "aria-label": "Previous page", title: "Previous page (←)" });
     this.next = button("›", () => this.#turn(1), { "aria-label": "Next page", title: "Next page (→)" });
     this.count = h("span.quiet");
@@ -85,6 +101,7 @@ class Gallery {
       // Clothing is read a part at a time. The cards are left alone unless they change, so that a click is not lost.
       do {
         page = await call("gallery", { ...this.props, page: this.page, like: this.like || null });
+        if (!page.items.length || this.props.show === "Photos") this.counts = await call("tally", { collection: this.props.filter.collection });
         if (!page.items.length && this.page && !page.left) return this.#resemble(this.like);
         this.#showProgress(page);
         const ids = page.items.map(({ id }) => id).join();
@@ -101,7 +118,8 @@ class Gallery {
 
   #show({ items, first, total, capped, more, like, left }) {
     const about = h("span.grow", h("b", "Dressed most like this person"), h("div.quiet", "By the colours of clothing, the closest first. They may be other people."));
-    fill(this.example, like && [cropOf(like), about, button("✕ Show everyone", () => this.#resemble(null))]);
+    const wider = like && this.props.filter.verdict === "confirmed" && button("Include the unjudged", () => showAll("any", { like: like.id }));
+    fill(this.example, like && [cropOf(like), about, wider, button("✕ Show everyone", () => this.#resemble(null))]);
     this.example.hidden = !like;
     const people = this.props.show === "People";
     this.#items = people ? items : [];
@@ -111,7 +129,7 @@ class Gallery {
     const range = `${(first + 1).toLocaleString()}–${(first + items.length).toLocaleString()}`;
     fill(this.position, items.length && `${range} of ${total.toLocaleString()}${capped ? "+" : ""}`);
     this.body.className = people ? "crops" : "photos";
-    this.grid.show(items, left ? notice("Nothing matches yet") : notice("Nothing matches", "Loosen the filters in the sidebar."));
+    this.grid.show(items, left ? notice("Nothing matches yet") : nothing(this.props.filter, this.counts));
     this.#select([], true);
   }
 

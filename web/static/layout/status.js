@@ -1,6 +1,7 @@
-// The bar on every page: frames complete, whether every verdict is saved, and who is reviewing.
+// The bar on every page: how far the collection's job has come, whether every verdict is saved, and who is reviewing.
 import { call, sleep } from "../shared/api.js";
 import { button, counted, every, fill, h } from "../shared/dom.js";
+import { confirmedSoFar } from "../shared/next_step.js";
 import { outbox } from "../shared/outbox.js";
 import { session } from "../shared/session.js";
 import { tally } from "../shared/tally.js";
@@ -23,8 +24,9 @@ export function start(root, signal) {
   });
 
   function showProgress() {
-    const { complete, frames } = tally.counts;
-    if (!frames) return fill(progress);
+    const { complete, frames, purpose } = tally.counts;
+    if (!frames || !tally.collection) return fill(progress);
+    if (purpose === "people") return fill(progress, confirmedSoFar());
     const bar = h("progress", { value: complete, max: frames || 1 });
     fill(progress, bar, `${complete.toLocaleString()} of ${counted(frames, "frame")} complete`);
   }

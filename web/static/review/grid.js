@@ -5,6 +5,7 @@ import { cropOf, cropWithFacts } from "../shared/cards/crop.js";
 import { button, counted, every, fill, h, notice } from "../shared/dom.js";
 import { KeyedGrid, placed } from "../shared/cards/card_grid.js";
 import { outbox } from "../shared/outbox.js";
+import { afterTheCrops } from "./ending.js";
 import { Outlook } from "./outlook.js";
 import { tally } from "../shared/tally.js";
 
@@ -44,7 +45,7 @@ export class Grid {
   }
 
   get commands() {
-    if (!this.#grid.cards.length) return [{ keys: ["Enter"], label: "Go on to the next step", run: () => this.#onward?.() }];
+    if (!this.#grid.cards.length) return [{ keys: ["Enter"], label: "Go on to the next step", once: true, run: () => this.#onward?.() }];
     return this.#grid.commands("Mark or unmark the crop with that key", "Point at another crop", [
       { keys: ["Enter"], label: "All are people, except the marked", once: true, run: () => this.#settle(true) },
       { keys: ["Backspace"], label: "None is a person, except the marked", once: true, run: () => this.#settle(false) },
@@ -208,24 +209,14 @@ export class Grid {
     );
   }
 
-  /** Judging crops completes no frame, so the end of the queue leads on. */
   #ending() {
-    const { frames = 0, complete = 0, photos = 0, photosLeft = 0, loose = 0, detecting = 0, doubts = 0, learning } = tally.counts ?? {};
-    const lead = (label, tab) => button(label, (this.#onward = () => this.bench.open(tab)), { key: "Enter", kind: "primary" });
-    this.#onward = null;
-    if (detecting) return notice("Finding people…", `${counted(detecting, "file")} to go. Crops appear here as they arrive.`);
-    if (learning?.busy) return notice("Looking for more people…", "The model is learning from your verdicts. New crops appear here as they arrive.", photosLeft && button("Finish frames meanwhile", () => this.bench.open("finish")));
-    if (!frames) return notice("This collection has no footage", "Add some on the Add footage page.");
-    const title = "No crops left within the sliders";
+    const { title, text, lead, others = [] } = afterTheCrops(this.bench, tally.counts);
+    this.#onward = lead?.[1];
     const goOn = () => {
       this.#toTheEnd = true;
       this.#load();
     };
-    const fainter = this.#fainter && button(`Look at ${capped(this.#fainter)} fainter`, goOn);
-    if (doubts) return notice(title, `${counted(doubts, "pair")} of tracks may each be one person.`, lead("Same person?", "same"), fainter);
-    if (loose) return notice(title, `${counted(loose, "box", "boxes")} to fix, then the frames to finish.`, lead("Fix boxes", "fix"), fainter);
-    if (complete === frames) return notice("Every frame is complete", "See the people in the Gallery, or export the labels under Results.", photos ? lead("Spot check", "spot") : null);
-    const text = `Only complete frames become labels, and ${counted(frames - complete, "frame is", "frames are")} not complete yet. Look over each for anyone missed, then press one key.`;
-    return notice(title, text, photosLeft ? lead("Finish frames", "finish") : lead("Play and complete", "video"), fainter);
+    const ways = [...others, lead && this.#fainter && [`Look at ${capped(this.#fainter)} fainter`, goOn]].filter(Boolean);
+    return notice(title, text, lead && button(...lead, { key: "Enter", kind: "primary" }), ...ways.map((way) => button(...way)));
   }
 }

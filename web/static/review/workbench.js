@@ -89,10 +89,10 @@ class Workbench {
   }
 
   #showTabs() {
-    const { loose, frames, photos, photosLeft, doubts, linked } = tally.counts ?? {};
-    const badges = { fix: loose, finish: photosLeft, same: doubts };
+    const { loose, frames, photos, photosLeft, doubts, linked, purpose } = tally.counts ?? {};
+    const badges = { fix: loose, finish: purpose === "labels" && photosLeft, same: doubts };
     const [hasVideo, hasPhotos] = [frames > photos, photos > 0 || !frames];
-    const wanted = { frames: hasPhotos, finish: hasPhotos, spot: hasPhotos, video: hasVideo, same: Boolean(linked) };
+    const wanted = { frames: hasPhotos, finish: hasPhotos, spot: hasPhotos, video: hasVideo, same: Boolean(linked), fix: purpose === "labels" || loose > 0 };
     const tabs = Object.entries(TITLES).filter(([name]) => (wanted[name] ?? true) || name === this.#tab);
     const tab = ([name, title]) =>
       button([title, badges[name] > 0 && h("span.badge", badges[name].toLocaleString())], () => this.open(name), {

@@ -12,7 +12,7 @@ export const url = (path) => new URL(`../../${path}`, import.meta.url).href;
 /** `place` is `{frame}` or `{frame, box}`, and `collection` is a name. */
 export const linkToReview = (place, collection) => `${url("../review")}?${new URLSearchParams({ ...place, ...(collection && { collection }) })}`;
 
-export const linkToLookalikes = (box, collection) => `${url("../gallery")}?${new URLSearchParams({ like: box, ...(collection && { in: collection }) })}`;
+export const linkToLookalikes = (box, collection) => `${url("../gallery")}?${new URLSearchParams({ like: box, verdict: "any", ...(collection && { in: collection }) })}`;
 
 let leftAt = 0;
 

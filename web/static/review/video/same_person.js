@@ -3,7 +3,9 @@ import { Latest } from "../../shared/api.js";
 import { stepFor, timeOf } from "../../shared/boxes.js";
 import { cropOf } from "../../shared/cards/crop.js";
 import { button, counted, fill, h, notice } from "../../shared/dom.js";
+import { TO_EVENTS } from "../../shared/next_step.js";
 import { outbox } from "../../shared/outbox.js";
+import { tally } from "../../shared/tally.js";
 
 export class SamePerson {
   el = h("div.pane.same-person", { "data-testid": "same-person" });
@@ -86,10 +88,11 @@ export class SamePerson {
   }
 
   #ending({ doubts, made }) {
-    this.#onward = () => this.bench.open("video");
+    const [label, onward] = tally.counts?.purpose === "people" ? TO_EVENTS : ["Play and complete", () => this.bench.open("video")];
+    this.#onward = onward;
     const check = !this.#place.made && made > 0 && button(`Check ${counted(made, "join")}`, () => this.#load({ made: true, skip: 0 }));
     const text = check && "Where there was little doubt, tracks were joined without asking. Each join can be taken back.";
     const title = doubts ? `${counted(doubts, "question")} passed over` : "No questions left";
-    return notice(title, text, button("Play and complete", this.#onward, { key: "Enter", kind: "primary" }), check);
+    return notice(title, text, button(label, onward, { key: "Enter", kind: "primary" }), check);
   }
 }
