@@ -4,7 +4,7 @@ import hashlib
 import os
 import ssl
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from importlib import metadata
 from pathlib import Path
 
@@ -62,16 +62,24 @@ def get(
             raise DownloadError(f"cut short ({str(error) or type(error).__name__})") from error
 
 
-def download(url: str, target: Path, limit: int, report: Callable[[int, int], None], sha256: str | None = None) -> None:
+def download(
+    url: str,
+    target: Path,
+    limit: int,
+    report: Callable[[int, int], None],
+    sha256: str | None = None,
+    client: httpx.Client | None = None,
+) -> None:
     """`target` appears only once it is whole, within `limit` bytes, and has the hash if one is given.
 
     `report` gets the bytes done, and the total as far as it is known. Raises DownloadError, or OSError for the disk.
+    A `client` that is given stays open, so that many small files share its connections.
     """
     digest, done = hashlib.sha256(), 0
     with (
-        new_client() as client,
+        nullcontext(client) if client else new_client() as used,
         atomic_write(target) as partial,
-        get(client, url, follow_redirects=True) as response,
+        get(used, url, follow_redirects=True) as response,
         partial.open("wb") as file,
     ):
         stated = int(response.headers.get("content-length", 0))

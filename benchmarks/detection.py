@@ -31,6 +31,7 @@ from storage.store import Store
 from workflows import model_choice
 from workflows.detection import coco_output, jobs
 from workflows.footage.inputs import gather
+from workflows.samples import crowd
 from workflows.worker.supervisor import supervised_worker
 
 # Each picture's COCO boxes and scores, by file name.
@@ -66,7 +67,7 @@ def ours(detail: Detail, pictures: list[Path], model: str = DEFAULT_MODEL) -> tu
             return job_id
 
         with supervised_worker(store):
-            wait(jobs.start_sample(store, request))
+            wait(jobs.start(store, request, gather(crowd.write(Path(scratch)), store.folder)))
             # A byte after its end makes the first picture another file, which is then not known already.
             (twin := Path(scratch, pictures[0].name)).write_bytes(pictures[0].read_bytes() + b"\0")
             wait(jobs.start(store, request, gather([twin], store.folder)))

@@ -5,11 +5,15 @@ from web.screens import add, jobs, model
 from workflows.detection.jobs import Request
 
 status_bar(None)
-top, collection = st.container(), add.collection()
-# What this draws varies from run to run. Loose on the page it would move the tabs, which then start afresh.
-with st.container():
-    models = model.models(collection)
+# What these hold varies from run to run. Loose on the page it would move the tabs, which then start afresh.
+featured, top, name, offers = (st.container() for _ in range(4))
+is_first_run = add.title(top)
+collection = None if is_first_run else add.collection(name)
+with offers:
+    models = model.models(collection, then_sample=is_first_run)
 detail, sampling = add.detail(), add.sampling()
 if models:
-    add.inputs(top, Request(collection, models, detail, sampling))
-jobs.recent_jobs()
+    if is_first_run:
+        add.welcome(top, detail)
+    add.inputs(Request(collection or add.collection(name), models, detail, sampling))
+jobs.show(featured)

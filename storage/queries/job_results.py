@@ -5,31 +5,69 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, false, func, select, true
 
-from storage.queries.filters import reaches
+from storage.queries.filters import Condition, reaches
 from storage.queries.sources import members
-from storage.schema import boxes, frames, job_files, proposals, sources
+from storage.schema import boxes, corners_of, frames, job_files, jobs, memberships, proposals, sources
+from storage.schema.rows import Corners
 
 TimeRange = tuple[float, float | None]
+SourceIds = Sequence[int] | Select[Any]
 
 
-def _frames_of(source_id: int, within_s: TimeRange) -> Select[Any]:
+def sources_read(job_id: int) -> Select[Any]:
+    """Those that the job analysed, and that are still in its collection."""
+    kept = select(memberships.c.source_id).join(jobs, jobs.c.collection_id == memberships.c.collection_id)
+    read = select(job_files.c.source_id).filter_by(job_id=job_id).where(job_files.c.state.in_(["done", "known"]))
+    return read.where(job_files.c.source_id.in_(kept.where(jobs.c.id == job_id)))
+
+
+def count_kinds(db: Connection, source_ids: SourceIds) -> dict[str, int]:
+    query = select(sources.c.kind, func.count()).where(sources.c.id.in_(source_ids)).group_by(sources.c.kind)
+    return dict(db.execute(query).all())
+
+
+def _frames_of(source_ids: SourceIds, within_s: TimeRange) -> Select[Any]:
     """A photo is within any range."""
     start_s, end_s = within_s
     inside = frames.c.time_s >= start_s if end_s is None else frames.c.time_s.between(start_s, end_s)
-    return select(frames.c.id).where(frames.c.source_id == source_id, frames.c.time_s.is_(None) | inside)
+    return select(frames.c.id).where(frames.c.source_id.in_(source_ids), frames.c.time_s.is_(None) | inside)
 
 
-def count_people(db: Connection, source_id: int, within_s: TimeRange, min_score: float) -> int:
-    """A track counts once."""
+def _is_person(min_score: float) -> Condition:
     asked = (boxes.c.left_out == false()) & (boxes.c.part == false())
     likely = (boxes.c.state == "waiting") & asked & reaches(boxes.c.score, min_score)
+    return (boxes.c.shown == true()) & ((boxes.c.state == "confirmed") | likely)
+
+
+def count_people(db: Connection, source_ids: SourceIds, within_s: TimeRange, min_score: float) -> int:
+    """A track counts once."""
     query = select(func.count(boxes.c.track.distinct()) + func.count().filter(boxes.c.track.is_(None)))
-    inside = boxes.c.frame_id.in_(_frames_of(source_id, within_s)), boxes.c.shown == true()
-    return db.execute(query.where(*inside, (boxes.c.state == "confirmed") | likely)).scalar_one()
+    inside = boxes.c.frame_id.in_(_frames_of(source_ids, within_s))
+    return db.execute(query.where(inside, _is_person(min_score))).scalar_one()
+
+
+def people_on(db: Connection, frame_id: int, min_score: float) -> list[Corners]:
+    return [
+        corners_of(box) for box in db.execute(select(boxes).filter_by(frame_id=frame_id).where(_is_person(min_score)))
+    ]
+
+
+def busiest_frames(
+    db: Connection, source_ids: SourceIds, within_s: TimeRange, min_score: float, most: int
+) -> list[int]:
+    """The frames with the most people, one for each source."""
+    people = select(func.count()).where(boxes.c.frame_id == frames.c.id, _is_person(min_score)).scalar_subquery()
+    counted = _frames_of(source_ids, within_s).add_columns(frames.c.source_id, people.label("people")).subquery()
+    order = counted.c.people.desc(), counted.c.id
+    ranked = select(
+        counted, func.row_number().over(partition_by=counted.c.source_id, order_by=order).label("place")
+    ).subquery()
+    query = select(ranked.c.id).where(ranked.c.place == 1).order_by(ranked.c.people.desc(), ranked.c.id)
+    return list(db.scalars(query.limit(most)))
 
 
 def count_proposals(db: Connection, source_id: int, within_s: TimeRange, run_id: int) -> int:
-    inside = proposals.c.frame_id.in_(_frames_of(source_id, within_s))
+    inside = proposals.c.frame_id.in_(_frames_of([source_id], within_s))
     return db.execute(select(func.count()).where(inside, proposals.c.run_id == run_id)).scalar_one()
 
 

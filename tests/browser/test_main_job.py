@@ -1,10 +1,16 @@
 import re
 
+import numpy as np
 from playwright.sync_api import expect
 
 from benchmarks.support.live_app import LiveApp
+from detector.boxes import iou
 from tests.browser.driving import cards_on_screen, choose, open_tab, review_link, saved, slide
-from workflows.detection import jobs
+from tests.support.fixtures import seed
+from workflows import model_choice
+from workflows.confidence import DEFAULT_CONFIDENCE
+from workflows.detection import jobs, outcomes
+from workflows.samples import crowd
 
 
 def unjudged(page):
@@ -19,7 +25,7 @@ def test_drone_photos_in_verdicts_stored_gallery_out(app, page, shared):
     )
     expect(page.get_by_text("notes.jpg: not a photo or a video")).to_be_visible(timeout=240_000)
     page.reload()
-    expect(page.get_by_text("2 analysed, 1 refused. Model: yolo11n on")).to_be_visible(timeout=240_000)
+    expect(page.get_by_text("2 analysed, 1 refused. Model: yolo11n,")).to_be_visible(timeout=240_000)
     review_link(page).click()
 
     open_tab(page, "Frames")
@@ -46,18 +52,39 @@ def test_drone_photos_in_verdicts_stored_gallery_out(app, page, shared):
         expect(page.get_by_test_id("position")).to_contain_text("of 1")
 
 
-def test_a_newcomer_tries_the_sample(app, page):
+def test_a_newcomer_goes_from_the_sample_to_the_gallery_and_back_to_their_own_footage(app, page, store):
     page.goto(app.url)
-    page.get_by_role("button", name="Try a sample picture").click()
-    review_link(page).click(timeout=240_000)
-    expect(page.get_by_test_id("crops").locator(".card").nth(2)).to_be_visible()
-    cards_on_screen(page, page.locator(".card").count())
+    page.get_by_role("button", name="Try a sample picture").dblclick()
+    picture = page.get_by_role("link", name="made-up-crowd.jpg")
+    expect(picture).to_be_in_viewport(ratio=0.9, timeout=240_000)
+    page.wait_for_function("[...document.images].every((image) => image.naturalWidth)")
+    found = picture.locator("i").count()
+    expect(page.get_by_text(f"Made-up sample: {found} people found in 1 photo")).to_be_visible()
+    (job,) = jobs.recent(store, 2)
+    boxes = np.array(outcomes.found_by(store, job.job_id, DEFAULT_CONFIDENCE).pictures[0].boxes)
+    on_people = np.count_nonzero(iou(crowd.painted()[1], boxes).max(axis=1) >= 0.3)
+    assert len(boxes) == found and on_people >= 0.7 * crowd.PEOPLE and on_people >= 0.9 * found
+
+    review_link(page).click()
+    cards_on_screen(page, 40)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("button", name="See the people").or_(page.locator(".card").first)).to_be_visible()
-    choose(page, "Purpose", "Making labels")
-    open_tab(page, "Finish frames")
-    page.keyboard.press("Enter")
-    expect(page.get_by_test_id("complete")).to_have_text("1 of 1 frame complete")
+    page.get_by_test_id("stMain").get_by_role("link", name="Gallery").click()
+    expect(page.get_by_test_id("items").locator(".card[data-state=confirmed]")).to_have_count(40)
+
+    field, add_footage = page.get_by_role("textbox", name="Collection"), page.get_by_role("link", name="Add footage")
+    add_footage.click()
+    expect(field).to_have_value("My footage")
+    for name in ("Beach", "Cliff"):
+        seed(store, [], collection=name)
+    page.goto(f"{app.url}/overview?collection=Beach")
+    expect(page.get_by_role("combobox", name="Collection")).to_have_value("Beach")
+    add_footage.click()
+    expect(field).to_have_value("Beach")
+    choose(page, "Or add to an earlier one", "Cliff")
+    expect(field).to_have_value("Cliff")
+    field.fill("Dune")
+    expect(page.get_by_role("combobox", name="Or add to an earlier one")).to_have_value("")
+    expect(field).to_have_value("Dune")
 
 
 def test_a_folder_job_shows_progress_and_can_be_cancelled(app, page, store, shared):
@@ -76,8 +103,14 @@ def test_a_folder_job_shows_progress_and_can_be_cancelled(app, page, store, shar
 def test_without_weights_the_app_says_why_and_takes_a_file(page, store, weights_folder, offline):
     with LiveApp(store.folder, offline) as app:
         page.goto(app.url)
-        expect(page.get_by_role("alert")).to_contain_text("yolo11n.pt could not be fetched")
-        expect(page.get_by_role("button", name="Use detr-resnet-50")).to_be_enabled()
+        expect(page.get_by_text("yolo11n could not be downloaded, but you can go on with DETR")).to_be_visible()
+        expect(causes := page.get_by_text("yolo11n.pt could not be fetched")).to_be_hidden()
+        expect(page.get_by_role("alert")).to_have_count(0)
+        page.get_by_role("button", name="Use DETR on a sample picture").click()
+        expect(page.get_by_text("no other is at hand")).to_be_visible()
+        assert model_choice.chosen(store) == "yolo11n"
+        page.get_by_text("Details and other ways").click()
+        expect(causes).to_be_visible()
         page.get_by_test_id("stMain").locator("input[type=file]").set_input_files(weights_folder / "yolo11n.pt")
         expect(page.get_by_text("It will be used for every new collection.")).to_be_visible()
         page.get_by_role("button", name="Adopt").click()

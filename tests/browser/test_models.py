@@ -22,7 +22,7 @@ def test_an_upload_is_checked_and_adopted_only_when_asked(store, app, page, weig
     page.add_init_script(QUICK_TIMERS + LATE_RUNS)
     page.goto(f"{app.url}/?target=Beach")
     choose(page, "Detail", "finest")
-    page.get_by_text("Use your own weights").click()
+    page.get_by_text("Use your own model").click()
     chooser = page.get_by_test_id("stSidebar").locator("input[type=file]")
     chooser.set_input_files({"name": "notes.pt", "mimeType": "text/plain", "buffer": b"not a model"})
     expect(page.get_by_role("alert")).to_contain_text("notes.pt is damaged")

@@ -26,9 +26,9 @@ def test_the_job_list_does_not_blank_the_review_that_it_leads_to(app, page):
     page.add_init_script(QUICK_TIMERS)
     page.reload()
     review_link(page).click()
-    expect(page).to_have_url(f"{app.url}/review?collection=Sample")
+    expect(page).to_have_url(f"{app.url}/review?collection=Made-up+sample")
     open_tab(page, "Frames")
-    expect(page.get_by_test_id("frame")).to_contain_text("sample.jpg")
+    expect(page.get_by_test_id("frame")).to_contain_text("made-up-crowd.jpg")
 
 
 def test_tabs_open_where_asked_though_answers_are_slower_than_refreshes(store, app, page):

@@ -20,7 +20,7 @@ def test_whatever_was_not_searched_is_said(tinyspot, store, tmp_path):
     done = tinyspot("detect", folder, "--detail", "640", "--rate", "1")
     assert done.returncode == 1 and "3 analysed" in done.stdout
     assert "stack.tif: only the TIFF's first page is read, and page 2 is left out" in done.stderr
-    assert "Skipped 3 files by suffix: 2 .irf, 1 .txt" in done.stdout
+    assert "Skipped 3 files of other types: 2 .irf, 1 .txt" in done.stdout
     assert "cut.jpg: the file stops just short" in done.stdout and "no readable frames from 0:01." in done.stdout
     (timeline,) = timelines.listed(store, None)
     with store.db.read() as db:

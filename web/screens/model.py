@@ -4,9 +4,10 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from base.errors import UserError
-from models.catalogue import DETECTORS, DETR_MODEL
+from models import weights
+from models.catalogue import CATALOGUE, DETECTORS, DETR_MODEL
 from models.engines import devices
-from models.weights import ModelError
+from models.weights import ModelError, WeightsUnavailable
 from web.context import store
 from web.screens import licence
 from web.screens.train import result
@@ -16,6 +17,9 @@ from workflows import model_choice
 from workflows.model_choice import Models
 from workflows.train import registry
 from workflows.train.wording import STOCK, verdict
+
+SAMPLE_NEXT = "the sample is next"
+DETR_MB = round(CATALOGUE[DETR_MODEL].size / 1e6)
 
 
 def _checked(file: UploadedFile) -> str | Exception:
@@ -53,7 +57,7 @@ def _prepared(name: str) -> Models | ModelError:
     if (key := f"prepared {name}") not in st.session_state:
 
         def show(done: int, total: int) -> None:
-            bar.progress(done / total, f"Downloading weights: {done / 1e6:.0f} of {total / 1e6:.0f} MB")
+            bar.progress(done / total, f"Downloading the model: {done / 1e6:.0f} of {total / 1e6:.0f} MB")
 
         try:
             st.session_state[key] = model_choice.prepare(name, show)
@@ -64,27 +68,51 @@ def _prepared(name: str) -> Models | ModelError:
     return outcome
 
 
-def _offer_others(name: str, collection: str | None, error: ModelError) -> None:
-    st.subheader("The model could not be fetched", anchor=False)
-    problem(str(error))
-    if not admins_only("choose another model"):
-        return
-    own, detr, again = st.columns(3, border=True)
-    with own:
-        st.markdown("**Use a weights file**")
-        _own_file("offered weights", collection)
-    with detr:
-        st.markdown("**Use DETR**")
-        st.caption("167 MB from Hugging Face. It is much slower than YOLO11, and finds fewer tiny people.")
-        st.button(
-            f"Use {DETR_MODEL}",
-            on_click=model_choice.choose,
-            args=(store(), DETR_MODEL, model_choice.scope_of(store(), collection)),
-            disabled=name == DETR_MODEL,
-        )
-    with again:
-        st.markdown("**Back online?**")
-        st.button("Try again", on_click=lambda: st.session_state.pop(f"prepared {name}"))
+def _why_not_detr() -> ModelError | None:
+    """As far as is known without downloading it."""
+    try:
+        weights.check_usable(DETR_MODEL)
+    except ModelError as error:
+        return error
+    tried = st.session_state.get(f"prepared {DETR_MODEL}")
+    return tried if isinstance(tried, ModelError) else None
+
+
+def _use_detr(collection: str | None, then_sample: bool) -> None:
+    """The choice changes only once DETR is here."""
+    if not isinstance(_prepared(DETR_MODEL), ModelError):
+        model_choice.choose(store(), DETR_MODEL, model_choice.scope_of(store(), collection))
+        st.session_state[SAMPLE_NEXT] = then_sample
+    st.rerun()
+
+
+def _try_again(name: str, is_main: bool) -> None:
+    if st.button("Try again", type="primary" if is_main else "secondary"):
+        for each in (name, DETR_MODEL):
+            st.session_state.pop(f"prepared {each}", None)
+        st.rerun()
+
+
+def _offer_others(name: str, collection: str | None, error: ModelError, then_sample: bool) -> None:
+    """One sentence and one main button. The causes and the other ways are folded away."""
+    no_detr = _why_not_detr()
+    what = name if name in DETECTORS else "The chosen model"
+    what += " could not be downloaded" if isinstance(error, WeightsUnavailable) else " cannot be used here"
+    if not is_admin():
+        st.write(f"{what}, and only an admin can choose another model.")
+    elif no_detr:
+        st.write(f"{what}, and no other is at hand: connect and try again, or add a model file under Details.")
+        _try_again(name, is_main=True)
+    else:
+        st.write(f"{what}, but you can go on with DETR, a slower model ({DETR_MB} MB from Hugging Face).")
+        if st.button("Use DETR on a sample picture" if then_sample else "Use DETR", type="primary"):
+            _use_detr(collection, then_sample)
+    with st.expander("Details and other ways"):
+        st.text("\n\n".join(dict.fromkeys(str(each) for each in (error, no_detr) if each)))
+        if is_admin():
+            _own_file("offered weights", collection)
+            if not no_detr:
+                _try_again(name, is_main=False)
 
 
 def _picker(scope: int | None, disabled: bool) -> str:
@@ -114,8 +142,11 @@ def _gpu_notice() -> None:
             st.code(command, None, wrap_lines=True)
 
 
-def models(collection: str | None = None, locked: bool = False) -> Models | None:
-    """The models to detect with in this collection, or None while the user is being offered other ways."""
+def models(collection: str | None = None, locked: bool = False, then_sample: bool = False) -> Models | None:
+    """The models to detect with in this collection, or None while the user is being offered other ways.
+
+    With `then_sample`, taking the offered model sets `SAMPLE_NEXT` in the session.
+    """
     # In a container, so that the expander below keeps its place, and stays open, when the model changes.
     with st.sidebar.container():
         if devices.may_have_gpu():
@@ -127,14 +158,14 @@ def models(collection: str | None = None, locked: bool = False) -> Models | None
         if may_change and name in DETECTORS:
             st.page_link("pages/train.py", label="Train a better model", icon=":material/model_training:")
     if may_change:
-        with st.sidebar.expander("Use your own weights"):
+        with st.sidebar.expander("Use your own model"):
             _own_file("own weights", collection)
     if not licence.accepted([name]):
         return None
     located = model_choice.resolved(store(), name)
     outcome = _prepared(located)
     if isinstance(outcome, ModelError):
-        _offer_others(located, collection, outcome)
+        _offer_others(located, collection, outcome, then_sample)
         return None
     if outcome.pose_problem:
         with st.sidebar.expander("Posture will be unknown", icon=":material/info:"):

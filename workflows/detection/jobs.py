@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from importlib.metadata import distribution
 from pathlib import Path
 
 from base.errors import BadRequest
@@ -123,12 +122,6 @@ def start_folder(store: Store, request: Request, typed: str) -> int:
     return start(store, request, inputs)
 
 
-def start_sample(store: Store, request: Request) -> int:
-    """Analyse the street scene that Ultralytics installs."""
-    path = Path(str(distribution("ultralytics").locate_file("ultralytics/assets/bus.jpg")))
-    return start(store, request, Inputs([("sample.jpg", path)]))
-
-
 def start_again(store: Store, request: Request) -> int:
     """Analyse a collection's stored photos and videos with the requested model and detail."""
     with store.db.read() as db:
@@ -217,7 +210,7 @@ def recent(store: Store, count: int) -> list[JobProgress]:
     return [progress(store, job_id) for job_id in ids]
 
 
-def summary(state: JobProgress) -> str:
+def summary(state: JobProgress, with_engine: bool = True) -> str:
     counts = {
         "analysed": state.new,
         "analysed before": state.known,
@@ -225,4 +218,5 @@ def summary(state: JobProgress) -> str:
         "cancelled": state.cancelled,
     }
     files = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items() if count) or "none analysed"
-    return f"Files: {files}. Model: {state.model}{f' on {state.engine}' if state.engine else ''}, {state.detail} detail"
+    engine = f" on {state.engine}" if with_engine and state.engine else ""
+    return f"Files: {files}. Model: {state.model}{engine}, {state.detail} detail"

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from detector.video.frame_table import SLACK_S
-from storage.queries import job_results, jobs
+from storage.queries import job_results, jobs, sources
+from storage.schema.rows import Corners, JobRow
 from storage.store import Store
 
 # A file's state, as scripts know it.
 _OUTCOMES = {"done": "analysed", "known": "known", "refused": "refused", "failed": "failed", "cancelled": "cancelled"}
+PICTURES = 3
 
 
 @dataclass(frozen=True)
@@ -25,15 +27,50 @@ class FileOutcome:
     note: str | None = None
 
 
+@dataclass(frozen=True)
+class Picture:
+    frame_id: int
+    name: str
+    size_wh: tuple[int, int]
+    boxes: list[Corners]
+
+
+@dataclass(frozen=True)
+class Found:
+    """What a whole job found. `people` are counted as in `of_job`, at this `confidence`."""
+
+    people: int
+    confidence: float
+    photos: int
+    videos: int
+    pictures: list[Picture]
+
+
+def _within_s(job: JobRow) -> job_results.TimeRange:
+    return job.start_s - SLACK_S, None if job.end_s is None else job.end_s + SLACK_S
+
+
+def found_by(store: Store, job_id: int, confidence: float) -> Found:
+    """The pictures are the busiest frame of each of the busiest files."""
+    with store.db.read() as db:
+        read, within_s = job_results.sources_read(job_id), _within_s(jobs.get(db, job_id))
+        pictures = []
+        for frame_id in job_results.busiest_frames(db, read, within_s, confidence, PICTURES):
+            frame, boxes = sources.frame(db, frame_id), job_results.people_on(db, frame_id, confidence)
+            pictures.append(Picture(frame_id, frame.name, (frame.width, frame.height), boxes))
+        people, kinds = job_results.count_people(db, read, within_s, confidence), job_results.count_kinds(db, read)
+    return Found(people, confidence, kinds.get("photo", 0), kinds.get("video", 0), pictures)
+
+
 def of_job(store: Store, job_id: int, confidence: float) -> list[FileOutcome]:
     """A person is a confirmed find, or an unjudged one with at least this `confidence`."""
     with store.db.read() as db:
         job, outcomes = jobs.get(db, job_id), []
-        within_s = job.start_s - SLACK_S, None if job.end_s is None else job.end_s + SLACK_S
+        within_s = _within_s(job)
         for file in jobs.files(db, job_id, *_OUTCOMES):
             people = proposals = 0
             if file.source_id and file.state in ("done", "known"):
-                people = job_results.count_people(db, file.source_id, within_s, confidence)
+                people = job_results.count_people(db, [file.source_id], within_s, confidence)
                 proposals = job_results.count_proposals(db, file.source_id, within_s, file.run_id)
             cause = job.error if file.state == "failed" else file.cause
             outcomes.append(FileOutcome(file.name, _OUTCOMES[file.state], people, proposals, cause, file.note))

@@ -40,7 +40,7 @@ class Inputs:
             return None
         kinds = [f"{count:,} {suffix or 'with no suffix'}" for suffix, count in self.skipped.most_common()]
         listed = printable(", ".join(kinds[:SUFFIXES_NAMED] + ["and others"] * (len(kinds) > SUFFIXES_NAMED)))
-        return f"Skipped {counted(self.skipped.total(), 'file')} by suffix: {listed}. Add one by itself to try it."
+        return f"Skipped {counted(self.skipped.total(), 'file')} of other types: {listed}. Add one by itself to try it."
 
     def none_found(self, where: str) -> BadRequest:
         return BadRequest(f"There are no photos or videos {where}. {self.skipped_note() or ''}".strip())

@@ -27,7 +27,7 @@ export function start(root, signal) {
     const counts = new Map();
     for (const suffix of others.map(suffixOf)) counts.set(suffix, (counts.get(suffix) ?? 0) + 1);
     const kinds = [...counts].sort((a, b) => b[1] - a[1]).map(([suffix, count]) => `${count.toLocaleString()} ${suffix || "with no suffix"}`);
-    fill(skipped, others.length ? `Skipped ${counted(others.length, "file")} by suffix: ${kinds.join(", ")}. Add one by itself to try it.` : "");
+    fill(skipped, others.length ? `Skipped ${counted(others.length, "file")} of other types: ${kinds.join(", ")}. Add one by itself to try it.` : "");
   }
 
   async function send(files, { collection, detail, sampling, range, maxBytes, tooLarge }) {

@@ -1,7 +1,16 @@
 // Above the crops: go on or stop, with the yield of the last pages and the people likely left; and what was learned.
 import { call } from "../shared/api.js";
 import { counted, fill, h } from "../shared/dom.js";
+import { goTo } from "../shared/next_step.js";
 import { tally } from "../shared/tally.js";
+
+function linkToGallery() {
+  const onclick = (event) => {
+    event.preventDefault();
+    goTo("gallery");
+  };
+  return h("a", { href: "gallery", onclick, style: "color: inherit; font-weight: 600" }, "See them in the Gallery");
+}
 
 export class Outlook {
   #advice = h("div", { "data-testid": "outlook" });
@@ -37,6 +46,6 @@ export class Outlook {
     const little = this.#isLearning ? "Little is left for now, but learning may bring more." : "Little is left.";
     const recent = last && ` You confirmed ${found} of the last ${counted(last, "find")}.`;
     const shown = unjudged || last;
-    fill(this.#advice, shown && [h("b", go_on ? "Go on." : little), recent, ` ${left}`, !go_on && " The model can also miss people altogether."]);
+    fill(this.#advice, shown && [h("b", go_on ? "Go on." : little), recent, found && [" ", linkToGallery(), "."], ` ${left}`, !go_on && " The model can also miss people altogether."]);
   }
 }
