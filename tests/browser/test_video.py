@@ -63,11 +63,16 @@ def test_tracks_are_edited_in_the_player(store, app, page):
     assert len({box.track for box in box_rows(store, *boxes)}) == 2
 
     page.keyboard.press("m")
+    page.reload()
+    expect(page.get_by_test_id("marked")).to_contain_text("at 22:00:01")
+    # Above the bars, only the peak's caption leads to the peak. It begins at 0.5 s.
     timeline = page.get_by_test_id("timeline")
-    timeline.click(position={"x": timeline.bounding_box()["width"] * 0.1, "y": 10})
-    expect(page.get_by_test_id("frame")).to_contain_text("22:00:00")
+    for share, place_s in ((0.8, 4), (0.17, 0.5)):
+        timeline.click(position={"x": timeline.bounding_box()["width"] * share, "y": 10})
+        expect(timeline).to_have_attribute("data-played", f"{place_s},{place_s}")
     page.mouse.click(*on_screen(page, 47, 120))
     page.keyboard.press("j")
+    expect(page.get_by_test_id("message")).to_have_text("Joined two tracks")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("1 track is unjudged")
     page.keyboard.press("Enter")

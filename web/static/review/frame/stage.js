@@ -53,6 +53,7 @@ export class Stage {
   show(frame, steady = false) {
     const same = steady && this.picture && `${this.camera.picture}` === `${[frame.width, frame.height]}`;
     this.picture = frame && new Picture(frame, () => this.redraw(), same ? this.picture : null);
+    this.el.dataset.sharp = false;
     if (!frame || same) return this.redraw();
     this.camera.picture = [frame.width, frame.height];
     this.camera.measure();

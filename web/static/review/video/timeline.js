@@ -9,11 +9,11 @@ const STRIP = [46, 50];
 const TEXT_Y = 11;
 const SHORTEST_VIEW_S = 5;
 
-/** Above the bars, from `x` on or else up to it, so that a leading ▼ stays on its place. */
+/** From `x` on or else up to it, so that a leading ▼ stays on its place. */
 function caption(context, text, x, width) {
   const length = context.measureText(text).width;
-  if (x + length < width) context.fillText(text, Math.max(x - 5, 0), TEXT_Y);
-  else context.fillText(text.replace(/^▼ (.*)/, "$1 ▼"), Math.max(Math.min(x + 5, width) - length, 0), TEXT_Y);
+  if (x + length < width) return { text, left: Math.max(x - 5, 0), length };
+  return { text: text.replace(/^▼ (.*)/, "$1 ▼"), left: Math.max(Math.min(x + 5, width) - length, 0), length };
 }
 
 export class Timeline {
@@ -23,6 +23,7 @@ export class Timeline {
   played = null;
   marked = null;
   #hovered = null;
+  #peakCaption = null;
   #askedAgainFor = null;
 
   constructor(signal, { seek, zoom }) {
@@ -33,7 +34,7 @@ export class Timeline {
       this.draw();
     };
     const onclick = (event) => this.chart && seek(this.#isOnPeak(event) ? this.chart.peak.place_s : placeOf(event));
-    const mouse = { onclick, onmousemove: (event) => this.chart && hover(this.#isOnPeak(event) ? null : placeOf(event)), onmouseleave: () => hover(null) };
+    const mouse = { onclick, onmousemove: (event) => this.chart && hover(event.offsetY < BARS[0] ? null : placeOf(event)), onmouseleave: () => hover(null) };
     this.el = h("canvas.timeline", { role: "img", "aria-label": "Timeline", title, "data-testid": "timeline", ...mouse });
     this.askAgain = ({ view, length_s }) => zoom(view[0] <= 0 && view[1] >= length_s ? null : view);
     const zoomBy = (closer, event) => {
@@ -94,7 +95,10 @@ export class Timeline {
     const hovered = this.#hoverText();
     if (this.#hovered !== null) block(ink, 0.5, this.#hovered, this.#hovered, [BARS[0], STRIP[1]]);
     Object.assign(context, { fillStyle: ink, globalAlpha: 1 });
-    caption(context, hovered || peak, x(hovered ? this.#hovered : place_s), width);
+    const ofPeak = caption(context, peak, x(place_s), width);
+    const { text, left } = hovered ? caption(context, hovered, x(this.#hovered), width) : ofPeak;
+    context.fillText(text, left, TEXT_Y);
+    this.#peakCaption = chart.share < 1 ? null : ofPeak;
     el.ariaLabel = `Timeline ${peak.replace("▼", "·")}`.trim();
     Object.assign(el.dataset, { gaps: chart.gaps.length, length: chart.length_s, played: this.played ?? "", peak: people, hovered });
     if (chart.share < 1 && chart !== this.#askedAgainFor) this.askAgain((this.#askedAgainFor = chart));
@@ -104,8 +108,9 @@ export class Timeline {
     return this.chart.guessed ? `${clock} guessed` : clock;
   }
 
-  #isOnPeak({ offsetY }) {
-    return offsetY < BARS[0] && this.chart.peak.people > 0;
+  #isOnPeak({ offsetX, offsetY }) {
+    const { left = 0, length = 0 } = this.#peakCaption ?? {};
+    return offsetY < BARS[0] && offsetX >= left && offsetX < left + length;
   }
 
   #hoverText() {
