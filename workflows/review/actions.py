@@ -11,7 +11,7 @@ from base.errors import BadRequest
 from detector.people import FACINGS, POSTURES
 from storage.errors import NotFound
 from storage.queries import sources
-from storage.queries.boxes import tracks, verdicts
+from storage.queries.boxes import replay, tracks, verdicts
 from storage.queries.boxes.progress import SWEPT
 from storage.queries.boxes.verdicts import VerdictEntry
 from storage.schema import Corners
@@ -28,13 +28,15 @@ ActionId = Annotated[str, Field(pattern=r"^[\w-]{8,64}$")]
 class Step(BaseModel):
     """`add` brings its own negative box id. `loose` is "a person, but the box is off".
 
+    `delete` undoes all that stands on a drawn box, its drawing included.
+
     A `whole` verdict covers the boxes of this one's track that are in the same state. `join` and `interpolate` link
     this box's track to that of the `other` box. `swept` says that every cell was seen before a frame's `complete`.
     `same` and `apart` say whether the earlier `other` box shows this person.
     """
 
     kind: (
-        Literal["confirm", "reject", "unsure", "loose", "move", "add", "posture", "facing"]
+        Literal["confirm", "reject", "unsure", "loose", "move", "add", "delete", "posture", "facing"]
         | Literal["split", "join", "interpolate", "same", "apart"]
         | Literal["complete", "reopen"]
     )
@@ -98,11 +100,21 @@ def _entries(db: Connection, action: Action) -> list[VerdictEntry]:
         entry = _entry(step, (frame.width, frame.height), frame_of)
         if step.kind == "add" and frame.time_s is not None:
             entries.append(replace(entry, track=tracks.new_id(db)))
+        elif step.kind == "delete":
+            entries += _deletion(db, entry.box_id or 0)
         elif entry.box_id and (step.whole or step.kind in track_edits.EDITS):
             entries += track_edits.expand(db, entry, step.other)
         else:
             entries.append(entry)
     return entries
+
+
+def _deletion(db: Connection, box_id: int) -> list[VerdictEntry]:
+    if box_id > 0:
+        raise BadRequest("Only a drawn box can be deleted. Reject any other.")
+    if not (standing := replay.standing(verdicts.history(db, box_id))):
+        raise NotFound("That box has been deleted already.")
+    return verdicts.withdrawal(standing)
 
 
 def _entry(step: Step, size_wh: tuple[int, int], frame_of: dict[int, int]) -> VerdictEntry:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from base.errors import BadRequest
 from detector.boxes import area, intersection
-from storage.queries.boxes import browse, tracks
+from storage.queries.boxes import browse, replay, tracks, verdicts
 from storage.queries.boxes.verdicts import ANSWERS, OPINIONS, VerdictEntry
 from storage.queries.video import recordings
 from storage.schema import corners_of
@@ -87,8 +87,25 @@ def _verdict(db: Connection, entry: VerdictEntry, box: FootageBoxRow) -> list[Ve
     kind = "confirm" if entry.kind == "loose" else entry.kind
     if box.shown and _is_part(db, box):
         return _verdict_on_part(db, entry, kind, box)
-    entries = _for_each(kind, _covered(db, kind, box.track, box.state), box.track)
+    covered = _covered(db, kind, box.track, box.state)
+    entries = _for_each(kind, covered, box.track)
+    if box.state == "rejected" and kind != "reject":
+        entries += _parts_again(db, box.track, covered)
     return [*entries, entry] if entry.kind == "loose" or not box.shown else entries
+
+
+def _parts_again(db: Connection, track: int, covered: Iterable[BoxPlaceRow]) -> list[VerdictEntry]:
+    """Parts that were rejected only with their track are unjudged again, or they would count as a false alarm."""
+    others = {member.id for member in tracks.members(db, track, "rejected")} - {member.id for member in covered}
+    entries = []
+    for history in verdicts.histories(db, others).values():
+        standing = replay.standing(history)
+        # By action, since undoing a join's rejection would undo the join too.
+        judging = {entry.action_id for entry in standing if entry.kind in replay.STATE_AFTER}
+        undone = [entry for entry in standing if entry.action_id in judging]
+        if all(entry.kind == "reject" and entry.track for entry in undone):
+            entries += verdicts.withdrawal(undone)
+    return entries
 
 
 def _split(db: Connection, box: FootageBoxRow) -> list[VerdictEntry]:

@@ -40,6 +40,12 @@ def reversal(db: Connection, action_id: str) -> list[VerdictEntry]:
     return [VerdictEntry("undo", frame_id, box_id, value=action_id) for frame_id, box_id in touched]
 
 
+def withdrawal(entries: Sequence[VerdictRow]) -> list[VerdictEntry]:
+    """The entries that undo these, newest first. What their actions did to other boxes stays."""
+    touched = dict.fromkeys((entry.frame_id, entry.box_id, entry.action_id) for entry in reversed(entries))
+    return [VerdictEntry("undo", frame_id, box_id, value=action_id) for frame_id, box_id, action_id in touched]
+
+
 def record(db: Connection, action_id: str, reviewer: str, entries: Sequence[VerdictEntry]) -> None:
     """Append entries to an action, and bring their boxes and frames up to date."""
     if not entries:

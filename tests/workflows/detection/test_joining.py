@@ -49,10 +49,12 @@ def test_one_visit_is_one_card_and_one_event_and_a_part_is_never_a_label(either_
     video = finish(store, record(store, PIECES, count=25))
     assert (len(on_show(store)), cards(store), visits(store, video)) == (20, ["waiting"], ["unjudged"])
     for kind, state in (("confirm", "confirmed"), ("reject", "rejected"), ("confirm", "confirmed")):
-        step(store, kind, video.tracks[2][0], whole=True)
-        assert "waiting" not in cards(store)
+        last = step(store, kind, video.tracks[2][0], whole=True)
+        assert cards(store) == [state]
         assert [box.number for box in on_show(store) if box.state == state and box.id not in video.tracks[3]] == SEEN
         assert "confirmed" not in {box.state for box in box_rows(store, *video.tracks[3])}
+    undo(store, last)
+    assert {box.state for box in on_show(store)} == {"rejected"}
 
 
 @pytest.mark.parametrize("verdicts", [["reject"], ["reject", "confirm"]])
