@@ -15,7 +15,7 @@ from workflows.learn import status
 from workflows.review import actions, clicks, outlook, spot_check, track_links, views
 from workflows.review.actions import Action, RowId
 from workflows.review.gallery import gallery_page
-from workflows.review.next_crops import SortOrder, next_page
+from workflows.review.next_crops import PAGE_SIZE, SortOrder, next_page
 from workflows.review.views import JsonObject
 
 
@@ -41,6 +41,7 @@ class Queue(BaseModel):
     filter: Filter
     order: SortOrder
     skip: Annotated[list[RowId], Field(max_length=10_000)] = []
+    resume: Annotated[list[RowId], Field(max_length=PAGE_SIZE)] = []
 
 
 class Filtered(BaseModel):
@@ -76,7 +77,7 @@ def submit(asked: Batch, account: Account | None) -> JsonObject:
 
 
 def next_crops(asked: Queue) -> JsonObject:
-    page = next_page(store(), asked.filter, asked.order, asked.skip)
+    page = next_page(store(), asked.filter, asked.order, asked.skip, asked.resume)
     return {"cards": views.cards(store(), page.box_ids), "left": page.left, "fainter": page.fainter}
 
 

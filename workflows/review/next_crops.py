@@ -1,6 +1,6 @@
 """Which unjudged boxes the crop grid shows next. It orders them; it never judges or hides one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from detector.boxes import Floats
 from review_stats.ranker import pick
-from storage.queries.boxes import browse, progress
+from storage.queries.boxes import browse, candidates, progress
 from storage.queries.filters import SCORE_SLACK, Filter
 from storage.store import Store
 from workflows.review import outlook
@@ -33,12 +33,17 @@ class Page:
     fainter: int = 0
 
 
-def next_page(store: Store, wanted: Filter, order: SortOrder, skip: Collection[int] = ()) -> Page:
-    """`skip` holds the boxes that the browser has already."""
+def next_page(
+    store: Store, wanted: Filter, order: SortOrder, skip: Collection[int] = (), resume: Sequence[int] = ()
+) -> Page:
+    """`skip` holds the boxes that the browser has already. Those of `resume` that are unjudged are the page, if any."""
     waiting = outlook.waiting_in(wanted)
     with store.db.read() as db:
         skip = {*skip, *stand_ins(db, skip)}
         left, fainter = browse.count_boxes(db, waiting), progress.count_fainter(db, waiting)
+        either_side = min(left + fainter, browse.COUNT_CAP)
+        if resume and (still := {row.id for row in candidates.among(db, replace(waiting, min_score=None), resume)}):
+            return Page([key for key in resume if key in still], either_side if order == "learned" else left, fainter)
         if order != "learned" and order != "doubt":
             return Page(browse.box_ids(db, waiting, order, PAGE_SIZE, skip=skip), left, fainter)
     if order == "doubt":
@@ -55,7 +60,7 @@ def next_page(store: Store, wanted: Filter, order: SortOrder, skip: Collection[i
     if estimates.learned and not eligible.any() and outlook.of(store, wanted).go_on:
         eligible[:] = True
     rows = pick(boxes, chance, eligible, np.isin(boxes["id"], list(skip)), PAGE_SIZE)
-    return Page(boxes["id"][rows].tolist(), min(left + fainter, browse.COUNT_CAP), fainter)
+    return Page(boxes["id"][rows].tolist(), either_side, fainter)
 
 
 def _doubt(chance: Floats) -> Floats:

@@ -27,10 +27,9 @@ export function start(root, signal) {
     tabs[name].load();
   }
 
-  const undo = [button("↶ Undo", () => desk.history.undo(), { title: "Ctrl+Z" }), button("↷ Redo", () => desk.history.redo(), { title: "Ctrl+Y" })];
   root.tabIndex = -1;
   root.classList.add("workbench", "audit");
-  fill(root, h("div.bar.top", strip, message, undo, button("Keys", help.run, { key: "?" })), body);
+  fill(root, h("div.bar.top", strip, message, desk.history.buttons(), button("Keys", help.run, { key: "?" })), body);
   listen(root, signal, commands);
   // A suspect opened in its frame may have been settled there.
   document.addEventListener("visibilitychange", () => document.hidden || tabs[desk.tab].load(), { signal });
@@ -38,6 +37,7 @@ export function start(root, signal) {
   return ({ collection, name, kind }) => {
     if (collection === desk.scope?.collection && kind === desk.scope.kind) return;
     Object.assign(desk, { scope: { collection, kind }, name });
+    desk.history.open(`audit/${collection}`, () => go("queue"));
     root.focus({ preventScroll: true });
     go(desk.tab);
   };

@@ -77,6 +77,7 @@ class Gallery {
     const linked = props.like === this.props?.like ? this.like : Number.isSafeInteger(Number(props.like)) && Number(props.like);
     const { page, like } = before?.view === view && !(props.like && !this.props && isNewVisit()) ? before : { page: 0, like: linked };
     Object.assign(this, { props, view, page, like });
+    this.history.open(`gallery/${props.filter.collection}`, () => this.#load());
     this.#selected.clear();
     this.#load();
   }

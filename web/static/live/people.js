@@ -39,6 +39,7 @@ export class People {
   async load() {
     const asked = this.wanted();
     if (!asked) return;
+    this.history.open(`live/${asked.camera}`, () => this.load());
     await this.loader.run(async (call) => {
       await outbox.flush();
       const cards = await call("live_people", asked);

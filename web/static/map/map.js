@@ -34,11 +34,7 @@ class MapPage {
     this.panel = h("aside", { "data-testid": "picked" });
     this.said = h("span.quiet", { role: "status" });
     Object.assign(this, { signal, history: new UndoStack((text) => fill(this.said, text)) });
-    this.views = new OtherViews(this, () => {
-      // A note that kept the focus would hold the panel as it was, and take Ctrl+Z.
-      this.panel.querySelector(":focus")?.blur();
-      this.#load();
-    });
+    this.views = new OtherViews(this, () => this.#changed());
     every(AGAIN_MS, signal, () => this.working && !this.loader.busy && this.#load());
     const { camera } = this.chart;
     const commands = [
@@ -49,7 +45,7 @@ class MapPage {
       { keys: ["F"], label: "Fit", name: "Fit everything", run: () => this.chart.fit() },
     ];
     const buttons = commands.map(({ keys, label, name, run }) => button(label, run, { "aria-label": name, title: `${name} (${keys[0]})` }));
-    this.body = h("div.pane", { hidden: true }, h("div.bar", this.summary, this.said, buttons), h("div.editor", this.chart.el, this.panel));
+    this.body = h("div.pane", { hidden: true }, h("div.bar", this.summary, this.said, this.history.buttons(), buttons), h("div.editor", this.chart.el, this.panel));
     this.empty = h("div");
     root.classList.add("workbench", "map");
     fill(root, this.body, this.empty);
@@ -65,6 +61,16 @@ class MapPage {
     const view = JSON.stringify(props);
     if (view === this.view) return;
     Object.assign(this, { view, props });
+    this.history.open(`map/${props.asked.collection}`, () => {
+      this.views.show(null);
+      this.#changed();
+    });
+    this.#load();
+  }
+
+  #changed() {
+    // A note that kept the focus would hold the panel as it was, and take Ctrl+Z.
+    this.panel.querySelector(":focus")?.blur();
     this.#load();
   }
 

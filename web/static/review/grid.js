@@ -7,6 +7,7 @@ import { KeyedGrid, placed } from "../shared/cards/card_grid.js";
 import { outbox } from "../shared/outbox.js";
 import { afterTheCrops } from "./ending.js";
 import { Outlook } from "./outlook.js";
+import { session } from "../shared/session.js";
 import { tally } from "../shared/tally.js";
 
 const MARKS = { odd: "● marked", loose: "✎ box to fix", unsure: "? unsure" };
@@ -19,6 +20,8 @@ export class Grid {
   #grid;
   #next = [];
   #marks = new Map();
+  /** The ids of a page to show again, in place of the next. */
+  #resume = [];
   #left = 0;
   #fainter = 0;
   /** Whether the reviewer has asked for the boxes below the confidence slider. */
@@ -66,11 +69,41 @@ export class Grid {
   }
 
   update(elsewhere) {
-    if (elsewhere) this.outlook.clear();
+    this.#resume = [];
+    if (elsewhere) {
+      this.outlook.clear();
+      this.#grid.cards = [];
+      this.#takeUp(session.recall(this.#key) ?? {});
+    }
     this.#toTheEnd = false;
     this.#stale = true;
     this.#next = [];
     if (this.#active) this.#load();
+  }
+
+  returnTo(place, effect) {
+    this.#takeUp(effect === "undo" ? place : {});
+    this.#stale = true;
+    this.bench.open("crops");
+  }
+
+  get #key() {
+    return session.own(`marks/${this.bench.filter.collection}`);
+  }
+
+  /** A mark means "unlike the rest", so it is kept with its page. */
+  get #page() {
+    const ids = this.#grid.cards.map(({ id }) => id);
+    return { ids, marks: [...this.#marks].filter(([id]) => ids.includes(id)) };
+  }
+
+  #takeUp({ ids = [], marks = [] }) {
+    [this.#resume, this.#marks] = [ids, new Map(marks)];
+  }
+
+  #keepMarks() {
+    const page = this.#page;
+    session.remember(this.#key, page.marks.length ? page : null);
   }
 
   /** Keep the page true to what is done in the other tabs. */
@@ -87,10 +120,10 @@ export class Grid {
     this.loader.cancel();
   }
 
-  async #ask(call, skip) {
+  async #ask(call, skip, resume = []) {
     await outbox.flush();
     const filter = { ...this.bench.filter, ...(this.#toTheEnd && { min_score: null }) };
-    const { cards, left, fainter } = await call("next_crops", { filter, order: this.bench.order, skip: skip.map(({ id }) => id) });
+    const { cards, left, fainter } = await call("next_crops", { filter, order: this.bench.order, skip: skip.map(({ id }) => id), resume });
     [this.#left, this.#fainter] = [left, fainter];
     return cards;
   }
@@ -98,7 +131,7 @@ export class Grid {
   #load() {
     this.#loading = true;
     this.loader.run(async (call) => {
-      const cards = await this.#ask(call, []);
+      const cards = await this.#ask(call, [], this.#resume);
       if (!cards.length) await Promise.all([tally.refresh(), this.outlook.refresh()]);
       if (!this.#loading) return; // An undo has brought a page back meanwhile.
       this.#stale = false;
@@ -116,9 +149,10 @@ export class Grid {
   }
 
   #show(cards) {
-    this.#next = [];
+    [this.#next, this.#resume] = [[], []];
     this.#loading = false;
     this.#grid.show(cards, !cards.length && this.#ending());
+    this.#keepMarks();
     this.#showBars();
     if (cards.length) this.#preload();
   }
@@ -138,6 +172,7 @@ export class Grid {
     else this.#marks.set(card.id, mark);
     this.#grid.point(index);
     this.#grid.paint(index);
+    this.#keepMarks();
     this.#showBars();
   }
 
@@ -167,6 +202,7 @@ export class Grid {
     const label = this.#outcome(onScreen, restArePeople) + (unseen ? `; ${unseen} off screen stay unjudged` : "");
     const marks = new Map(this.#marks);
     this.bench.history.perform(label, steps, {
+      place: { ...this.#page, tab: "crops" },
       undo: () => {
         this.#marks = new Map(marks);
         this.#grid.cards = page;
@@ -179,6 +215,7 @@ export class Grid {
       },
     });
     for (const card of onScreen) this.#marks.delete(card.id);
+    this.#keepMarks();
     this.#left = Math.max(this.#left - onScreen.length, 0);
     if (this.#next.length) return this.#show(this.#next);
     this.#onward = null;

@@ -14,7 +14,7 @@ import { SamePerson } from "./video/same_person.js";
 
 const TITLES = { crops: "Crops", same: "Same person?", frames: "Frames", video: "Video", fix: "Fix boxes", finish: "Finish frames", spot: "Spot check" };
 
-/** A tab has `el`, `commands`, `enter(place)`, `leave()`, and `update()` for a change of filter. */
+/** A tab has `el`, `commands`, `enter(place)`, `leave()`, `update()` for a change of filter, and `returnTo(place)` for an undo. */
 class Workbench {
   #tab = null;
 
@@ -35,11 +35,7 @@ class Workbench {
     this.body = h("div.pane");
     const help = { keys: ["?"], label: "This list", run: () => showKeys(root, commands()) };
     const commands = () => [...(this.tabs[this.#tab].editor?.clicks.commands ?? []), ...this.tabs[this.#tab].commands, ...this.history.commands, help];
-    const tools = [
-      button("↶ Undo", () => this.history.undo(), { title: "Ctrl+Z" }),
-      button("↷ Redo", () => this.history.redo(), { title: "Ctrl+Y" }),
-      button("Keys", help.run, { key: "?" }),
-    ];
+    const tools = [...this.history.buttons(), button("Keys", help.run, { key: "?" })];
     root.tabIndex = -1;
     root.classList.add("workbench");
     fill(root, h("div.bar.top", this.strip, message, tools), this.body);
@@ -52,6 +48,7 @@ class Workbench {
     const elsewhere = filter.collection !== this.filter?.collection;
     const reordered = order !== this.order;
     Object.assign(this, { filter, start, likely, order });
+    this.history.open(`review/${filter.collection}`, (place, effect) => this.#restore(place, effect));
     // A menu keeps the focus after a choice, and would take the keys.
     if (elsewhere || reordered) this.root.focus({ preventScroll: true });
     if (changed) for (const tab of Object.values(this.tabs)) tab.update(elsewhere);
@@ -74,6 +71,16 @@ class Workbench {
     }
     this.keepPlace({});
     this.tabs[name].enter(place);
+  }
+
+  /** The open tab's name. */
+  get tab() {
+    return this.#tab;
+  }
+
+  #restore({ tab = "frames", ...place }, effect) {
+    this.tabs[tab].returnTo(place, effect);
+    this.tabs[this.#tab].editor?.reload();
   }
 
   /** The slider moves between tabs, so never under a page or a frame that is being judged. */

@@ -5,6 +5,15 @@ import { isDoubled } from "./once.js";
 
 const NAMES = { " ": "Space", Escape: "Esc", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
 
+const SLIDER = "input[type=range], [role=slider]";
+
+/** A slider has the arrows only while it is worked by key. */
+function leaveSlider() {
+  let focused = document.activeElement;
+  while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
+  if (focused?.matches(SLIDER)) focused.blur();
+}
+
 function nameOf(event) {
   // By position where the key gives no Latin letter or digit, as on Cyrillic and French keyboards.
   const [, letter, digit] = event.code.match(/^(?:Key(.)|Digit(.))$/) ?? [];
@@ -17,7 +26,7 @@ function nameOf(event) {
 function belongsToTarget(event, name) {
   const target = event.composedPath()[0];
   if (!(target instanceof Element)) return false;
-  if (target.matches("input[type=range], [role=slider]")) return /[←→↑↓]|Home|End|Page/.test(name);
+  if (target.matches(SLIDER)) return /[←→↑↓]|Home|End|Page/.test(name);
   if (target.matches("button, a, summary, input[type=checkbox]")) return name === "Enter" || name === "Space";
   return target.matches("input, textarea, select");
 }
@@ -34,6 +43,7 @@ export function listen(root, signal, commands) {
     if (belongsToTarget(event, name)) return;
     event.stopPropagation(); // Streamlit has keys of its own.
     const command = commands().find((each) => each.matches?.(event) ?? each.keys.includes(name));
+    if (command || name === "Esc") leaveSlider();
     if (!command) return;
     event.preventDefault();
     // A key that sticks must not judge page after page.
@@ -43,6 +53,7 @@ export function listen(root, signal, commands) {
   };
   addEventListener("keydown", onKey, { capture: true, signal });
   addEventListener("keyup", (event) => release(event.code), { capture: true, signal });
+  addEventListener("pointerup", () => setTimeout(leaveSlider), { capture: true, signal });
   addEventListener("blur", () => [...held.keys()].forEach(release), { signal });
 }
 

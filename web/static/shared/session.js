@@ -1,5 +1,14 @@
 // Which data folder this page belongs to, and who is reviewing.
 const REVIEWER = "tinyspot/reviewer";
+const OPEN = "tinyspot/open";
+const OWN = "own";
+
+// A duplicated tab starts with a copy of the storage of one that is still open.
+if (sessionStorage.getItem(OPEN) && !document.wasDiscarded) {
+  for (const key of Object.keys(sessionStorage)) if (key.split("/")[2] === OWN) sessionStorage.removeItem(key);
+}
+sessionStorage.setItem(OPEN, "yes");
+addEventListener("pagehide", () => sessionStorage.removeItem(OPEN));
 
 export const session = {
   store: null,
@@ -27,5 +36,10 @@ export const session = {
 
   remember(name, value) {
     sessionStorage.setItem(`tinyspot/${this.store}/${name}`, JSON.stringify(value));
+  },
+
+  /** A name to remember work in hand by, which neither another account nor a copy of this tab gets. */
+  own(name) {
+    return `${OWN}/${encodeURIComponent(this.user)}/${name}`;
   },
 };

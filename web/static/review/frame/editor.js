@@ -14,7 +14,7 @@ const TOOLS = { pan: ["Select", "V"], draw: ["Draw", "D"], region: ["Region", "R
 
 function changeFor({ kind, xyxy, value }) {
   if (kind in STATE_AFTER) return { state: STATE_AFTER[kind], loose: kind === "loose" };
-  return { add: { gone: false }, move: { xyxy, loose: false } }[kind] ?? { [kind]: value };
+  return { add: { gone: false }, delete: { gone: true }, move: { xyxy, loose: false } }[kind] ?? { [kind]: value };
 }
 
 /** Across the frame in bands, so that the next box is usually close by. */
@@ -89,6 +89,7 @@ export class Editor {
       judge("U", "unsure", "Unsure"),
       ...(this.visible.some(({ track }) => track) ? [judgeAlone] : []),
       judge("B", "loose", "A person, but the box needs fixing"),
+      { keys: ["Delete", "Backspace"], label: "Delete a drawn box. Any other is rejected in this frame", run: () => this.remove() },
       numbered("posture", POSTURES, 1),
       numbered("facing", FACINGS, 6),
       tool("draw", "Add a missed person by a click or a drag, as does the right button"),
@@ -233,6 +234,19 @@ export class Editor {
     else if (!this.cell) this.visit(this.owner.nextBox(ahead));
   }
 
+  /** A box that was found or imported stays on record, so it can only be rejected. */
+  remove() {
+    const boxes = [...this.selected];
+    if (!boxes.length) return this.bench.say("Select a box first: click it, or press →");
+    const steps = boxes.map((box) => stepFor(box.score === null ? "delete" : "reject", box, { whole: false }));
+    const said = Object.entries({ delete: "Deleted", reject: "Rejected" }).map(([kind, word]) => {
+      const count = steps.filter((step) => step.kind === kind).length;
+      return count && `${word} ${counted(count, "box", "boxes")}`;
+    });
+    this.act(said.filter(Boolean).join(". "), steps);
+    this.select([]);
+  }
+
   describe(kind, value) {
     if (this.selected.size) this.act(`Set ${kind} to ${value}`, [...this.selected].map((box) => stepFor(kind, box, { value })));
   }
@@ -279,7 +293,7 @@ export class Editor {
       apply(side);
       this.owner.returnTo(place);
     };
-    this.bench.history.perform(label, steps, { undo: replay("before"), redo: replay("after"), refused: () => this.reload() });
+    this.bench.history.perform(label, steps, { undo: replay("before"), redo: replay("after"), refused: () => this.reload(), place: { ...place, tab: this.bench.tab } });
     apply("after");
   }
 

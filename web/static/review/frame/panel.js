@@ -21,9 +21,11 @@ export class Panel {
     this.menus = { posture: this.#menu("posture", POSTURES), facing: this.#menu("facing", FACINGS) };
     const alone = h("input", { type: "checkbox", onchange: () => ((editor.oneFrame = alone.checked), alone.blur()) });
     this.scope = h("label.bar", { title: "Otherwise a verdict covers the whole track. Shift and the key does the same." }, alone, "This frame alone");
+    this.remove = button("Delete the box", () => editor.remove(), { key: "Del" });
     this.controls = h(
       "fieldset",
       h("div.pairs", judge("✓ Confirm", "confirm", "C"), judge("✕ Reject", "reject", "X"), judge("? Unsure", "unsure", "U"), judge("✎ Box to fix", "loose", "B")),
+      this.remove,
       this.scope,
       h("div.pairs", h("label", "Posture", this.menus.posture), h("label", "Facing", this.menus.facing)),
     );
@@ -46,6 +48,7 @@ export class Panel {
     const { current, selected, clicks } = this.editor;
     this.#showFainter();
     this.controls.disabled = !selected.size;
+    this.remove.hidden = !selected.size || [...selected].some(({ score }) => score !== null);
     this.scope.hidden = !this.editor.owner.steady && !this.editor.visible.some(({ track }) => track);
     for (const [kind, menu] of Object.entries(this.menus)) menu.value = current?.[kind] ?? "";
     const alike = () => h("a.quiet", { href: linkToLookalikes(current.id), target: "_blank" }, "More like this");

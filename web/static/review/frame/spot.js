@@ -1,6 +1,6 @@
 // The spot check: search randomly drawn cells, and learn how many people the collection still misses.
 import { Latest } from "../../shared/api.js";
-import { button, counted, fill, h, notice } from "../../shared/dom.js";
+import { ask, button, counted, fill, h, notice } from "../../shared/dom.js";
 import { outbox } from "../../shared/outbox.js";
 import { Editor } from "./editor.js";
 import { withMargin } from "./sweep.js";
@@ -17,6 +17,8 @@ function estimateOf({ estimate, low, high, checked, needed, advice }) {
 
 export class SpotCheck {
   #cell = null;
+  /** How much of the check in hand a new one would discard. */
+  #checked = 0;
 
   constructor(bench) {
     this.bench = bench;
@@ -64,7 +66,11 @@ export class SpotCheck {
   }
 
   #start() {
-    this.#load((call) => call("spot_start", { id: this.bench.filter.collection }));
+    const id = this.bench.filter.collection;
+    const run = () => this.#load((call) => call("spot_start", { id }));
+    if (!this.#checked) return run();
+    const text = `This check, with its ${counted(this.#checked, "area")} searched, is lost for good. The people whom you confirmed stay.`;
+    ask(this.bench.root, "Start a new check?", text, [{ label: "Discard it and start again", run }]);
   }
 
   #next() {
@@ -82,6 +88,7 @@ export class SpotCheck {
   }
 
   #show(state) {
+    this.#checked = state && !state.outdated ? state.checked : 0;
     const start = (label) => button(label, () => this.#start(), { kind: "primary" });
     if (!state) return fill(this.el, notice("When can I stop?", ABOUT, start("Start a spot check")));
     if (state.outdated) return fill(this.el, notice("Photos were added or removed since the last check", ABOUT, start("Start a new check")));

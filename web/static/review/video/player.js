@@ -168,8 +168,9 @@ export class Player {
       this.bench.keepPlace({ frame });
       if (!known()) {
         this.#view = timeline.played = null;
-        this.tracks.drop();
+        this.tracks.forget();
         await this.#chart();
+        this.tracks.resume(this.bench.filter.collection, timeline.chart?.recordings ?? []);
       }
       if (known() && editor.frame?.id === frame) {
         timeline.place = known().offset_s + time_s;
@@ -288,7 +289,7 @@ export class Player {
   #send(label, steps) {
     const frame = this.editor.frame?.id ?? steps[0].frame;
     const again = () => (frame === this.editor.frame?.id ? this.editor.reload() : this.returnTo({ frame }));
-    this.bench.history.perform(label, steps, { undo: again, redo: again });
+    this.bench.history.perform(label, steps, { undo: again, redo: again, place: { frame, tab: "video" } });
     this.editor.reload();
   }
 

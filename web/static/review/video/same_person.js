@@ -43,6 +43,10 @@ export class SamePerson {
     if (elsewhere && this.#active) this.enter({});
   }
 
+  returnTo(place) {
+    this.bench.open("same", place);
+  }
+
   #load(place) {
     [this.#place, this.#pair, this.#onward] = [place, null, null];
     this.el.inert = true;
@@ -61,9 +65,9 @@ export class SamePerson {
   #answer(kind) {
     if (!this.#pair || ![...this.el.querySelectorAll("img")].every((image) => image.naturalWidth)) return;
     const [{ earlier, later }, place] = [this.#pair, this.#place];
-    const back = () => this.bench.open("same", place);
+    const back = () => this.returnTo(place);
     const label = kind === "same" ? "The same person" : "Two people";
-    this.bench.history.perform(label, [stepFor(kind, later, { other: earlier.id })], { undo: back, redo: back });
+    this.bench.history.perform(label, [stepFor(kind, later, { other: earlier.id })], { undo: back, redo: back, place: { ...place, tab: "same" } });
     this.#load(place);
   }
 

@@ -1,11 +1,13 @@
 // Split and join tracks, and draw a missed person between two frames.
 import { stepFor, timeOf } from "../../shared/boxes.js";
 import { button, fill, h } from "../../shared/dom.js";
+import { session } from "../../shared/session.js";
 
 export class TrackTools {
   #marked = null;
   /** The last box drawn, and the one before it. */
   #drawn = [];
+  #key = null;
 
   /** `send(label, steps)` stores an action, and shows its outcome. */
   constructor(editor, send) {
@@ -38,11 +40,25 @@ export class TrackTools {
     this.#changed();
   }
 
+  /** As `drop`, but the mark stays remembered. */
+  forget() {
+    this.#key = null;
+    this.drop();
+  }
+
+  /** Take up the mark that this tab left in a collection, if it is on one of these recordings. */
+  resume(collection, recordings) {
+    this.#key = session.own(`marked/${collection}`);
+    const kept = session.recall(this.#key);
+    this.#marked ??= recordings.some(({ id }) => id === kept?.source) ? kept : null;
+  }
+
   /** Follows each change in the editor, which may have moved a marked box or undone it. */
   show() {
     const { editor } = this;
     const now = (box) => (box && box.frame === editor.frame?.id ? editor.find(box.id) && this.#placed(editor.find(box.id)) : box);
     [this.#marked, this.#drawn] = [now(this.#marked), this.#drawn.map(now).filter(Boolean)];
+    if (this.#key) session.remember(this.#key, this.#marked ?? null);
     const { marked } = this;
     this.note.hidden = !marked;
     if (marked) fill(this.words, `Marked: ${marked.score === null ? "drawn box" : `#${marked.track}`} at ${timeOf(marked).slice(11)}`);
