@@ -3,10 +3,12 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from web import confirm
 from web.guard import Guard
 from web.layout import frame_page
 from web.lifespan import lifespan
 from web.routes.table import routes
+from web.shell import Shell
 from web.widgets import show_unforeseen
 
 PAGES = {
@@ -19,6 +21,7 @@ PAGES = {
 
 def main() -> None:
     frame_page()
+    confirm.show_asked()
     menu = {
         section: [st.Page(f"pages/{name}.py", title=title) for name, title in pages.items()]
         for section, pages in PAGES.items()
@@ -26,4 +29,5 @@ def main() -> None:
     st.navigation(menu, position="top").run()
 
 
-app = st.App(main, routes=routes(), middleware=[Middleware(Guard)], lifespan=lifespan, on_script_error=show_unforeseen)
+middleware = [Middleware(Guard), Middleware(Shell)]
+app = st.App(main, routes=routes(), middleware=middleware, lifespan=lifespan, on_script_error=show_unforeseen)

@@ -62,6 +62,8 @@ def test_a_stale_tab_does_nothing_more_and_train_says_what_holds(store, app, bro
                 expect(tab.get_by_role("button", name=button).first).to_be_visible()
             for tab in (page, stale):
                 tab.get_by_role("button", name=button).first.click()
+                if button == "Remove" and tab is page:
+                    tab.get_by_role("button", name="Delete the comparison").click()
                 expect(tab.get_by_text(re.compile(f"{after}\\s*$"))).to_be_visible()
     assert (in_use(store), [each.title for each in comparisons.listed(store)]) == (["yolo11n", second.name], ["Older"])
 

@@ -45,6 +45,8 @@ def test_zones_from_two_tabs_and_a_start_that_is_edited(store, app, page, browse
         page.keyboard.press("Enter")
         expect(page.get_by_label("Zone name")).to_have_count(2)
         other.get_by_role("button", name="Delete").last.dblclick()
+        expect(other.get_by_role("dialog")).to_contain_text("This cannot be undone.")
+        other.get_by_role("button", name="Delete the zone").press("Enter")
         expect(other.get_by_label("Zone name")).to_have_count(1)
     with store.db.read() as db:
         before = recordings.get(db, yard.source)

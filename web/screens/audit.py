@@ -1,9 +1,12 @@
 """The Audit page's Streamlit side: starting an audit and waiting for it. The queue is web/static/audit/."""
 
+from functools import partial
+
 import streamlit as st
 
 from detector.detail import DEFAULT_DETAIL, DETAILS
 from review_stats.audit.suspects import KINDS
+from web import confirm
 from web.components import mount
 from web.context import store
 from web.screens import model
@@ -27,7 +30,9 @@ def _wait(collection_id: int) -> None:
     st.progress(running.share)
     st.text(running.note or "Waiting to start")
     if is_admin():
-        st.button("Cancel", on_click=tasks.remove, args=(store(), running.id))
+        stop = partial(tasks.remove, store(), running.id)
+        question = confirm.Question("Stop the audit", running.title, "It would have to start again.", stop)
+        confirm.button("Cancel", f"cancel {running.id}", question)
 
 
 def _offer(collection_id: int, again: bool) -> None:

@@ -12,7 +12,7 @@ from storage.queries.filters import FRAME_STATES, Filter
 from web.components import status_bar
 from web.context import store
 from web.who import is_admin
-from web.widgets import nothing_yet
+from web.widgets import nothing_yet, problem
 from workflows import confidence, library
 from workflows.library import PURPOSES
 
@@ -35,9 +35,15 @@ def _pick(label: str, key: str, options: Mapping[Any, str] | Sequence[str]) -> A
     return st.selectbox(label, labels, None, labels.__getitem__, key, placeholder="Any", bind="query-params")
 
 
+def _say_gone(name: str) -> None:
+    problem(f"There is no collection named “{name}”. It may have been renamed or deleted.")
+
+
 def collections_or_stop(when_empty: Callable[[], None] = nothing_yet) -> dict[int, str]:
     if not (collections := library.collections(store())):
         status_bar(None)
+        if asked := st.query_params.get("collection") or st.query_params.get("in"):
+            _say_gone(asked)
         when_empty()
         st.stop()
     return collections
@@ -66,7 +72,13 @@ def _collection(key: str, collections: Mapping[int, str], default: str | None) -
 
     ids = {name: collection_id for collection_id, name in collections.items()}
     asked = st.query_params.get(key)
-    name = asked if asked in ids else in_hand(collections) or default
+    if asked and asked not in ids:
+        status_bar(None)
+        _say_gone(asked)
+        st.session_state.update({shown: None, picked: None})
+        st.selectbox("Collection", ids, None, key=picked, placeholder="Choose another", width=400)
+        st.stop()
+    name = asked or in_hand(collections) or default
     _address(key, name)
     chosen = ids[name] if name else None
     st.session_state.update({IN_HAND: (chosen, max(collections)), shown: name, picked: name})

@@ -39,6 +39,8 @@ def _delete(collection_id: int, source_id: int | None, name: str) -> None:
         if st.button("Delete", type="primary", icon=":material/delete:"):
             with problems_shown(), st.spinner("Deleting"):
                 library.delete(store(), collection_id, source_id)
+                if source_id is None:
+                    st.query_params.pop("collection", None)
                 st.rerun()
         if st.button("Keep"):
             st.rerun()

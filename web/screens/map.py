@@ -1,12 +1,13 @@
 """The Map page's sidebar. The map itself is web/static/map/."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from detector.ground.terrain import HEIGHTS_M
 from storage.queries.filters import Filter
-from web import who
+from web import confirm, who
 from web.context import store
 from web.screens.filters import confidence_slider, say_hidden
 from web.widgets import problems_shown
@@ -95,7 +96,10 @@ def _terrain(collection_id: int) -> str:
             help="For unchecked photos. Without it their recorded altitude is used, with a wider radius.",
         )
         if is_admin:
-            st.button("Remove the terrain model", on_click=placing.set_terrain, args=(store(), collection_id, "", None))
+            loss = "Positions are worked out again without it. Adding it back needs the file."
+            remove = partial(placing.set_terrain, store(), collection_id, "", None)
+            question = confirm.Question("Delete the terrain model", saved.name, loss, remove)
+            confirm.button("Remove the terrain model", f"remove terrain {collection_id}", question)
         return str(saved)
 
 

@@ -1,7 +1,10 @@
 """Choose a comparison, follow it while it runs, and start another."""
 
+from functools import partial
+
 import streamlit as st
 
+from web import confirm
 from web.context import STATIC, store
 from web.screens.compare import form, tabs
 from web.who import admins_only, is_admin
@@ -42,7 +45,9 @@ def _chosen(listed: list[tasks.Task]) -> tasks.Task:
             if st.button("New comparison", icon=":material/add:", type="primary", width="stretch"):
                 _new()
             label = "Cancel" if chosen.state == "waiting" else "Remove"
-            st.button(label, f"remove {chosen.id}", on_click=tasks.remove, args=(store(), chosen.id), width="stretch")
+            loss, remove = "Its scores, charts and pictures are lost.", partial(tasks.remove, store(), chosen.id)
+            question = confirm.Question("Delete the comparison", titles[chosen.id], loss, remove)
+            confirm.button(label, f"remove {chosen.id}", question, width="stretch")
     return chosen
 
 

@@ -1,7 +1,10 @@
 """Choose a study, follow it while it runs, and start another."""
 
+from functools import partial
+
 import streamlit as st
 
+from web import confirm
 from web.context import STATIC, store
 from web.screens.studies import form, tabs
 from web.who import admins_only, is_admin
@@ -48,9 +51,9 @@ def _chosen(listed: list[studies.Started]) -> studies.Started:
             if st.button("New study", icon=":material/add:", type="primary", width="stretch"):
                 _new()
             label = "Cancel" if chosen.state == "waiting" else "Remove"
-            with st.popover(label, width="stretch", key=f"remove {chosen.id}"):
-                st.write("Its runs are deleted too.")
-                st.button("Delete the study", f"delete {chosen.id}", on_click=tasks.remove, args=(store(), chosen.id))
+            remove = partial(tasks.remove, store(), chosen.id)
+            question = confirm.Question("Delete the study", titles[chosen.id], "Its runs are deleted too.", remove)
+            confirm.button(label, f"remove {chosen.id}", question, width="stretch")
     return chosen
 
 

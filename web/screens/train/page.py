@@ -1,7 +1,10 @@
 """The Train page: start a training, follow it, and see what came of it."""
 
+from functools import partial
+
 import streamlit as st
 
+from web import confirm
 from web.context import STATIC, store
 from web.screens.train import forms, result
 from web.who import admins_only, is_admin
@@ -21,9 +24,12 @@ def _title(training: trainings.Training) -> None:
             trainings.resume(store(), training.id)
             st.rerun()
         label = "Cancel" if not training.error else "Discard" if can_resume else "Dismiss"
-        if st.button(label, f"{label} {training.id}"):
-            tasks.remove(store(), training.id)
-            st.rerun()
+        key, remove = f"{label} {training.id}", partial(tasks.remove, store(), training.id)
+        if label == "Dismiss":
+            st.button(label, key, on_click=remove)
+        else:
+            loss = "What it has learnt so far is lost."
+            confirm.button(label, key, confirm.Question("Discard the training", training.title, loss, remove))
 
 
 def _failed(training: trainings.Training, error: str) -> None:

@@ -1,6 +1,6 @@
 // Draw zones over a camera's view. Each change is saved at once.
 import { call, url } from "../shared/api.js";
-import { button, fill, h } from "../shared/dom.js";
+import { ask, button, fill, h } from "../shared/dom.js";
 import { listen } from "../shared/keys.js";
 
 const CLOSING_SHARE = 0.025;
@@ -115,8 +115,9 @@ export class ZoneEditor {
     const name = h("input.grow", { value: zone.name, maxLength: 100, "aria-label": "Zone name", ...field });
     const stay = h("input.stay", { type: "number", min: 0, max: 86400, step: "any", value: zone.stay_s, ...field });
     const title = "A live camera alerts once someone has stayed this long, and such visits are flagged. 0 alerts on entry.";
-    // The next zone's button may have moved under the second click of a double click.
-    const remove = ({ detail }) => detail < 2 && this.#save("delete_zone", zone);
+    const loss = zone.watched ? "Its visits are no longer listed" : "The people in it are asked about again";
+    const choice = { label: "Delete the zone", run: () => this.#save("delete_zone", zone) };
+    const remove = () => ask(this.el, `Delete “${name.value}”?`, `${loss}, and your verdicts stay. This cannot be undone.`, [choice]);
     return h("div.bar", name, zone.watched ? h("label.bar", { title }, "Alert after", stay, "s") : h("span.quiet", "Left out"), button("Delete", remove));
   }
 
