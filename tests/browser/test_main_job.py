@@ -95,6 +95,7 @@ def test_a_folder_job_shows_progress_and_can_be_cancelled(app, page, store, shar
     expect(page.get_by_text(re.compile(r"of 400 files, about \d+ \w+ left"))).to_be_visible(timeout=240_000)
     expect(review_link(page)).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Stop finding people").click()
     expect(page.get_by_text(re.compile(r"analysed, \d+ cancelled"))).to_be_visible()
     (job,) = jobs.recent(store, 1)
     assert (job.waiting, job.new + job.cancelled) == (0, 400)

@@ -1,11 +1,13 @@
 """Running and recent jobs. They are read from the database, so a reload changes nothing."""
 
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from storage.errors import NotFound
+from web import confirm
 from web.context import STATIC, store
 from web.screens import found
 from web.who import is_admin
@@ -46,7 +48,10 @@ def _job(job: jobs.JobProgress, counts: Counted, large: bool = False) -> None:
                 jobs.summary(job, with_engine=False),
             )
             if job.waiting and is_admin():
-                st.button("Cancel", f"cancel-{job.job_id}", on_click=jobs.cancel, args=(store(), job.job_id))
+                loss = "What is finished stays. The other files would have to be added again."
+                stop = partial(jobs.cancel, store(), job.job_id)
+                question = confirm.Question("Stop finding people", job.collection, loss, stop)
+                confirm.button("Cancel", f"cancel-{job.job_id}", question)
             if job.new + job.known:
                 st.page_link("pages/review.py", label="Review", query_params={"collection": job.collection})
         if job.waiting:
