@@ -37,9 +37,10 @@ class Picture:
 
 @dataclass(frozen=True)
 class Found:
-    """What a whole job found. `people` are counted as in `of_job`, at this `confidence`."""
+    """What a whole job found. `people` are counted as in `of_job`, at this `confidence`, and `fainter` below it."""
 
     people: int
+    fainter: int
     confidence: float
     photos: int
     videos: int
@@ -58,8 +59,9 @@ def found_by(store: Store, job_id: int, confidence: float) -> Found:
         for frame_id in job_results.busiest_frames(db, read, within_s, confidence, PICTURES):
             frame, boxes = sources.frame(db, frame_id), job_results.people_on(db, frame_id, confidence)
             pictures.append(Picture(frame_id, frame.name, (frame.width, frame.height), boxes))
-        people, kinds = job_results.count_people(db, read, within_s, confidence), job_results.count_kinds(db, read)
-    return Found(people, confidence, kinds.get("photo", 0), kinds.get("video", 0), pictures)
+        people, everyone = (job_results.count_people(db, read, within_s, least) for least in (confidence, 0))
+        kinds = job_results.count_kinds(db, read)
+    return Found(people, everyone - people, confidence, kinds.get("photo", 0), kinds.get("video", 0), pictures)
 
 
 def of_job(store: Store, job_id: int, confidence: float) -> list[FileOutcome]:

@@ -26,6 +26,7 @@ def test_a_job_counts_people_and_tracks_and_shows_its_busiest_frames(either_stor
 
     found = outcomes.found_by(store, job_id, 0.25)
     assert (found.people, found.photos, found.videos) == (1 + 3 + 2, 3, 1)
+    assert found.fainter == 1
     assert [picture.frame_id for picture in found.pictures] == [busy.frame, video.frames[6], few.frame]
     assert sorted(box[0] for box in found.pictures[0].boxes) == [30, 50, 90]
     assert outcomes.found_by(store, finished_job(store, [video], end_s=2), 0.25).people == 1
