@@ -1,3 +1,5 @@
+from importlib.metadata import distribution
+
 import pytest
 from playwright.sync_api import expect
 
@@ -9,7 +11,8 @@ from tests.support.reruns import on_show
 @pytest.mark.slow
 def test_people_who_were_confirmed_and_undone_are_there_once_after_another_run(app, page, store):
     page.goto(app.url)
-    page.get_by_role("button", name="Try a sample picture").click()
+    bus = distribution("ultralytics").locate_file("ultralytics/assets/bus.jpg")
+    page.locator("input[type=file][multiple]:not([accept])").set_input_files(bus)
     review_link(page).click(timeout=240_000)
     expect(page.get_by_test_id("crops").locator(".card").nth(2)).to_be_visible()
     people = len(cards_on_screen(page, page.get_by_test_id("crops").locator(".card").count()))
