@@ -3,7 +3,7 @@
 import os
 import socket
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -87,6 +87,10 @@ class SharedDatabase:
                 yield wait
             finally:
                 db.invalidate()
+
+    def revision(self) -> Hashable:
+        with self.direct() as db:
+            return self._url, db.scalar(text("SELECT pg_current_snapshot()::text"))
 
     def queue_engine(self) -> Engine:
         return postgres_engine(self._url, self._application)

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import cast
@@ -43,6 +43,8 @@ class Database:
         )
         event.listen(self.engine, "handle_error", explain_failure)
         self._writer = self.engine.execution_options(writing=True)
+        self._onlooker: Connection | None = None
+        self._token = object()
         self._line = path.with_name("writer.lock")
         with FileLock(path.with_suffix(".lock")):
             self._migrate()
@@ -94,6 +96,14 @@ class Database:
                 return True
 
             yield wait
+
+    def revision(self) -> Hashable:
+        """It is the same again only if nothing has been committed meanwhile, by any process."""
+        with self._locks["revision"]:
+            # SQLite counts the commits of other connections, so this one is kept for nothing else.
+            self._onlooker = self._onlooker or self.engine.connect()
+            with self._onlooker.begin():
+                return self._token, self._onlooker.exec_driver_sql("PRAGMA data_version").scalar_one()
 
     def queue_engine(self) -> Engine:
         """For DBOS. What a power cut takes from its file is queued again from the job and task tables."""
