@@ -6,10 +6,11 @@ from typing import Any
 
 from base.errors import BadRequest
 from cli.status import DONE
+from storage.queries.filters import Filter
 from storage.store import Store
 from workflows import library
 from workflows.names import checked_name, counted
-from workflows.review import overview
+from workflows.review import counts, overview
 
 COLUMNS = ("files", "frames", "complete", "confirmed", "rejected", "unsure", "waiting")
 
@@ -42,9 +43,10 @@ def collection_ids(store: Store, names: Iterable[str]) -> list[int]:
 def _rows(store: Store) -> list[dict[str, Any]]:
     rows = []
     for key, name in library.collections(store).items():
-        counts, files = overview.of(store, key), len(library.source_names(store, key))
-        frames = {"frames": sum(counts.frames.values()), "complete": counts.frames["complete"]}
-        rows.append({"name": name, "purpose": library.purpose(store, key), "files": files, **frames, **counts.boxes})
+        figures, files = overview.of(store, key), len(library.source_names(store, key))
+        frames = {"frames": sum(figures.frames.values()), "complete": figures.frames["complete"]}
+        boxes = figures.boxes | {"waiting": counts.of_boxes(store, Filter(key, verdict="waiting", leads=True))}
+        rows.append({"name": name, "purpose": library.purpose(store, key), "files": files, **frames, **boxes})
     return rows
 
 

@@ -1,5 +1,6 @@
 """Which boxes and frames a view asks for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from typing import Literal
@@ -7,16 +8,18 @@ from typing import Literal
 from sqlalchemy import ColumnElement, String, and_, cast, false, func, or_, select, true
 
 from storage.queries.sources import DELETED, members
-from storage.schema import boxes, frames, one_of, recordings, runs, verdicts
+from storage.schema import boxes, frames, one_of, recordings, runs, sources, verdicts
 from storage.schema.footage import TOUCHED
 from storage.schema.summaries import clothing
 
 VerdictFilter = Literal["confirmed", "rejected", "unsure", "waiting", "judged", "disputed", "loose"]
 Condition = ColumnElement[bool]
+IdSpan = tuple[int, int]  # The first and the last.
 
 # In alphabetical order the judged states come first, which the gallery and its index rely on.
 BOX_STATES: tuple[VerdictFilter, ...] = ("confirmed", "rejected", "unsure", "waiting")
 FRAME_STATES = ("untouched", "partial", "complete")
+_TIMES = ("first_day", "last_day", "from_time", "until_time")
 
 # Scores and corners come as 32-bit floats, in which 0.01 is 0.00999999978. A box on a slider's value is inside it.
 SCORE_SLACK = 1e-6
@@ -72,10 +75,17 @@ class Filter:
             return false()
         return select(recordings).where(*self._on_source(recordings.c.source_id)).correlate(None).exists()
 
+    def moment(self) -> "Filter | None":
+        """Its days and hours alone, if it has any."""
+        times = {name: getattr(self, name) for name in _TIMES}
+        return Filter(**times) if any(times.values()) else None
+
     def _on_source(self, source: ColumnElement[int]) -> list[Condition]:
         conditions: list[Condition] = [
             source.in_(members(self.collection)) if self.collection else source.not_in(DELETED)
         ]
+        if self.photos_only and not self.collection:  # Source by source, the frames of video are passed by.
+            conditions.append(source.in_(select(sources.c.id).correlate(None)))
         if self.source:
             conditions.append(source == self.source)
         if self.sources:
@@ -110,22 +120,37 @@ class Filter:
             clothing.c[f"{part}_colour"] == colour for part in ("upper", "lower") if (colour := getattr(self, part))
         ]
 
-    def on_both(self, by_frame: bool = False) -> list[Condition]:
-        """Every condition, for a query over boxes alone. `by_frame` is quicker for reading most boxes of photos."""
-        moment = Filter(
-            first_day=self.first_day, last_day=self.last_day, from_time=self.from_time, until_time=self.until_time
-        )
-        at_moment = [*self._on_marks(), *moment._in_frames()]
+    def on_both(self, by_frame: bool = False, spans: Sequence[IdSpan] | None = None) -> list[Condition]:
+        """Every condition, for a query over boxes alone. `by_frame` is quicker for reading most boxes of photos.
+
+        `spans` hold all the frames of its days and hours. They make it quicker to find the tracks there.
+        """
+        moment = self.moment()
+        at_moment = [*self._on_marks(), *(moment._in_frames() if moment else [])]
         if not (self.leads and at_moment):
             return self._by_best_index(self.on_boxes(), by_frame)
         # Someone who lay down, or was there at noon, is found whichever box leads their track.
         rest = boxes.c.shown == true(), boxes.c.lead == false(), self._on_state()
-        among = [*rest, *at_moment] if self._on_marks() else moment._by_best_index(list(rest), by_frame=True)
         # As one value: for each pair that it does not find, SQLite goes through all the others.
         card = cast(boxes.c.track, String) + boxes.c.state
-        in_track = (boxes.c.track + 0 > 0) & card.in_(select(card).where(*among).correlate(None))
+        in_track: Condition
+        if self._on_marks() or not moment:
+            in_track = card.in_(select(card).where(*rest, *at_moment).correlate(None))
+        elif spans is None:
+            in_track = card.in_(select(card).where(*moment._by_best_index(list(rest), True)).correlate(None))
+        else:
+            in_track = or_(false(), *map(moment._track_passes, spans))
         any_time = replace(self, first_day=None, last_day=None, from_time=None, until_time=None)
-        return any_time._by_best_index([*self._on_lead(), unindexed(and_(*at_moment) | in_track)], by_frame)
+        there = and_(*at_moment) | ((boxes.c.track + 0 > 0) & in_track)
+        return any_time._by_best_index([*self._on_lead(), unindexed(there)], by_frame)
+
+    def _track_passes(self, span: IdSpan) -> Condition:
+        """Whether a box's track has another in its state, on a matching frame of this span."""
+        other = boxes.alias()
+        frame = select(frames.c.id).where(frames.c.id == other.c.frame_id, unindexed(and_(*self.on_frames())))
+        alike = other.c.track == boxes.c.track, other.c.shown == true(), other.c.state == boxes.c.state
+        there = unindexed(other.c.lead == false()), other.c.frame_id.between(*span), frame.correlate(other).exists()
+        return select(other.c.id).where(*alike, other.c.track.is_not(None), *there).correlate(boxes).exists()
 
     def _on_lead(self) -> list[Condition]:
         """What a track's lead answers for."""

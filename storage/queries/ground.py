@@ -1,7 +1,7 @@
 """What the map and its exports read: the ground, people with their footage, and what reviewers said of them."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import Connection, Row, delete, select
 
@@ -17,6 +17,16 @@ class MapBoxRow(FootageBoxRow, Protocol):
     wall_clock: bool | None
     run_kind: str | None
     model_name: str | None
+
+
+class BriefBox(NamedTuple):
+    """The map reads thousands, and a tuple's fields are several times quicker than a row's."""
+
+    id: int
+    state: str
+    track: int | None
+    source_id: int
+    time_s: float | None
 
 
 def offset(db: Connection, collection_id: int) -> Row[Any] | None:
@@ -66,7 +76,7 @@ def homes_by_source(db: Connection, collection_id: int | None) -> dict[int, int]
 def people(db: Connection, wanted: Filter, states: Collection[str], limit: int | None = None) -> list[int]:
     """Box ids. A limit keeps the highest-scoring."""
     chosen = select(boxes.c.id).where(*wanted.on_both(), boxes.c.state.in_(states))
-    return list(db.scalars(chosen.order_by(boxes.c.state, boxes.c.score.desc(), boxes.c.id).limit(limit)))
+    return list(db.scalars(chosen.order_by(boxes.c.state, boxes.c.score.desc(), boxes.c.id).limit(limit)).all())
 
 
 def by_id(db: Connection, box_ids: Collection[int]) -> list[MapBoxRow]:
@@ -80,12 +90,11 @@ def by_id(db: Connection, box_ids: Collection[int]) -> list[MapBoxRow]:
     return list(db.execute(query.order_by(frames.c.taken_at, frames.c.id, boxes.c.y1, boxes.c.x1, boxes.c.id)))
 
 
-def in_brief(db: Connection, box_ids: Collection[int]) -> Sequence[Row[Any]]:
-    """Each box's id, state and track, its source and its time in that, in time order."""
+def in_brief(db: Connection, box_ids: Collection[int]) -> list[BriefBox]:
+    """In time order."""
     query = select(*boxes.c["id", "state", "track"], *frames.c["source_id", "time_s"]).join_from(boxes, frames)
     in_order = frames.c.taken_at, frames.c.id, boxes.c.y1, boxes.c.x1, boxes.c.id
-    rows: Sequence[Any] = db.execute(query.where(one_of(boxes.c.id, box_ids)).order_by(*in_order)).all()
-    return rows
+    return list(map(BriefBox._make, db.execute(query.where(one_of(boxes.c.id, box_ids)).order_by(*in_order)).all()))
 
 
 def add_note(db: Connection, box_id: int, reviewer: str, note: str, priority: str) -> None:

@@ -4,15 +4,15 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from detector.ground.projection import Position
 from detector.ground.spots import group
 from storage.queries import ground, placements
 from storage.queries.boxes import views_of_people
 from storage.queries.filters import Filter
+from storage.queries.ground import BriefBox
 from storage.store import Store
 from workflows.ground import stored_positions, summary, upkeep
 from workflows.ground.placing import Placer
@@ -53,7 +53,7 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Json
         if camera := placer.camera(row):
             drawn = stored_positions.drawing((row.width, row.height), camera, *placer.ground(row))
             stills.append((row.frame_id, "video", json.dumps(drawn)))
-    best = [min(views, key=lambda box: _rank(box, found.get(box.id))) for views in people]
+    best = [min(views, key=lambda box: _rank(box, found.get(box.id))) if views[1:] else views[0] for views in people]
     positions = [found.get(box.id) for box in best]
     # Whoever is checked, and was not found to be someone else's view, has a marker of their own.
     vague = group([None if one and one.checked else one for one in positions], [{box.source_id} for box in best])
@@ -78,25 +78,25 @@ def of(store: Store, collection_id: int, min_score: float | None = None) -> Json
     }
 
 
-def _with_views(db: Connection, collection_id: int, leads: Sequence[Row[Any]]) -> list[list[Row[Any]]]:
+def _with_views(db: Connection, collection_id: int, leads: Sequence[BriefBox]) -> list[list[BriefBox]]:
     """Each person's boxes: in photos all that are not rejected, and in a video the one that leads their track."""
     in_photos = {lead.track for lead in leads if lead.track and lead.time_s is None}
     views = defaultdict(list)
     for box in views_of_people.of_tracks(db, in_photos, collection_id):
         if box.state != "rejected":
-            views[box.track].append(box)
+            views[box.track].append(BriefBox(box.id, box.state, box.track, box.source_id, box.time_s))
     return list(
         {lead.track if lead.track in views else (lead.id,): views.get(lead.track, [lead]) for lead in leads}.values()
     )
 
 
-def _rank(box: Row[Any], position: Position | None) -> tuple[bool, float]:
+def _rank(box: BriefBox, position: Position | None) -> tuple[bool, float]:
     return box.state != "confirmed", (position and position.radius_m) or float("inf")
 
 
 def _markers(
-    people: Sequence[Sequence[Row[Any]]],
-    best: Sequence[Row[Any]],
+    people: Sequence[Sequence[BriefBox]],
+    best: Sequence[BriefBox],
     positions: Sequence[Position | None],
     spots: Sequence[int | None],
 ) -> list[JsonObject]:
@@ -109,7 +109,8 @@ def _markers(
             )
     markers = []
     for there in together.values():
-        there.sort(key=lambda each: _rank(each[0], each[1]))
+        if there[1:]:
+            there.sort(key=lambda each: _rank(each[0], each[1]))
         box, position, _ = there[0]
         markers.append(
             {

@@ -12,7 +12,8 @@ def of(store: Store, collection_id: int) -> JsonObject:
     with store.db.read() as db:
         earlier = rounds.of_collection(db, collection_id)
         search = rounds.latest_search(db, collection_id)
-        judged = sum(learning.count_judged(db, collection_id).values()) if earlier else 0
+        finds = (search.result or {}).get("finds", 0) if search else 0
+        judged = sum(learning.count_judged(db, collection_id).values()) if finds else 0
     is_searching = bool(search and search.state == "waiting")
     if not earlier:
         return {"line": None, "busy": is_searching}
@@ -25,7 +26,6 @@ def of(store: Store, collection_id: int) -> JsonObject:
     elif not last.model:
         line = f"What was learned from {verdicts} did not improve the model, so {in_use} stays in use."
     else:
-        finds = (search.result or {}).get("finds", 0) if search else 0
         # The count is news only until about that many more have been judged.
         news = f": {finds:,} more to look at" if finds and (is_searching or judged < last.verdicts + 2 * finds) else ""
         progress = f" Searching again, {search.share:.0%} done." if search and is_searching else ""

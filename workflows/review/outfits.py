@@ -26,7 +26,7 @@ from workflows.footage import pictures
 MOST_SAMPLES = 50
 LONGEST_SPAN_S = 2.0  # That one crop stands for.
 LOOKED_AT = 500  # Its first boxes. A track can be a day long.
-PATIENCE_S = 0.5  # How long a page waits, before it shows what there is and asks again.
+PATIENCE_S = 0.3  # How long a page waits, before it shows what there is and asks again.
 MOST_CARDS = 50_000
 CARDS_AT_ONCE = 100
 

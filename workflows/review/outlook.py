@@ -9,11 +9,11 @@ from cachetools import LRUCache, cached
 from detector.boxes import Floats
 from review_stats import remaining
 from review_stats.ranker_features import RankerBoxes
-from storage.queries.boxes import browse, candidates, progress
+from storage.queries.boxes import candidates, progress
 from storage.queries.filters import SCORE_SLACK, Filter
 from storage.store import Store
 from workflows.names import counted
-from workflows.review import ranking
+from workflows.review import counts, ranking
 
 # Little is left once the people expected are under this share of those confirmed.
 LITTLE = 0.05
@@ -65,16 +65,16 @@ def of(store: Store, wanted: Filter) -> Outlook:
     wanted = replace(wanted, min_score=None, leads=True)
     with store.db.read() as db:
         version = store.folder, store.id, *progress.version(db)
-        judged = browse.count_exactly(db, replace(wanted, verdict="judged"))
-        unjudged = browse.count_exactly(db, waiting_in(wanted))
+    judged = counts.of_boxes(store, replace(wanted, verdict="judged"))
+    unjudged = counts.of_boxes(store, waiting_in(wanted))
     return _worked_out(store, wanted, judged, unjudged, version) if judged else Outlook(unjudged, bool(unjudged))
 
 
 @cached(LRUCache(16), key=lambda store, *rest: rest, condition=threading.Condition())
 def _worked_out(store: Store, wanted: Filter, judged: int, unjudged: int, version: object) -> Outlook:
+    confirmed = counts.of_boxes(store, replace(wanted, verdict="confirmed"))
     with store.db.read() as db:
         models = candidates.models_of_runs(db)
-        confirmed = browse.count_exactly(db, replace(wanted, verdict="confirmed"))
         newest = progress.newest(db, replace(wanted, verdict="judged"), NEWEST)
     latest = [(models[box.run_id], box.state == "confirmed") for box in newest if box.run_id in models]
     finds = np.array([found for _, found in latest], bool)
@@ -117,8 +117,8 @@ def _sample(store: Store, waiting: Filter, count: int) -> tuple[RankerBoxes, Flo
 def _start(store: Store, wanted: Filter, runs: list[int], score: Floats, boxes: Floats, people: Floats) -> float:
     """From the judged boxes, and the boxes and people that each waiting score stands for, on these runs' scale."""
     steps = (score[:, None] + SCORE_SLACK < SLIDER_STEPS[:-1]).sum(axis=1)
-    counts = np.array([np.bincount(steps, each, len(SLIDER_STEPS)) for each in (boxes, people)], float)
+    by_step = np.array([np.bincount(steps, each, len(SLIDER_STEPS)) for each in (boxes, people)], float)
     with store.db.read() as db:
         for step, *judged in progress.judged_by_score(db, wanted, SLIDER_STEPS, runs):
-            counts[:, step] += judged
-    return SLIDER_STEPS[remaining.best_step(*counts)]
+            by_step[:, step] += judged
+    return SLIDER_STEPS[remaining.best_step(*by_step)]

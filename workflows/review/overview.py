@@ -1,15 +1,15 @@
 """How far a collection's review has come, and what its verdicts say about the detector."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from storage.queries.boxes import browse, progress, tallies
+from storage.queries.boxes import progress, tallies
 from storage.queries.filters import BOX_STATES, FRAME_STATES, Filter
 from storage.store import Store
 from workflows.names import counted
-from workflows.review import outlook, spot_check
+from workflows.review import counts, outlook, spot_check
 
 CONFIDENCE_EDGES = (0.05, 0.1, 0.25, 0.5, 0.75)
 SIZE_EDGES = (8, 12, 20, 32, 64)
@@ -25,7 +25,7 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True)
 class Overview:
-    """`frames` and `boxes` count by state, and hold every state. Bands with nothing judged are left out.
+    """`frames` and the judged `boxes` count by state, with zeros. Bands with nothing judged are left out.
 
     `people` are confirmed in photos, and `visits` are confirmed tracks in video. Either is None without its footage.
     """
@@ -39,12 +39,13 @@ class Overview:
 
 
 def of(store: Store, collection_id: int) -> Overview:
+    frames = {**dict.fromkeys(FRAME_STATES, 0), **counts.of_frames(store, Filter(collection_id))}
+    photos = sum(counts.of_frames(store, Filter(collection_id, photos_only=True)).values())
+    has_video = photos < sum(frames.values())
+    judged = {state: Filter(collection_id, verdict=state, leads=True) for state in BOX_STATES[:-1]}
+    boxes: dict[str, int] = {state: counts.of_boxes(store, wanted) for state, wanted in judged.items()}
+    people = counts.of_boxes(store, replace(judged["confirmed"], photos_only=has_video))
     with store.db.read() as db:
-        frames = dict.fromkeys(FRAME_STATES, 0) | browse.frame_states(db, Filter(collection_id))
-        boxes = dict.fromkeys(BOX_STATES, 0) | tallies.box_states(db, collection_id)
-        photos = sum(browse.frame_states(db, Filter(collection_id, photos_only=True)).values())
-        has_video = photos < sum(frames.values())
-        people = (tallies.box_states(db, collection_id, photos_only=True) if has_video else boxes)["confirmed"]
         return Overview(
             frames,
             boxes,
@@ -67,7 +68,8 @@ class Thoroughness(NamedTuple):
 def thoroughness(store: Store, wanted: Filter) -> Thoroughness:
     """Of a collection, a source, or all footage."""
     with store.db.read() as db:
-        states, swept = browse.frame_states(db, wanted), progress.count_swept(db, wanted)
+        swept = progress.count_swept(db, wanted)
+    states = counts.of_frames(store, wanted)
     total, unswept = sum(states.values()), states.get("complete", 0) - swept
     checked = f"{swept:,} of {counted(total, 'frame')} swept and completed."
     if unswept:
@@ -83,6 +85,6 @@ def thoroughness(store: Store, wanted: Filter) -> Thoroughness:
     return Thoroughness(swept == total, checked, outlook.of(store, wanted).left, missed)
 
 
-def _bands(counts: Sequence[tuple[int, int, int]], edges: Sequence[float], unit: str) -> list[Band]:
+def _bands(by_band: Sequence[tuple[int, int, int]], edges: Sequence[float], unit: str) -> list[Band]:
     labels = [f"under {edges[0]}", *(f"{low} to {high}" for low, high in pairwise(edges)), f"from {edges[-1]}"]
-    return [Band(labels[band] + unit, judged, confirmed / judged) for band, judged, confirmed in counts]
+    return [Band(labels[band] + unit, judged, confirmed / judged) for band, judged, confirmed in by_band]

@@ -8,10 +8,12 @@ from storage.queries.boxes import browse, replay, verdicts
 from storage.queries.video import joins
 from storage.queries.video.joins import LinkRow
 from storage.store import Store
+from storage.unchanged import while_unchanged
 from workflows.review import views
 from workflows.review.views import JsonObject
 
 
+@while_unchanged
 def tally(store: Store, collection_id: int | None, min_score: float) -> JsonObject:
     with store.db.read() as db:
         doubts, _ = unanswered(db, collection_id, min_score, only_doubts=True)

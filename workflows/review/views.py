@@ -18,9 +18,10 @@ from storage.queries.video import live
 from storage.schema import corners_of
 from storage.schema.rows import BoxRow, FrameRow, InFootage, VerdictRow
 from storage.store import Store
+from storage.unchanged import while_unchanged
 from workflows.footage import pictures
 from workflows.footage.pixels import is_undated
-from workflows.review import track_preview
+from workflows.review import counts, track_preview
 
 JsonObject = dict[str, Any]
 PEOPLE_PER_PAGE = 40
@@ -198,11 +199,11 @@ def gallery_photos(store: Store, wanted: Filter, page: int) -> JsonObject:
     return {"items": items, "first": offset, "total": total, "capped": False, "more": offset + len(rows) < total}
 
 
+@while_unchanged
 def tally(store: Store, collection_id: int | None) -> JsonObject:
     """How far the review of a collection, or of everything, has come."""
+    states, photos = (counts.of_frames(store, Filter(collection_id, photos_only=only)) for only in (False, True))
     with store.db.read() as db:
-        states = browse.frame_states(db, Filter(collection_id))
-        photos = browse.frame_states(db, Filter(collection_id, photos_only=True))
         return {
             "frames": sum(states.values()),
             "complete": states.get("complete", 0),

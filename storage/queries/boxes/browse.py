@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal
 
-from sqlalchemy import CompoundSelect, Connection, Select, and_, exists, func, select
+from sqlalchemy import CompoundSelect, Connection, Select, and_, exists, false, func, or_, select
 
+from storage.queries import moments
 from storage.queries.boxes import tracks
 from storage.queries.filters import Condition, Filter, VerdictFilter, unindexed
 from storage.queries.sources import select_frames
@@ -43,6 +44,8 @@ def _conditions(db: Connection, wanted: Filter) -> list[Condition]:
         return [boxes.c.id.in_(ids), unindexed(and_(*wanted.on_both()))]
     if wanted.leads and (worn := wanted.on_clothing()):
         return [boxes.c.id.in_(select(clothing.c.box_id).where(*worn)), unindexed(and_(*wanted.on_both()))]
+    if wanted.leads and wanted.moment() and db.scalar(select(wanted.has_video())):
+        return wanted.on_both(spans=moments.id_spans(db, wanted))
     matching = select(frames.c.id).where(*wanted.on_frames())
     if len(frame_ids := db.scalars(matching.limit(FEW_FRAMES + 1)).all()) > FEW_FRAMES:
         return wanted.on_both()
@@ -62,7 +65,7 @@ def box_ids(
         query = query.where(*_conditions(db, wanted)).order_by(*_LARGEST_FIRST)
     else:
         query = query.where(*_conditions(db, wanted)).order_by(boxes.c.state, boxes.c.score.desc(), boxes.c.id)
-    return list(db.scalars(query.limit(limit).offset(offset)))
+    return list(db.scalars(query.limit(limit).offset(offset)).all())
 
 
 def _in_time_order(db: Connection, wanted: Filter, box_ids: Select[Any]) -> Iterator[int]:
@@ -101,6 +104,9 @@ def boxes_in_frame(db: Connection, frame_id: int, verdict: VerdictFilter | None 
 def frame_page(db: Connection, wanted: Filter, limit: int, offset: int) -> tuple[Sequence[FrameRow], int]:
     """Frames in time order, and how many match. A filter on boxes keeps the frames that hold such a box."""
     conditions, on_boxes, in_order = wanted.on_frames(), wanted.on_boxes(), frames.c["taken_at", "id"]
+    if (wanted.from_time or wanted.until_time) and not wanted.source and db.scalar(select(wanted.has_video())):
+        spans = (frames.c.id.between(*span) for span in moments.id_spans(db, wanted))
+        conditions = [or_(false(), *spans), unindexed(and_(*conditions))]
     if wanted.verdict not in (None, "waiting"):  # Judged boxes are the fewer.
         conditions = [frames.c.id.in_(select(boxes.c.frame_id + 0).where(*on_boxes)), unindexed(and_(*conditions))]
     elif len(on_boxes) > len(Filter().on_boxes()) or wanted.verdict:
@@ -130,10 +136,11 @@ def frames_to_fix(db: Connection, wanted: Filter) -> list[int]:
 
 def frame_states(db: Connection, wanted: Filter) -> dict[str, int]:
     """Those that any frame is in. The untouched are what is left over, as grouping millions takes a second."""
-    query = select(frames.c.state, func.count()).where(*wanted.on_frames(), TOUCHED).group_by(frames.c.state)
-    touched = dict(db.execute(query).all())
-    untouched = _count_frames(db, wanted.on_frames()) - sum(touched.values())
-    return touched | ({"untouched": untouched} if untouched else {})
+    query = select(func.count(), func.count().filter(frames.c.state == "complete"))
+    touched, complete = db.execute(query.where(*wanted.on_frames(), TOUCHED)).one()
+    untouched = _count_frames(db, wanted.on_frames()) - touched
+    states = {"complete": complete, "partial": touched - complete, "untouched": untouched}
+    return {state: count for state, count in states.items() if count}
 
 
 def _count_frames(db: Connection, conditions: Sequence[Condition]) -> int:

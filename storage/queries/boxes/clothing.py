@@ -13,7 +13,9 @@ from storage.schema.summaries import clothing
 
 
 def described(db: Connection, box_ids: Collection[int]) -> set[int]:
-    return set(db.scalars(select(clothing.c.box_id).where(one_of(clothing.c.box_id, box_ids))))
+    """Those of these boxes. Reading their whole range is quicker than naming tens of thousands."""
+    between = clothing.c.box_id.between(min(box_ids, default=0), max(box_ids, default=0))
+    return set(db.scalars(select(clothing.c.box_id).where(between)).all()).intersection(box_ids)
 
 
 def descriptions(db: Connection, box_ids: Collection[int], wanted: Filter) -> Sequence[Any]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, Row, and_, case, func, select
 
-from storage.queries.boxes import browse, candidates, replay
+from storage.queries.boxes import browse, replay
 from storage.queries.filters import SCORE_SLACK, Filter, reaches, unindexed
 from storage.schema import boxes, frames, one_of, verdicts
 from storage.schema.footage import TOUCHED
@@ -23,8 +23,12 @@ def version(db: Connection) -> tuple[int | None, int | None]:
 
 def newest(db: Connection, wanted: Filter, limit: int) -> list[BoxRow]:
     """Up to `limit` of the boxes that were last acted on, newest first."""
-    query = select(boxes).join_from(verdicts, boxes).where(unindexed(and_(*wanted.on_both())))
-    return list({box.id: box for box in db.execute(query.order_by(verdicts.c.id.desc()).limit(limit))}.values())
+    query = select(boxes).join_from(verdicts, boxes)
+    if wanted.leads and db.scalar(select(wanted.has_video())):  # Few of its verdicts are on a lead.
+        query = query.where(*wanted.on_both()).order_by((verdicts.c.id + 0).desc())
+    else:
+        query = query.where(unindexed(and_(*wanted.on_both()))).order_by(verdicts.c.id.desc())
+    return list({box.id: box for box in db.execute(query.limit(limit))}.values())
 
 
 def count_fainter(db: Connection, wanted: Filter) -> int:
@@ -35,10 +39,10 @@ def count_fainter(db: Connection, wanted: Filter) -> int:
 
 
 def every_nth(db: Connection, wanted: Filter, step: int) -> Sequence[int]:
-    """The ids of an even sample, which stays the same as other boxes come and go."""
+    """The ids of an even sample, which stays the same as other boxes come and go. Some may not match."""
     ids = range(step, (db.scalar(select(func.max(boxes.c.id))) or 0) + 1, step)
     if step > 1 and len(ids) <= browse.FEW_BOXES:
-        return [box.id for box in candidates.among(db, wanted, ids)]
+        return ids
     return db.scalars(select(boxes.c.id).where(*wanted.on_both(), boxes.c.id % step == 0)).all()
 
 

@@ -102,6 +102,13 @@ def of_run(db: Connection, frame_id: int, run_id: int | None) -> Sequence[Propos
     return db.execute(select(proposals).filter_by(frame_id=frame_id, run_id=run_id).order_by(proposals.c.id)).all()
 
 
+def scored(db: Connection, frame_ids: Collection[int], run_id: int) -> Sequence[Row[Any]]:
+    """The frame, the score and the corners of each of a run's proposals, frame by frame."""
+    query = select(*proposals.c["frame_id", "score", *CORNERS]).filter_by(run_id=run_id)
+    query = query.where(one_of(proposals.c.frame_id, frame_ids))
+    return db.execute(query.order_by(proposals.c.frame_id, proposals.c.id)).all()
+
+
 def frames_numbered(db: Connection, source_id: int, numbers: Collection[int]) -> Sequence[Row[int, int]]:
     """The number and the id of each."""
     query = select(frames.c.number, frames.c.id).filter_by(source_id=source_id).where(one_of(frames.c.number, numbers))

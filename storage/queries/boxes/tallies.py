@@ -1,22 +1,14 @@
 """Counts over a whole collection, for its overview."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
 
 from sqlalchemy import Connection, Row, case, func, select
 
-from storage.queries.boxes import browse
-from storage.queries.filters import BOX_STATES, SCORE_SLACK, SIZE_SLACK, Filter
+from storage.queries.filters import SCORE_SLACK, SIZE_SLACK, Filter
 from storage.schema import boxes, frames, runs
 
 _MODEL_RUNS = select(runs.c.id).filter_by(kind="model")
-
-
-def box_states(db: Connection, collection_id: int, photos_only: bool = False) -> dict[str, int]:
-    """A track counts once."""
-    wanted = Filter(collection_id, photos_only=photos_only, leads=True)
-    return {state: browse.count_exactly(db, replace(wanted, verdict=state)) for state in BOX_STATES}
 
 
 def judged_by(

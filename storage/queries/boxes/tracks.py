@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Select, exists, false, func, select, true, update
+from sqlalchemy import Connection, Select, bindparam, exists, false, func, select, true, update
 
 from storage.queries import summaries
 from storage.schema import CORNERS, boxes, frames, memberships, one_of, proposals, sources, tracks
@@ -145,29 +145,36 @@ def first_tracks(db: Connection, frame_id: int, run_id: int | None) -> dict[int,
     return dict(db.execute(query.where(proposals.c.frame_id == frame_id, proposals.c.run_id == run_id)).all())
 
 
+# Built once, as they run for every card.
+_IN_STATE = boxes.c.track == bindparam("track"), boxes.c.shown == true(), boxes.c.state == bindparam("state")
+_COUNT_ALIKE = select(func.count(boxes.c.frame_id.distinct())).where(*_IN_STATE)
+_ALIKE = (
+    select(*boxes.c["id", "frame_id", "score", *CORNERS], *frames.c["time_s", "taken_at"])
+    .join_from(boxes, frames)
+    .where(*_IN_STATE, boxes.c.part == false())
+    .limit(bindparam("limit"))
+)
+_ONWARD = _ALIKE.order_by(boxes.c.frame_id)
+_PREVIEW = _ONWARD, _ONWARD.where(boxes.c.frame_id >= bindparam("frame")), _ALIKE.order_by(boxes.c.frame_id.desc())
+
+
 def count_alike(db: Connection, box: BoxRow) -> int:
     """How many boxes a verdict on this one's whole track would cover."""
-    return db.execute(select(func.count(boxes.c.frame_id.distinct())).where(*_of(box.track, box.state))).scalar_one()
-
-
-def _alike(box: BoxRow) -> Select[Any]:
-    query = select(*boxes.c["id", "frame_id", "score", *CORNERS], *frames.c["time_s", "taken_at"])
-    return query.join_from(boxes, frames).where(*_of(box.track, box.state), boxes.c.part == false())
+    return db.execute(_COUNT_ALIKE, {"track": box.track, "state": box.state}).scalar_one()
 
 
 def beside(db: Connection, box: FootageBoxRow, later: bool, limit: int) -> Sequence[PreviewBoxRow]:
     """Of those boxes: a few from this one on, or back."""
     when = frames.c.taken_at
-    query = _alike(box).where(when >= box.taken_at if later else when <= box.taken_at)
-    return db.execute(query.order_by(when if later else when.desc()).limit(limit)).all()
+    query = _ALIKE.where(when >= box.taken_at if later else when <= box.taken_at)
+    asked = {"track": box.track, "state": box.state, "limit": limit}
+    return db.execute(query.order_by(when if later else when.desc()), asked).all()
 
 
 def for_preview(db: Connection, box: BoxRow, each: int) -> list[Sequence[PreviewBoxRow]]:
     """Of those boxes: the first few, a few from this one on, and the last few backwards."""
-    alike = _alike(box).limit(each)
-    onward = alike.order_by(boxes.c.frame_id)
-    parts = onward, onward.where(boxes.c.frame_id >= box.frame_id), alike.order_by(boxes.c.frame_id.desc())
-    return [db.execute(part).all() for part in parts]
+    asked = {"track": box.track, "state": box.state, "frame": box.frame_id, "limit": each}
+    return [db.execute(part, asked).all() for part in _PREVIEW]
 
 
 def _leading(track_ids: Collection[int]) -> list[Any]:

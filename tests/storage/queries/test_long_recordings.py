@@ -1,6 +1,9 @@
-from sqlalchemy import func, select
+from datetime import date, datetime, time
 
-from storage.queries.boxes import browse, progress, tallies
+from sqlalchemy import func, select, update
+
+from storage.queries import moments
+from storage.queries.boxes import browse, candidates, progress
 from storage.queries.filters import Filter
 from storage.queries.labels import exported
 from storage.queries.video import joins
@@ -27,10 +30,11 @@ def test_photos_and_video_are_counted_together_and_other_collections_left_out(ei
         assert [waiting(beach), waiting(other.collection), waiting(alone.collection), waiting()] == [5, 2, 5, 12]
         assert [waiting(beach, photos_only=True), waiting(beach, frame_states=("untouched", "partial"))] == [3, 4]
         assert waiting(sources=(video.source, other.source)) == 4
-        assert tallies.box_states(db, beach) == {"confirmed": 1, "rejected": 0, "unsure": 0, "waiting": 5}
+        assert browse.count_exactly(db, Filter(beach, verdict="judged", leads=True)) == 1
         states = {"untouched": 4, "partial": 1, "complete": 1}
         assert browse.frame_states(db, Filter(beach)) == exported.count_frames(db, Filter(beach)) == states
-        assert set(progress.every_nth(db, Filter(alone.collection), 2)) == {key for key in alone.boxes if key % 2 == 0}
+        sample = candidates.among(db, Filter(alone.collection), progress.every_nth(db, Filter(alone.collection), 2))
+        assert {box.id for box in sample} == {key for key in alone.boxes if key % 2 == 0}
         assert [frame.id for frame in browse.frame_page(db, Filter(beach, verdict="confirmed"), 9, 0)[0]] == [
             photo.frame
         ]
@@ -58,3 +62,30 @@ def test_the_work_of_a_page_grows_neither_with_empty_frames_nor_with_unlinked_bo
         assert steps_of(store, *query) < 1.2 * steps + 5
     propose(store, seed(store, []).frame, [BOX] * 500, model="many")
     assert steps_of(store, *next(iter(queries.items()))) < 1.2 * before[0] + 5
+
+
+def test_days_and_hours_find_each_track_that_was_there_whatever_order_its_frames_came_in(either_store, monkeypatch):
+    store = either_store
+    paths = {1: lambda n: n < 3 and (10, 10, 20, 40, 0.9 - n / 10), 2: lambda n: n > 2 and (50, 10, 60, 40, n / 10)}
+    video, photo = record(store, paths, count=6), seed(store, [BOX], taken_at=datetime(2026, 5, 6, 23, 30))
+    taken = [(6, 12, 0, 0), (4, 9, 59, 59, 500_000), (7, 1, 0, 0), (4, 10, 0, 0), (5, 9, 0, 0), (7, 12, 0, 0)]
+    with store.db.write() as db:
+        for frame_id, when in zip(video.frames, taken, strict=True):
+            db.execute(update(frames).filter_by(id=frame_id).values(taken_at=datetime(2026, 5, *when)))
+    first, second, still = video.tracks[1][0], video.tracks[2][-1], photo.boxes[0]
+    cases = [
+        ({"from_time": time(9), "until_time": time(9, 59, 59)}, {first, second}, 2),
+        ({"from_time": time(10), "until_time": time(11)}, {second}, 1),
+        ({"from_time": time(22), "until_time": time(2)}, {first, still}, 2),
+        ({"first_day": date(2026, 5, 5), "last_day": date(2026, 5, 5)}, {second}, 1),
+        ({"first_day": date(2026, 5, 5), "until_time": time(9, 59, 59)}, {first, second}, 2),
+        ({"first_day": date(2026, 5, 8), "until_time": time(23)}, set(), 0),
+    ]
+    for most in (1, 2, 8):
+        monkeypatch.setattr(moments, "MOST_SPANS", most)
+        for times, cards, pictures in cases:
+            with store.db.read() as db:
+                wanted = Filter(video.collection, leads=True, **times)
+                assert set(browse.box_ids(db, wanted, "confidence", 9)) == cards
+                assert browse.count_boxes(db, wanted) == browse.count_exactly(db, wanted) == len(cards)
+                assert browse.frame_page(db, Filter(video.collection, **times), 9, 0)[1] == pictures

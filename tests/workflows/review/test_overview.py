@@ -36,7 +36,7 @@ def test_counts_and_bands_cover_one_collection_and_leave_drawn_people_out_of_the
     act(store, "confirm", other.frame, *other.boxes)
     result = overview.of(store, photo.collection)
     assert result.frames == {"untouched": 0, "partial": 1, "complete": 1}
-    assert result.boxes == {"confirmed": 9, "rejected": 5, "unsure": 1, "waiting": 10}
+    assert result.boxes == {"confirmed": 9, "rejected": 5, "unsure": 1}
     assert result.people == 9
     assert result.by_confidence == [
         ("0.05 to 0.1", 1, 1),
