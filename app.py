@@ -5,7 +5,7 @@ from starlette.middleware import Middleware
 
 from web import confirm
 from web.guard import Guard
-from web.layout import frame_page
+from web.layout import frame_page, mark_section
 from web.lifespan import lifespan
 from web.routes.table import routes
 from web.shell import Shell
@@ -26,7 +26,9 @@ def main() -> None:
         section: [st.Page(f"pages/{name}.py", title=title) for name, title in pages.items()]
         for section, pages in PAGES.items()
     }
-    st.navigation(menu, position="top").run()
+    page = st.navigation(menu, position="top")
+    mark_section(menu, page)
+    page.run()
 
 
 middleware = [Middleware(Guard), Middleware(Shell)]

@@ -22,7 +22,7 @@ class Table:
         body = "".join(_row("td", row) for row in self.rows)
         table = f"<table><thead>{_row('th', self.columns)}</thead><tbody>{body}</tbody></table>"
         rest = f"<p>{escape(self.about)}</p>{table}" if body else "<p>The runs are too few, or too alike, for this.</p>"
-        return f'<section class="tinyspot-study"><h3>{escape(self.title)}</h3>{rest}</section>'
+        return f'<section class="tinyspot-study" tabindex="0"><h3>{escape(self.title)}</h3>{rest}</section>'
 
 
 def _row(tag: str, cells: Iterable[str]) -> str:

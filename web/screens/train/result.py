@@ -47,7 +47,7 @@ def _people(title: str, count: int, changes: list[Change]) -> None:
         x1, y1, x2, y2 = change.outline
         place = f"left:{x1:.1%};top:{y1:.1%};width:{x2 - x1:.1%};height:{y2 - y1:.1%}"
         tiles.append(f'<span><img src="{data_url(change.jpeg)}" alt=""><i style="{place}"></i></span>')
-    st.html(f'<div class="tinyspot-people" aria-label="{title}">{"".join(tiles)}</div>')
+    st.html(f'<div class="tinyspot-people" role="group" aria-label="{title}">{"".join(tiles)}</div>')
 
 
 def scores(model: registry.RegisteredModel) -> None:

@@ -78,7 +78,7 @@ export function start(root, signal) {
       button("Download CSV", () => h("a", { href: url(asking("events.csv", { span: props.span, wanted: props.wanted })), download: "events.csv" }).click()),
       button("Clip it all", () => clip({})),
     );
-    const head = h("tr", ["Who", "", "Zone", "Entered", "Stayed", ""].map((title) => h("th", title)));
+    const head = h("tr", ["Who", "", "Zone", "Entered", "Stayed", ""].map((title) => h(title ? "th" : "td", title)));
     const { order, ...filters } = props.wanted;
     const way = { oldest: 1, newest: -1 }[order] ?? 0;
     const lines = [...items, ...gaps].sort((a, b) => way * (a.from_s - b.from_s)).map((line) => (line.verdict ? row(line) : gapRow(line)));

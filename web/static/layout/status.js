@@ -14,6 +14,7 @@ export function start(root, signal) {
   const name = h("input", {
     value: session.reviewer,
     maxLength: 64,
+    "aria-label": "Reviewer",
     title: "The name that goes on your verdicts",
     oninput: () => (session.reviewer = name.value),
     onblur: () => (name.value = session.reviewer),

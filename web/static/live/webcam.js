@@ -13,6 +13,20 @@ const CONNECT_MS = 15000;
 const STOP_MS = 60000;
 const KILOBITS = 6000;
 
+// The frame's buttons are Material's. These are the shapes of ours.
+const BUTTONS = `
+  .MuiButton-root { min-height: 38px; padding: 0 12px !important; border: 1px solid #8da3b066 !important; border-radius: 6px !important; box-shadow: none !important;
+    font-size: 15px !important; font-weight: 400 !important; letter-spacing: 0 !important; text-transform: none !important; }
+  .MuiButton-contained:enabled { border-color: #0b7285 !important; background: #0b7285 !important; color: #fff !important; }
+  .MuiTouchRipple-root { display: none; }
+  :has(> .MuiButton-root) { justify-content: start !important; gap: 8px; }`;
+
+function ownFonts() {
+  const rules = [...document.styleSheets].filter(({ href }) => href).flatMap((sheet) => [...sheet.cssRules]);
+  const faces = rules.filter((rule) => rule instanceof CSSFontFaceRule && rule.cssText.includes("Source Sans"));
+  return faces.map((rule) => rule.cssText.replace(/url\("(.+?)"\)/, (_, path) => `url("${new URL(path, rule.parentStyleSheet.href)}")`)).join("");
+}
+
 /** Left alone, a browser sends about 300 kbit/s, which smears tiny people away. Within one machine, bits are free. */
 function withBitrate(sdp) {
   const floor = `x-google-min-bitrate=${KILOBITS};x-google-start-bitrate=${KILOBITS};x-google-max-bitrate=${KILOBITS}`;
@@ -66,8 +80,9 @@ export class Webcam {
     const [ask, add, answer] = [devices.getUserMedia.bind(devices), peers.addTrack, peers.setRemoteDescription];
     // The frame words the same failures in the browser's jargon. Ours say what to do.
     // Adopted, since the frame may not have a single element yet.
-    const quiet = new inner.CSSStyleSheet();
-    inner.document.adoptedStyleSheets = [quiet];
+    const [quiet, buttons] = [new inner.CSSStyleSheet(), new inner.CSSStyleSheet()];
+    buttons.replaceSync(ownFonts() + BUTTONS);
+    inner.document.adoptedStyleSheets = [quiet, buttons];
     inner.addEventListener("click", () => (this.#clickedAt = Date.now()), { capture: true });
     devices.getUserMedia = (wanted) =>
       ask(wanted).then(

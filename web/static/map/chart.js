@@ -1,6 +1,7 @@
 // The map's canvas: footprints, cameras and people, with pan and zoom. North is up.
 import { fill, h } from "../shared/dom.js";
 import { Viewport, cleared } from "../shared/canvas/viewport.js";
+import { reachOf } from "../shared/canvas/touch.js";
 import { Footprint } from "./footprint.js";
 import { Photos, Shading, Tiles } from "./layers.js";
 import { Plane, boundsOf } from "./plane.js";
@@ -30,7 +31,7 @@ export class Chart {
     this.el = h("div.stage", this.canvas, h("b.north", "↑ N"), this.scale, this.credit);
     this.camera.follow(this.el, signal);
     this.camera.attach(this.canvas, {
-      press: (point) => ({ release: (how) => how === "click" && onPick(this.#itemAt(point)) }),
+      press: (point, event) => ({ release: (how) => how === "click" && onPick(this.#itemAt(point, event)) }),
       cursorAt: (point) => (this.#itemAt(point)?.people ? "pointer" : "grab"),
     });
   }
@@ -72,10 +73,10 @@ export class Chart {
   }
 
   /** The nearest marker within reach; failing that, the nearest photo that covers the point. */
-  #itemAt([x, y]) {
+  #itemAt([x, y], event) {
     const away = ({ point }) => Math.hypot(...this.camera.toScreen(point).map((value, axis) => value - [x, y][axis]));
     const nearest = (items) => items.sort((a, b) => away(a) - away(b))[0];
-    const reached = (item) => away(item) <= MARKER_PX + 3;
+    const reached = (item) => away(item) <= reachOf(event, MARKER_PX + 3);
     const covers = (picture) => isInView(picture, this.camera.view) && this.canvas.getContext("2d").isPointInPath(this.#path(picture), x * devicePixelRatio, y * devicePixelRatio);
     return nearest(this.markers.filter(reached)) ?? nearest(this.pictures.filter((each) => reached(each) || covers(each))) ?? null;
   }

@@ -9,6 +9,7 @@ import { cardOf, noteForm, saved } from "./person.js";
 import { outbox } from "../shared/outbox.js";
 import { session } from "../shared/session.js";
 import { UndoStack } from "../shared/undo.js";
+import { worded } from "../shared/canvas/touch.js";
 
 const ZOOM_STEP = 1.5;
 const MAX_CARDS = 40;
@@ -118,7 +119,7 @@ class MapPage {
     session.remember("map", item?.people?.[0][0] ?? null);
     if (!item) {
       const legend = LEGEND.map(([kind, text]) => h("p.legend", h(`i.${kind}`), text));
-      fill(this.panel, h("b", "Click a marker or a photo"), legend, h("p.quiet", "Drag to move, scroll to zoom. ← and → go from place to place, and Enter opens one."));
+      fill(this.panel, h("b", worded("Click a marker or a photo", "Tap a marker or a photo")), legend, h("p.quiet", worded("Drag to move, scroll to zoom. ← and → go from place to place, and Enter opens one.", "Drag to move, and pinch to zoom.")));
     } else if (item.people) this.cards.run((call) => this.#showPeople(item, call));
     else this.cards.run(async (call) => this.#showPhoto(item, await call("frame", { id: item.frame })));
   }

@@ -9,6 +9,7 @@ import { afterTheCrops } from "./ending.js";
 import { Outlook } from "./outlook.js";
 import { session } from "../shared/session.js";
 import { tally } from "../shared/tally.js";
+import { worded } from "../shared/canvas/touch.js";
 
 const MARKS = { odd: "● marked", loose: "✎ box to fix", unsure: "? unsure" };
 const TRACK_EDITS = ["split", "join", "interpolate", "same", "apart"];
@@ -231,7 +232,7 @@ export class Grid {
     const below = this.#grid.cards.filter(({ score }) => !reaches(score, this.bench.filter.min_score)).length;
     fill(
       this.#grid.hint,
-      h("span.grow", "Mark the odd ones out, by key or click. Then say whether the rest are people."),
+      h("span.grow", worded("Mark the odd ones out, by key or click. Then say whether the rest are people.", "Tap the odd ones out. Then say whether the rest are people.")),
       h("span.quiet", { "data-testid": "left" }, below ? `${left}. ${below} here ${below > 1 ? "are" : "is"} fainter than the slider.` : left),
     );
     const settle = (label, restArePeople, options) =>

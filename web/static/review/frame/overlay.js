@@ -2,7 +2,8 @@
 import { STATES, scoreOf, sizeOf } from "../../shared/boxes.js";
 
 const GAP = 2;
-const LABEL_HEIGHT = 14;
+const LABEL_HEIGHT = 15;
+const LABEL_PAD = 3;
 const MAX_LABELS = 120;
 const CELL = 4;
 const TINY_PX = 20;
@@ -86,7 +87,10 @@ export function drawBoxes(context, camera, { boxes, selected, labelled, faint })
   for (const { box, rectangle } of shown) {
     const { dash, width } = STATES[box.state];
     context.globalAlpha = box.state === "rejected" ? 0.7 : 1;
-    outline(context, grown(rectangle, GAP + width / 2 - 1), box.colour, width, box.interpolated && box.state === "confirmed" ? [10, 3] : dash);
+    const dashes = box.interpolated && box.state === "confirmed" ? [10, 3] : dash;
+    // A dark edge outside the line sets it off from ground of its own colour.
+    outline(context, grown(rectangle, GAP + width - 0.5), "#0009", 1);
+    outline(context, grown(rectangle, GAP + width / 2 - 1), box.colour, width, dashes);
   }
   context.globalAlpha = 1;
 
@@ -101,21 +105,19 @@ export function drawBoxes(context, camera, { boxes, selected, labelled, faint })
   }
   if (!labelled) return;
 
-  context.font = "600 12px system-ui, sans-serif";
+  context.font = '600 13px "Source Sans", sans-serif';
   context.textBaseline = "middle";
-  context.lineJoin = "round";
-  context.lineWidth = 3;
-  context.strokeStyle = "#000c";
-  context.setLineDash([]);
   const items = (shown.length > MAX_LABELS ? chosen.slice(0, MAX_LABELS) : shown).map((each) => ({ ...each, text: labelOf(each.box) }));
   items.sort((a, b) => selected.has(b.box) - selected.has(a.box) || b.box.score - a.box.score);
   // A small box that the sliders hide may be a person too.
   const unseen = items.length ? faint.filter((box) => inView(box) && sizeOf(box) <= TINY_PX) : [];
   const obstacles = [...shown.map(({ rectangle }) => rectangle), ...unseen.map(({ xyxy }) => camera.toScreen(xyxy))];
-  for (const { box, text, spot } of placeLabels(items, obstacles, camera.screen, (text) => context.measureText(text).width)) {
+  for (const { box, text, spot } of placeLabels(items, obstacles, camera.screen, (text) => context.measureText(text).width + 2 * LABEL_PAD)) {
+    const [x, y] = spot.map(Math.round);
+    context.fillStyle = "#101417";
+    context.fillRect(x, y, Math.round(spot[2]) - x, LABEL_HEIGHT);
     context.fillStyle = box.colour;
-    context.strokeText(text, spot[0], spot[1] + LABEL_HEIGHT / 2);
-    context.fillText(text, spot[0], spot[1] + LABEL_HEIGHT / 2);
+    context.fillText(text, x + LABEL_PAD, y + LABEL_HEIGHT / 2 + 1);
   }
 }
 

@@ -4,6 +4,7 @@ import { call, linkToLookalikes } from "../../shared/api.js";
 import { FACINGS, POSTURES, describe, verdictOf } from "../../shared/boxes.js";
 import { button, counted, fill, h } from "../../shared/dom.js";
 import { outbox } from "../../shared/outbox.js";
+import { worded } from "../../shared/canvas/touch.js";
 
 const HISTORY_AFTER_MS = 250;
 const WHEN = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
@@ -52,10 +53,10 @@ export class Panel {
     this.scope.hidden = !this.editor.owner.steady && !this.editor.visible.some(({ track }) => track);
     for (const [kind, menu] of Object.entries(this.menus)) menu.value = current?.[kind] ?? "";
     const alike = () => h("a.quiet", { href: linkToLookalikes(current.id), target: "_blank" }, "More like this");
-    if (clicks.proposed) fill(this.title, h("b", "A missed person?"), h("span.quiet", "Click the box or press C to add"));
+    if (clicks.proposed) fill(this.title, h("b", "A missed person?"), h("span.quiet", worded("Click the box or press C to add", "Tap the box to add it")));
     else if (current) fill(this.title, h("span.bar", h("b.grow", verdictOf(current)), alike()), h("span.quiet", describe(current)));
     else if (selected.size) fill(this.title, h("b", `${counted(selected.size, "box", "boxes")} selected`), h("span.quiet", "A verdict covers them all"));
-    else fill(this.title, h("b", "No box selected"), h("span.quiet", "Click one, or press →"));
+    else fill(this.title, h("b", "No box selected"), h("span.quiet", worded("Click one, or press →", "Tap one")));
     if (current?.id !== this.#historyOf) fill(this.history);
     this.#historyOf = current?.id;
     this.views.show(this.editor.frame?.time_s === null && current, this.editor.bench.filter.collection);

@@ -1,5 +1,6 @@
-// The mouse on the canvas: pan, zoom, select, draw, move and resize.
+// The mouse or a finger on the canvas: pan, zoom, select, draw, move and resize.
 import { holds, sizeOf } from "../../shared/boxes.js";
+import { reachOf } from "../../shared/canvas/touch.js";
 import { HANDLE, handlesOf } from "./overlay.js";
 
 const SLOP_PX = 4;
@@ -12,26 +13,29 @@ export function attachPointer(canvas, editor) {
   const inPicture = (xyxy) => ordered(xyxy).map((value, index) => Math.min(Math.max(value, 0), camera.picture[index % 2]));
   const hasArea = ([x1, y1, x2, y2]) => x2 - x1 >= 1 && y2 - y1 >= 1;
 
-  function boxAt(point) {
-    const slop = SLOP_PX / camera.scale;
-    const near = ({ xyxy }) => holds(xyxy.map((value, index) => value + (index < 2 ? -slop : slop)), camera.toPicture(point));
-    return editor.visible.filter(near).sort((a, b) => sizeOf(a) - sizeOf(b))[0];
+  /** The smallest of those at the point; failing that, the nearest within reach. */
+  function boxAt([x, y], event) {
+    const away = ({ xyxy }) => {
+      const [x1, y1, x2, y2] = camera.toScreen(xyxy);
+      return Math.max(x1 - x, x - x2, y1 - y, y - y2, SLOP_PX);
+    };
+    return editor.visible.filter((box) => away(box) <= reachOf(event, SLOP_PX)).sort((a, b) => away(a) - away(b) || sizeOf(a) - sizeOf(b))[0];
   }
 
   /** The sides of the selected box that a drag from this point would shift. */
-  function sidesAt(point) {
+  function sidesAt(point, event) {
     if (!editor.current) return null;
     const rectangle = camera.toScreen(editor.current.xyxy);
     if (holds(rectangle, point)) return editor.tool === "draw" ? null : [0, 1, 2, 3];
-    const grip = handlesOf(rectangle).find((handle) => handle.point.every((value, axis) => Math.abs(value - point[axis]) <= HANDLE));
-    return grip?.sides;
+    const away = (grip) => Math.max(...grip.point.map((value, axis) => Math.abs(value - point[axis])));
+    return handlesOf(rectangle).filter((grip) => away(grip) <= reachOf(event, HANDLE)).sort((a, b) => away(a) - away(b))[0]?.sides;
   }
 
   /** What a drag from here does, unless it pans: `move(point)` while it lasts, and `end(xyxy)` with the last draft. */
   function gesture(start, event) {
     const origin = camera.toPicture(start);
     const rubberBand = (point) => inPicture([...origin, ...camera.toPicture(point)]);
-    const [box, sides] = [editor.current, event.button === 0 && sidesAt(start)];
+    const [box, sides] = [editor.current, event.button === 0 && sidesAt(start, event)];
     if (event.shiftKey || (editor.tool === "region" && event.button === 0)) {
       return { move: rubberBand, end: (xyxy) => editor.selectRegion(xyxy) };
     }
@@ -45,11 +49,12 @@ export function attachPointer(canvas, editor) {
     return {};
   }
 
-  function click(point, { button, shiftKey }) {
+  function click(point, event) {
+    const { button, shiftKey } = event;
     const [xy, drawing] = [camera.toPicture(point), button === 2 || (button === 0 && editor.tool === "draw")];
     // Someone missed may stand right beside a box, or within a rejected one.
     const isTheirs = (box) => box.state !== "rejected" && holds(box.xyxy, xy);
-    const box = drawing ? editor.visible.filter(isTheirs).sort((a, b) => sizeOf(a) - sizeOf(b))[0] : boxAt(point);
+    const box = drawing ? editor.visible.filter(isTheirs).sort((a, b) => sizeOf(a) - sizeOf(b))[0] : boxAt(point, event);
     if (button === 0 && editor.clicks.holds(xy)) return editor.clicks.take();
     editor.select([box].filter(Boolean));
     if (!box && !shiftKey && button !== 1 && holds([0, 0, ...camera.picture], xy)) editor.clicks.propose(xy, drawing);

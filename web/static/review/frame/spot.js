@@ -2,11 +2,12 @@
 import { Latest } from "../../shared/api.js";
 import { ask, button, counted, fill, h, notice } from "../../shared/dom.js";
 import { outbox } from "../../shared/outbox.js";
+import { worded } from "../../shared/canvas/touch.js";
 import { Editor } from "./editor.js";
 import { withMargin } from "./sweep.js";
 
 const ABOUT =
-  "You are shown small, randomly drawn parts of the photos. Right-click or confirm everyone there who is not confirmed yet. " +
+  "You are shown small, randomly drawn parts of the photos. Add or confirm everyone there who is not confirmed yet. " +
   "From that, tinyspot estimates how many people the whole collection still misses. " +
   "Parts where people are likely come up more often, which the estimate allows for. Videos are not checked.";
 
@@ -99,7 +100,7 @@ export class SpotCheck {
     const { editor } = this;
     editor.open(state.cell.frame, () => {
       this.#cell = state.cell;
-      fill(this.title, h("b", editor.frame.name), h("span.quiet", "Right-click or confirm everyone in the bright area"));
+      fill(this.title, h("b", editor.frame.name), h("span.quiet", worded("Right-click or confirm everyone in the bright area", "Draw or confirm everyone in the bright area")));
       editor.cell = state.cell.xyxy;
       editor.select([]);
       editor.camera.frame(withMargin(editor.cell));

@@ -5,6 +5,7 @@ import { ask, button, counted, every, fill, h, notice } from "../../shared/dom.j
 import { outbox } from "../../shared/outbox.js";
 import { Editor } from "./editor.js";
 import { warm } from "../../shared/canvas/picture.js";
+import { worded } from "../../shared/canvas/touch.js";
 import { Sweep, withMargin } from "./sweep.js";
 
 const TOURS = {
@@ -17,7 +18,7 @@ const TOURS = {
   },
   finish: {
     purpose: "finish",
-    hint: "Sweep to look closely, right-click anyone missed, then complete the frame.",
+    hint: worded("Sweep to look closely, right-click anyone missed, then complete the frame.", "Sweep to look closely, add anyone missed with Draw, then complete the frame."),
     empty: ["Every photo is complete", "A spot check estimates how many people are still missed."],
     onward: ["Spot check", "spot"],
   },
@@ -111,7 +112,7 @@ export class Tour {
     fill(this.title, h("b", frame.name), h("span.quiet", { title: frame.engine ?? "" }, about.join(" · ")));
     const count = (state, word = state) => `${visible.filter((box) => box.state === state).length.toLocaleString()} ${word}`;
     const counts = [count("confirmed"), this.name === "frames" && count("rejected"), count("waiting", "unjudged"), hidden.length && `${hidden.length.toLocaleString()} hidden by the sliders`];
-    fill(this.counts, h("b", counts.filter(Boolean).join(" · ")), h("span.quiet", this.#peek ? "Space goes back to the crops." : this.hint));
+    fill(this.counts, h("b", counts.filter(Boolean).join(" · ")), h("span.quiet", this.#peek ? worded("Space goes back to the crops.", "") : this.hint));
     this.#showButtons();
     if (this.el.isConnected) this.bench.keepPlace({ frame: this.#at, box: current?.id });
   }

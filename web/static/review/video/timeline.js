@@ -1,6 +1,7 @@
 // People present over the time of day. A click seeks, and the wheel zooms.
 import { counted, h } from "../../shared/dom.js";
 import { cleared, onResize, onWheel } from "../../shared/canvas/viewport.js";
+import { onPinch } from "../../shared/canvas/touch.js";
 import { MARK_COLOUR } from "../frame/overlay.js";
 
 const HEIGHT = 66;
@@ -47,6 +48,7 @@ export class Timeline {
       zoom(from <= 0 && to >= length_s ? null : this.chart.view);
     };
     onWheel(this.el, zoomBy, 0.003);
+    onPinch(this.el, (factor, [offsetX]) => zoomBy(factor, { offsetX }));
     onResize(this.el, signal, () => this.draw());
   }
 

@@ -1,7 +1,9 @@
-// Pan and zoom: a camera that follows an element's size, the mouse that moves it, and when to draw again.
+// Pan and zoom: a camera that follows an element's size, the mouse or fingers that move it, and when to draw again.
 import { Camera } from "./camera.js";
+import { onPinch } from "./touch.js";
 
 const DRAG_PX = 3;
+const FINGER_DRAG_PX = 8;
 const at = (event) => [event.offsetX, event.offsetY];
 
 export function onResize(element, signal, run) {
@@ -57,27 +59,34 @@ export class Viewport extends Camera {
   }
 
   /**
-   * The wheel zooms, and a drag pans. `press(point, event)` may answer with `move(point)`, which takes the pan's place,
+   * The wheel or a pinch zooms, and a drag pans. `press(point, event)` may answer with `move(point)`, which takes the pan's place,
    * and `release(how)`, where `how` is "click", "drag" or "cancel". `cursorAt(point)` names the cursor between drags.
    */
   attach(canvas, { press, cursorAt } = {}) {
     let drag = null;
+    const end = (how) => {
+      drag?.release?.(how);
+      drag = null;
+    };
     canvas.onpointerdown = (event) => {
+      // A second finger makes a pinch of whatever the first began.
+      if (!event.isPrimary) return end("cancel");
       const [start, from] = [at(event), this.centre];
       const pan = (point) => this.moveTo(from.map((value, axis) => value - (point[axis] - start[axis]) / this.scale));
       const { move = pan, release } = press?.(start, event) ?? {};
       canvas.setPointerCapture(event.pointerId);
-      drag = { start, move, release };
+      drag = { start, move, release, still: event.pointerType === "touch" ? FINGER_DRAG_PX : DRAG_PX };
     };
     canvas.onpointermove = (event) => {
       const point = at(event);
       if (!drag) canvas.style.cursor = cursorAt?.(point) ?? "grab";
-      else if ((drag.moved ||= Math.hypot(point[0] - drag.start[0], point[1] - drag.start[1]) > DRAG_PX)) drag.move(point);
+      else if ((drag.moved ||= Math.hypot(point[0] - drag.start[0], point[1] - drag.start[1]) > drag.still)) drag.move(point);
     };
-    canvas.onpointerup = canvas.onpointercancel = ({ type }) => {
-      drag?.release?.(type === "pointercancel" ? "cancel" : drag.moved ? "drag" : "click");
-      drag = null;
-    };
+    canvas.onpointerup = canvas.onpointercancel = ({ type }) => end(type === "pointercancel" ? "cancel" : drag?.moved ? "drag" : "click");
+    onPinch(canvas, (factor, point, shift) => {
+      this.moveTo(this.centre.map((value, axis) => value - shift[axis] / this.scale));
+      this.zoom(factor, point);
+    });
     onWheel(canvas, (factor, event) => this.zoom(factor, at(event)));
   }
 }

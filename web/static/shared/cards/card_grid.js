@@ -1,5 +1,5 @@
 // Cards in a grid, with a cursor on one of them.
-import { button, h } from "../dom.js";
+import { ask, button, h } from "../dom.js";
 
 export class CardGrid {
   cards = [];
@@ -30,7 +30,6 @@ export class CardGrid {
 const LEGENDS = [..."1234567890QWERTYUIOPASDFGHJKL;ZXCVBNM,./"];
 const PUNCTUATION = { ";": "Semicolon", ",": "Comma", ".": "Period", "/": "Slash" };
 const CODES = LEGENDS.map((key) => PUNCTUATION[key] ?? (/\d/.test(key) ? `Digit${key}` : `Key${key}`));
-const MOVES = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -10, ArrowDown: 10 };
 const SEEN_SHARE = 0.9;
 
 const layout = await navigator.keyboard?.getLayoutMap().catch(() => null);
@@ -39,7 +38,7 @@ const legendOf = (index) => (index >= 10 && layout?.get(CODES[index])?.toUpperCa
 /** Matches keys by their place on the keyboard. */
 export const placed = (...codes) => (event) => !event.shiftKey && !event.ctrlKey && !event.metaKey && codes.includes(event.code);
 
-/** A page of cards laid out like the keyboard: each card has the key in its place. */
+/** A page of cards laid out like the keyboard: each card has the key in its place. A narrow window has fewer columns. */
 export class KeyedGrid extends CardGrid {
   cursor = 0;
   #seen = new WeakSet();
@@ -63,15 +62,31 @@ export class KeyedGrid extends CardGrid {
     return [
       { keys: ["1…0", "Q…P", "A…;", "Z…/"], label: pressLabel, matches: placed(...CODES), run: ({ code }) => this.press(CODES.indexOf(code)) },
       ...others,
-      { keys: ["←", "→", "↑", "↓"], label: pointLabel, repeats: true, run: ({ key }) => this.point(this.cursor + MOVES[key]) },
+      { keys: ["←", "→", "↑", "↓"], label: pointLabel, repeats: true, run: ({ key }) => this.#move(key) },
     ];
+  }
+
+  #move(key) {
+    const columns = getComputedStyle(this.el).gridTemplateColumns.split(" ").length;
+    this.point(this.cursor + { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[key]);
+    this.cells[this.cursor].scrollIntoView({ block: "nearest" });
+  }
+
+  /** A finger cannot hover, so it gets the tools in a dialog, under the crop in large. */
+  #enlarge(index, title, tools) {
+    const tile = this.cells[index].querySelector(".tile").cloneNode(true);
+    tile.querySelector(".loop")?.remove();
+    this.point(index);
+    ask(this.pane, title, tile, tools.map(([sign, label, run]) => ({ label: `${sign} ${label}`, run })));
   }
 
   /** For `cellOf`. Each tool is `[sign, title, run]`. */
   cell(card, index, picture, options, tools) {
     const tool = ([sign, title, run]) => button(sign, (event) => (event.stopPropagation(), run()), { title, tabIndex: -1 });
     const mouse = { onclick: () => this.press(index), onmousemove: (event) => (event.movementX || event.movementY) && this.point(index) };
-    const caption = h("span.caption", h("kbd", legendOf(index)), h("span.label"));
+    const enlarge = (event) => (event.stopPropagation(), this.#enlarge(index, options.title, tools));
+    const more = button("⋯", enlarge, { kind: "more", "aria-label": "Enlarge", tabIndex: -1 });
+    const caption = h("span.caption", h("kbd", legendOf(index)), h("span.label"), more);
     return h("div.card", { ...options, ...mouse, "data-box": card.id }, picture, caption, h("span.tools", tools.map(tool)));
   }
 
