@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import IntFlag
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Row, Select, Text, bindparam, cast, delete, exists, func, select, update
+from sqlalchemy import Connection, Row, Select, Text, bindparam, case, cast, delete, exists, false, func, select, update
 
 from storage.queries.filters import Condition
 from storage.schema import frames, memberships, one_of, proposals, settings, sources, verdicts
@@ -147,8 +147,9 @@ def changed(db: Connection) -> tuple[set[int], dict[str, int]]:
         recent = frames.c.id.in_(select(log.c.frame_id).where(log.c.id > mark))
         source_ids.update(db.scalars(_with_frames(frames.c.source_id).where(recent, _LOCATED)))
         lag += marks[name] - mark
-    other_run = placements.c.stage == 0, placements.c.run_id.is_distinct_from(frames.c.run_id)
-    source_ids.update(db.scalars(_with_frames(frames.c.source_id).where(*other_run, _LOCATED)))
+    # In this order, only the index is read for most photos.
+    other_run = case((placements.c.run_id.is_distinct_from(frames.c.run_id), _LOCATED), else_=false())
+    source_ids.update(db.scalars(_with_frames(frames.c.source_id).where(placements.c.stage == 0, other_run)))
     return source_ids, marks if source_ids or lag > _MARK_LAG else {}
 
 
@@ -173,11 +174,18 @@ def places(
     return db.execute(query.order_by(frames.c.taken_at, frames.c.id)).all()
 
 
+# Built once, as an export runs it for every photo.
+_CAMERAS = (
+    select(*placements.c["collection_id", "recorded", "adjusted"])
+    .filter_by(source_id=bindparam("source"))
+    .order_by(placements.c.collection_id.desc())
+)
+
+
 def cameras(db: Connection, collection_id: int | None, source_id: int) -> Row[Any] | None:
     """A photo's `recorded` and `adjusted`. Without a collection, from the newest that has checked it."""
-    query = select(*placements.c["recorded", "adjusted"]).filter_by(source_id=source_id)
-    query = query.filter_by(collection_id=collection_id) if collection_id else query
-    rows = db.execute(query.order_by(placements.c.collection_id.desc())).all()
+    rows = db.execute(_CAMERAS, {"source": source_id}).all()
+    rows = [row for row in rows if row.collection_id == collection_id] if collection_id else rows
     return max(rows, key=lambda row: bool(row.adjusted), default=None)
 
 

@@ -77,7 +77,7 @@ def snapshot(store: Store, collection_ids: Sequence[int], file: Path) -> Labelle
 
 def examples_among(store: Store, db: Connection, collection_id: int, frame_ids: Collection[int]) -> dict[int, Example]:
     """Those of these frames that `of_collections` would take, by id."""
-    found = {row.id: row for row in exported.finished_frames(db, Filter(collection_id)) if row.id in frame_ids}
+    found = {row.id: row for row in exported.finished_frames(db, Filter(collection_id), frame_ids)}
     return {each.frame_id: _example(store, each) for each in _thinned(list(found.values()), _frames(db, found))}
 
 

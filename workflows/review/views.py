@@ -172,16 +172,13 @@ def gallery_people(store: Store, wanted: Filter, page: int) -> JsonObject:
     """Confirmed first, then rejected, unsure and unjudged; the highest-scoring first within each."""
     offset, wanted = page * PEOPLE_PER_PAGE, replace(wanted, leads=True)
     with store.db.read() as db:
-        ids = browse.box_ids(db, wanted, "confidence", PEOPLE_PER_PAGE + 1, offset)
-        more = len(ids) > PEOPLE_PER_PAGE
-        total = browse.count_boxes(db, wanted) if more else offset + len(ids)
-    capped = more and total == browse.COUNT_CAP
+        ids, total = browse.box_page(db, wanted, PEOPLE_PER_PAGE, offset)
     return {
-        "items": cards(store, ids[:PEOPLE_PER_PAGE]),
+        "items": cards(store, ids),
         "first": offset,
-        "total": total,
-        "capped": capped,
-        "more": more,
+        "total": total or offset + len(ids),
+        "capped": total == browse.COUNT_CAP,
+        "more": total is not None,
     }
 
 

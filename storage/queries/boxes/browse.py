@@ -23,6 +23,7 @@ FEW_FRAMES = 100
 FEW_BOXES = 20_000
 # Too many to sort. Their first are soon met along the index of times.
 MANY_FRAMES = 200_000
+_SUREST_FIRST = [boxes.c.state, boxes.c.score.desc(), boxes.c.id]
 # The size index, backwards.
 _LARGEST_FIRST = [column.desc() for column in boxes.c["size", "score", "frame_id", "id"]]
 
@@ -61,11 +62,15 @@ def box_ids(
     query = select(boxes.c.id).where(boxes.c.id.not_in(skip))
     if order == "time":
         return list(islice(_in_time_order(db, wanted, query), offset, offset + limit))
-    if order == "size":
-        query = query.where(*_conditions(db, wanted)).order_by(*_LARGEST_FIRST)
-    else:
-        query = query.where(*_conditions(db, wanted)).order_by(boxes.c.state, boxes.c.score.desc(), boxes.c.id)
+    query = query.where(*_conditions(db, wanted)).order_by(*(_LARGEST_FIRST if order == "size" else _SUREST_FIRST))
     return list(db.scalars(query.limit(limit).offset(offset)).all())
+
+
+def box_page(db: Connection, wanted: Filter, limit: int, offset: int) -> tuple[Sequence[int], int | None]:
+    """Ids in the order of `confidence`; and if more follow, how many match, as `count_boxes` gives it."""
+    matching = select(boxes.c.id).where(*_conditions(db, wanted))
+    ids = db.scalars(matching.order_by(*_SUREST_FIRST).limit(limit + 1).offset(offset)).all()
+    return ids[:limit], _capped_count(db, matching) if len(ids) > limit else None
 
 
 def _in_time_order(db: Connection, wanted: Filter, box_ids: Select[Any]) -> Iterator[int]:
@@ -81,8 +86,11 @@ def _in_time_order(db: Connection, wanted: Filter, box_ids: Select[Any]) -> Iter
 
 def count_boxes(db: Connection, wanted: Filter) -> int:
     """Stops at COUNT_CAP: nobody needs the exact figure enough to wait for a million rows."""
-    matching = select(boxes.c.id).where(*_conditions(db, wanted)).limit(COUNT_CAP)
-    return db.execute(select(func.count()).select_from(matching.subquery())).scalar_one()
+    return _capped_count(db, select(boxes.c.id).where(*_conditions(db, wanted)))
+
+
+def _capped_count(db: Connection, matching: Select[Any]) -> int:
+    return db.execute(select(func.count()).select_from(matching.limit(COUNT_CAP).subquery())).scalar_one()
 
 
 def boxes_by_id(db: Connection, ids: Sequence[int]) -> list[FootageBoxRow]:
@@ -104,7 +112,7 @@ def boxes_in_frame(db: Connection, frame_id: int, verdict: VerdictFilter | None 
 def frame_page(db: Connection, wanted: Filter, limit: int, offset: int) -> tuple[Sequence[FrameRow], int]:
     """Frames in time order, and how many match. A filter on boxes keeps the frames that hold such a box."""
     conditions, on_boxes, in_order = wanted.on_frames(), wanted.on_boxes(), frames.c["taken_at", "id"]
-    if (wanted.from_time or wanted.until_time) and not wanted.source and db.scalar(select(wanted.has_video())):
+    if wanted.moment() and not wanted.source and db.scalar(select(wanted.has_video())):
         spans = (frames.c.id.between(*span) for span in moments.id_spans(db, wanted))
         conditions = [or_(false(), *spans), unindexed(and_(*conditions))]
     if wanted.verdict not in (None, "waiting"):  # Judged boxes are the fewer.

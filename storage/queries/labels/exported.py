@@ -1,6 +1,6 @@
 """Which frames an export holds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, Select, case, exists, func, select, true
 
 from storage.queries.filters import Condition, Filter
 from storage.queries.sources import members, select_frames
-from storage.schema import boxes, captures, frames, recordings, runs, sources, tracks
+from storage.schema import boxes, captures, frames, one_of, recordings, runs, sources, tracks
 from storage.schema.footage import TOUCHED
 from storage.schema.labels import label_sets, labelled_pictures
 from storage.schema.rows import FrameRow, MaybeNone
@@ -57,20 +57,21 @@ def _latest(collection_id: int | None, column: str) -> Any:
     return query.correlate(frames).scalar_subquery()
 
 
-def _select(picture: Condition) -> Select[Any]:
+def _select(picture: Condition, finished: Condition = _FINISHED) -> Select[Any]:
     """Frames in order of time within each capture, each with its imported picture's row, if any."""
     row = labelled_pictures.c
     capture = func.coalesce(func.nullif(row.capture, ""), captures.c.name).label("capture")
     own = row.id.label("picture_id"), row.name.label("picture_name"), row.split, row.frame_index
-    query = select_frames().add_columns(capture, *own, row.complete.label("whole"), _FINISHED.label("finished"))
+    query = select_frames().add_columns(capture, *own, row.complete.label("whole"), finished.label("finished"))
     query = query.add_columns(recordings.c.stated_by).outerjoin(recordings, recordings.c.source_id == sources.c.id)
     query = query.join(captures).outerjoin(labelled_pictures, (row.frame_id == frames.c.id) & picture)
     in_sequence = case((sources.c.kind == "photo", func.coalesce(row.frame_index, 0)), else_=0)
     return query.order_by(capture, in_sequence, sources.c.name, sources.c.id, frames.c.number, row.name)
 
 
-def finished_frames(db: Connection, wanted: Filter) -> Sequence[ExportFrameRow]:
-    query = _select(labelled_pictures.c.id == _latest(wanted.collection, "id"))
+def finished_frames(db: Connection, wanted: Filter, among: Collection[int] | None = None) -> Sequence[ExportFrameRow]:
+    query = _select(labelled_pictures.c.id == _latest(wanted.collection, "id"), finished=true())
+    query = query if among is None else query.where(one_of(frames.c.id + 0, among))
     return db.execute(query.where(*_chosen(wanted), _FINISHED)).all()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Row, delete, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from storage.queries.boxes.tracks import update_leads
 from storage.schema import boxes, frames, one_of, runs, sources, tracks, verdicts
@@ -50,15 +50,24 @@ def new_track(db: Connection, number: int) -> int:
     return db.execute(tracks.insert().values(number=number).returning(tracks.c.id)).scalar_one()
 
 
+# Built once, as they run for every frame of an import or an export.
+_IMPORTED_TRACK = select(tracks.c.number).where(tracks.c.id == boxes.c.track, tracks.c.stretch_id.is_(None))
+_BOXES = (
+    select(boxes, *runs.c["kind", "model_name"], _IMPORTED_TRACK.scalar_subquery().label("imported_track"))
+    .outerjoin_from(boxes, runs)
+    .where(boxes.c.frame_id == bindparam("frame"))
+    .order_by(boxes.c.id)
+)
+_VERDICTS = select(verdicts).filter_by(frame_id=bindparam("frame")).order_by(verdicts.c.id)
+
+
 def boxes_of(db: Connection, frame_id: int) -> Sequence[RunBoxRow]:
     """Shown or not."""
-    imported = select(tracks.c.number).where(tracks.c.id == boxes.c.track, tracks.c.stretch_id.is_(None))
-    query = select(boxes, *runs.c["kind", "model_name"], imported.scalar_subquery().label("imported_track"))
-    return db.execute(query.outerjoin_from(boxes, runs).where(boxes.c.frame_id == frame_id).order_by(boxes.c.id)).all()
+    return db.execute(_BOXES, {"frame": frame_id}).all()
 
 
 def verdicts_of(db: Connection, frame_id: int) -> Sequence[VerdictRow]:
-    return db.execute(select(verdicts).filter_by(frame_id=frame_id).order_by(verdicts.c.id)).all()
+    return db.execute(_VERDICTS, {"frame": frame_id}).all()
 
 
 def set_shown(db: Connection, frame_id: int, box_ids: Collection[int], shown: bool) -> None:
