@@ -17,7 +17,7 @@ const KILOBITS = 6000;
 const BUTTONS = `
   .MuiButton-root { min-height: 38px; padding: 0 12px !important; border: 1px solid #8da3b066 !important; border-radius: 6px !important; box-shadow: none !important;
     font-size: 15px !important; font-weight: 400 !important; letter-spacing: 0 !important; text-transform: none !important; }
-  .MuiButton-contained:enabled { border-color: #0b7285 !important; background: #0b7285 !important; color: #fff !important; }
+  .MuiButton-contained:enabled { border-color: #0a6b7d !important; background: #0a6b7d !important; color: #fff !important; }
   .MuiTouchRipple-root { display: none; }
   :has(> .MuiButton-root) { justify-content: start !important; gap: 8px; }`;
 
