@@ -101,7 +101,7 @@ def test_one_person_has_one_marker_a_note_and_views_that_split(store, app, page)
     picked.get_by_label("Note").blur()
     picked.get_by_role("button", name="Someone else").dblclick()
     expect(summary).to_contain_text("2 people")
-    page.keyboard.press("Control+z")
+    page.get_by_role("button", name="Undo").click()
     expect(summary).to_contain_text("1 person")
 
     page.get_by_text("Terrain model").click()
