@@ -110,7 +110,7 @@ def test_proposals_are_not_exported_until_their_frame_is_finished(run, exported,
     act(store, "complete", 2)
     assert exported() == {"empty.jpg": []}
     act(store, "loose", 1, bob.id)
-    assert "1 complete frame with a box that is off" in run("export", tmp_path / "voc", "--format", "voc")[1]
+    assert "1 complete frame with a box to fix" in run("export", tmp_path / "voc", "--format", "voc")[1]
     act(store, "move", 1, bob.id, xyxy=(50, 10, 62, 30))
     assert exported()["a.jpg"][-1] == (7, [50, 10, 12, 20], 0)
 
