@@ -45,8 +45,15 @@ def test_pages_lead_to_who_was_there_or_to_labels(store, tmp_path, app, page):
     press("See the people")
     expect(position).to_contain_text("of 2")
 
+    # The two pages share their filters, but not the verdict that they start with.
     press("Export…")
     export_is_on("Report", "2 confirmed people to export")
+    page.locator("header").get_by_text("Gallery", exact=True).click()
+    expect(position).to_contain_text("of 2")
+    page.locator("header").get_by_text("Results", exact=True).click()
+    page.get_by_role("menuitem", name="Export").click()
+    export_is_on("Report", "2 confirmed people to export")
+    expect(page.get_by_role("combobox", name="Verdict")).to_have_value("")
     choose(page, "Collection", "Gate")
     export_is_on("Events", "1 event to export")
     expect(bar).to_have_text("1 visit confirmed")

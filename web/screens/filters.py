@@ -162,6 +162,8 @@ def days_and_hours(first_label: str, last_label: str) -> dict[str, Any]:
 def _verdict(confirmed_first: bool) -> Any:
     if not confirmed_first:
         return _pick("Verdict", "verdict", VERDICTS)
+    if st.session_state.get("verdict", "") is None:  # Export's "Any", which Streamlit would take over as no choice.
+        del st.session_state["verdict"]
     labels = VERDICTS | {NO_LIMIT: NO_LIMIT}
     picked = st.selectbox("Verdict", labels, 0, labels.__getitem__, "verdict", bind="query-params")
     return None if picked == NO_LIMIT else picked

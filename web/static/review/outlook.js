@@ -46,6 +46,6 @@ export class Outlook {
     const little = this.#isLearning ? "Little is left for now, but learning may bring more." : "Little is left.";
     const recent = last && ` You confirmed ${found} of the last ${counted(last, "find")}.`;
     const shown = unjudged || last;
-    fill(this.#advice, shown && [h("b", go_on ? "Go on." : little), recent, found && [" ", linkToGallery(), "."], ` ${left}`, !go_on && " The model can also miss people altogether."]);
+    fill(this.#advice, shown && [h("b", go_on ? "Go on." : little), recent, found && [" ", linkToGallery(), "."], ` ${left}`, !go_on && unjudged && " The model can also miss people altogether."]);
   }
 }
