@@ -52,7 +52,7 @@ def test_marks_and_undo_outlast_a_reload_in_their_own_tab_and_collection(store, 
     page.reload()
     assert cards_on_screen(page, 40) == first
     expect(marked).to_have_attribute("data-box", str(first[2]))
-    press(page, "Enter", "39 people, 1 not")
+    press(page, "Enter", "39 people, 1 rejected")
 
     # It starts with a copy of the first tab's storage.
     with page.expect_popup() as opened:
@@ -65,7 +65,7 @@ def test_marks_and_undo_outlast_a_reload_in_their_own_tab_and_collection(store, 
     press(page, "Control+z", "Nothing to undo")
     choose(page, "Collection", "Bay")
     cards_on_screen(page, 5)
-    press(page, "Control+z", "Undone: 39 people, 1 not")
+    press(page, "Control+z", "Undone: 39 people, 1 rejected")
     assert (cards_on_screen(page, 40), set(states(store, *first))) == (first, {"waiting"})
     expect(marked).to_have_attribute("data-box", str(first[2]))
 

@@ -30,6 +30,7 @@ def test_an_uploaded_video_that_chromium_cannot_play_is_reviewed_by_track_and_pl
 
     open_tab(page, "Video")
     expect(page.get_by_role("button", name="Complete frame")).to_be_visible()
+    expect(page.get_by_test_id("timeline")).to_have_attribute("data-played", "0,0")
     page.keyboard.press("Space")
     expect(page.get_by_role("button", name="Complete frame")).to_be_hidden()
     expect(page.get_by_test_id("frame")).to_contain_text("hevc.mp4")

@@ -191,7 +191,7 @@ export class Grid {
   #outcome(cards, restArePeople) {
     const count = (state) => cards.filter((card) => STATE_AFTER[this.#kind(card, restArePeople)] === state).length;
     const unsure = count("unsure");
-    return `${counted(count("confirmed"), "person", "people")}, ${count("rejected")} not${unsure ? `, ${unsure} unsure` : ""}`;
+    return `${counted(count("confirmed"), "person", "people")}, ${count("rejected")} rejected${unsure ? `, ${unsure} unsure` : ""}`;
   }
 
   #settle(restArePeople) {
