@@ -1,8 +1,10 @@
 """A real data folder, and ways to fill it without running a network."""
 
 import os
+import sqlite3
 import time
 import uuid
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -18,7 +20,7 @@ from storage import schema
 from storage.queries import sources
 from storage.queries.boxes import browse, proposals
 from storage.queries.video import stretches
-from storage.store import Store
+from storage.store import DATABASE, URL_VARIABLE, Store
 from tests.support.footage import REPEATABLE_X264
 from workflows.detection.analysed_frames import AnalysedFrame, store_frame
 from workflows.footage import ingest, pictures
@@ -28,19 +30,37 @@ from workflows.review.ranking import feature_entries
 pytest_plugins = ["tests.support.postgres"]
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Migrated once, since that takes longer than most tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv(URL_VARIABLE, raising=False)
+        return Store(tmp_path_factory.mktemp("empty")).folder / DATABASE
+
+
+def _new_store(folder, empty_database):
+    if not os.environ.get(URL_VARIABLE):
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with closing(sqlite3.connect(empty_database)) as empty, closing(sqlite3.connect(folder / DATABASE)) as own:
+            empty.backup(own)
+            with own:
+                own.execute("UPDATE settings SET value = ? WHERE name = 'id'", [uuid.uuid4().hex])
+    return Store(folder)
+
+
 @pytest.fixture
-def store(tmp_path, request):
+def store(tmp_path, request, empty_database):
     # By hand, this runs any test on PostgreSQL.
     if os.environ.get("TINYSPOT_TEST_POSTGRES"):
         request.getfixturevalue("postgres")
-    return Store(tmp_path / "data")
+    return _new_store(tmp_path / "data", empty_database)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
-def either_store(tmp_path, request):
+def either_store(tmp_path, request, empty_database):
     if request.param == "postgres":
         request.getfixturevalue("postgres")
-    return Store(tmp_path / "data")
+    return _new_store(tmp_path / "data", empty_database)
 
 
 @dataclass
