@@ -3,11 +3,9 @@
 Run as `python -m benchmarks.questions ../shared/data/video [PART...]`, with nothing else busy.
 """
 
-import argparse
 import os
 import subprocess
 import sys
-import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -17,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import Connection, literal, select
 
+from benchmarks.support.parts import run_parts
 from storage import schema
 from storage.queries import sources
 from storage.queries.boxes import browse, proposals, tracks
@@ -135,16 +134,5 @@ def week(_: Path, folder: Path) -> None:
     print(f"A page after a verdict: {_seconds(lambda: event_list.page(store, span, 0))}")
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (down, alike, week)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="with lobby-*.mp4 and pets.mp4")
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(parts)}; by default all")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        for name in options.parts or parts:
-            parts[name](options.folder, Path(scratch))
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, "lobby-*.mp4 and pets.mp4", down, alike, week)

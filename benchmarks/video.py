@@ -5,7 +5,6 @@
 Times run from a job's start to its last commit, in a worker that has warmed up.
 """
 
-import argparse
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
+from benchmarks.support.parts import run_parts
 from benchmarks.tracking import pictures as frames_of
 from benchmarks.tracking import write
 from detector.crops import Pixels
@@ -136,16 +136,5 @@ def clips(_folder: Path, _scratch: Path) -> None:
         print(f"{kind} clips: {COUNTS[0]} in {few:.1f} s, {COUNTS[1]} in {many:.1f} s: {many / few:.1f} times as long")
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (busy, cache, clips)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, help="with pets.mp4, pan.mp4 and street.mp4")
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(parts)}; by default all")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        for name in options.parts or parts:
-            parts[name](options.folder, Path(scratch))
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, "pets.mp4, pan.mp4 and street.mp4", busy, cache, clips)

@@ -15,10 +15,8 @@ STOPPED = tasks.FOOTAGE_DELETED, tasks.NOT_IN_BACKUP
 class Round:
     """`model` is None unless its network was adopted. `error` is why it could not be trained."""
 
-    id: int
     verdicts: int
     is_running: bool
-    share: float
     model: str | None
     error: str | None
 
@@ -27,7 +25,7 @@ def of_collection(db: Connection, collection_id: int) -> list[Round]:
     """Oldest first. One that was stopped from outside, as by a deletion, is as if it had not been."""
     own = [task for task in reversed(tasks.of_kind(db, tasks.LEARNING)) if task.collection_id == collection_id]
     return [
-        Round(task.id, task.asked["verdicts"], task.state == "waiting", task.share, _model(task.result), task.error)
+        Round(task.asked["verdicts"], task.state == "waiting", _model(task.result), task.error)
         for task in own
         if task.error not in STOPPED
     ]

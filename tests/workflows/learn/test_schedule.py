@@ -51,12 +51,12 @@ def deferred(store):
 
 def test_rounds_come_as_the_verdicts_grow_and_thin_out_when_they_do_not_pay():
     def after(*models):
-        return [Round(0, 200, False, 1, model, None) for model in models]
+        return [Round(200, False, model, None) for model in models]
 
     assert not schedule.is_due(119, 100, [])
     assert not schedule.is_due(500, 39, [])
     assert schedule.is_due(120, 40, [])
-    assert not schedule.is_due(9000, 100, [Round(0, 200, True, 0, None, None)])
+    assert not schedule.is_due(9000, 100, [Round(200, True, None, None)])
     assert [schedule.is_due(count, 100, after("a", None)) for count in (319, 320)] == [False, True]
     assert [schedule.is_due(count, 100, after("a", None, None)) for count in (799, 800)] == [False, True]
     assert [schedule.is_due(400, 100, after("a"), finds) for finds in (7, 8)] == [False, True]
