@@ -43,8 +43,10 @@ def _follow_the_list(collections: dict[int, str]) -> None:
     if PICKED in state:  # Not by on_change, which a timed refresh can use up.
         if state[PICKED] and state[PICKED] != state[SHOWN]:
             state[TYPED] = state[PICKED]
-    elif STORED not in state and (held := in_hand(collections)) and held not in SAMPLE_COLLECTIONS:
-        state[TYPED] = held
+    elif STORED not in state and TYPED not in st.query_params:  # A link's collection comes first.
+        held = in_hand(collections)
+        if held and held not in SAMPLE_COLLECTIONS:
+            state[TYPED] = held
 
 
 def collection(place: DeltaGenerator) -> str:
