@@ -1,5 +1,7 @@
 """The real app on the `store` fixture's data folder, and a Chromium page. Neither may contact anything else."""
 
+from contextlib import nullcontext
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -7,6 +9,7 @@ from benchmarks.support.live_app import LiveApp, chromium_path, launch_chromium
 from tests.browser.driving import WAIT_MS, checked_page
 from tests.browser.network import NAMES, Watch
 from tests.conftest import need
+from workflows.worker.supervisor import worker_lock
 
 expect.set_options(timeout=WAIT_MS)
 
@@ -32,8 +35,11 @@ def watch(tmp_path):
 
 
 @pytest.fixture
-def app(store, weights_folder, watch):
-    with LiveApp(store.folder, {"TINYSPOT_WEIGHTS": str(weights_folder), **watch.settings}) as running:
+def app(store, weights_folder, watch, request):
+    with (
+        worker_lock(store) if request.node.get_closest_marker("no_worker") else nullcontext(),
+        LiveApp(store.folder, {"TINYSPOT_WEIGHTS": str(weights_folder), **watch.settings}) as running,
+    ):
         yield running
 
 

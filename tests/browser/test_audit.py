@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from storage.queries.labels import imported
@@ -55,6 +56,7 @@ def test_one_key_takes_a_fix_and_each_can_be_taken_back(store, tmp_path, app, pa
     expect(page.locator("tbody th")).to_have_text(MARKUP)
 
 
+@pytest.mark.slow
 def test_one_button_runs_the_model_and_the_audit(store, tmp_path, app, page):
     import_labels(store, tmp_path / "set")
     page.goto(f"{app.url}/audit")

@@ -42,6 +42,7 @@ def press(page, key, said):
     expect(page.get_by_test_id("message")).to_contain_text(said)
 
 
+@pytest.mark.no_worker
 def test_marks_and_undo_outlast_a_reload_in_their_own_tab_and_collection(store, app, page):
     photo = seed(store, crowd(45), collection="Bay", size_wh=SIZE)
     seed(store, crowd(3), collection="Cove")

@@ -134,12 +134,14 @@ def test_each_way_of_having_no_camera_says_what_to_do(playwright, app):
         expect(page.get_by_test_id("live-alarms")).to_contain_text("plain HTTP. Open tinyspot at localhost")
 
 
+@pytest.mark.slow
 def test_the_camera_is_tuned_though_its_frame_is_reached_before_any_of_it_is_parsed(playwright, app):
     with live_page(playwright, app, "--use-fake-device-for-media-stream=device-count=0", script=UNPARSED) as page:
         press(page, "Start camera")
         expect(page.get_by_test_id("live-alarms")).to_contain_text("No camera was found")
 
 
+@pytest.mark.no_worker
 def test_the_event_list_marks_unwatched_time_and_guessed_times(store, app, page):
     record(store, {1: lambda number: (10 + 30 * number, 100, 20 + 30 * number, 130, 0.8)}, analysed=range(4))
     page.goto(f"{app.url}/events")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from storage.queries import tasks as stored_tasks
@@ -47,6 +48,7 @@ def failed(store, task_id):
     return task_id
 
 
+@pytest.mark.slow
 def test_a_stale_tab_does_nothing_more_and_train_says_what_holds(store, app, browser, page):
     beach = photo(store, 0).collection
     first, second = made_up_model(store, "not better"), made_up_model(store, "not better")
@@ -83,6 +85,7 @@ def test_a_stale_tab_does_nothing_more_and_train_says_what_holds(store, app, bro
     tasks.remove(store, task_id)
 
 
+@pytest.mark.slow
 def test_each_collection_starts_at_its_own_threshold(store, app, page, weights_folder, monkeypatch):
     monkeypatch.setenv("TINYSPOT_WEIGHTS", str(weights_folder))
     beach, _ = photo(store, 0).collection, photo(store, 1, "Park")

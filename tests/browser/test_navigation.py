@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import choose, crowd
@@ -9,6 +10,7 @@ def go(page, menu, name):
     page.get_by_role("menuitem", name=name).click()
 
 
+@pytest.mark.no_worker
 def test_the_collection_in_hand_goes_along_from_page_to_page(store, app, page):
     page.goto(f"{app.url}/audit")
     expect(page.get_by_role("link", name="Import labels")).to_be_visible()

@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from playwright.sync_api import expect
 
 from storage.queries import tasks as stored_tasks
@@ -43,6 +44,7 @@ def named(page, name):
     return page.get_by_role("button", name=name).first
 
 
+@pytest.mark.no_worker
 def test_review_acts_once_and_steps_as_often_as_asked(store, app, page):
     photo = seed(store, crowd(220), size_wh=(1280, 960))
     empty = [seed(store, [], collection="Empty") for _ in range(8)]

@@ -3,6 +3,7 @@
 import base64
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from storage import schema
@@ -79,6 +80,7 @@ def test_zones_from_two_tabs_and_a_start_that_is_edited(store, app, page, browse
     eventually(lambda: not count(store, schema.sources))
 
 
+@pytest.mark.slow
 def test_add_footage_keeps_its_tab_and_takes_what_is_typed_without_enter(store, app, page, tmp_path):
     photo = write_photos(tmp_path / "photos", 1) / "000.png"
     page.goto(app.url)

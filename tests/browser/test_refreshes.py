@@ -1,5 +1,6 @@
 """Screens refresh on timers. Here those run fast, so that a refresh falls in the middle of whatever the user began."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import choose, crowd, open_tab, review_link, sharp
@@ -31,6 +32,7 @@ def test_the_job_list_does_not_blank_the_review_that_it_leads_to(app, page):
     expect(page.get_by_test_id("frame")).to_contain_text("made-up-crowd.jpg")
 
 
+@pytest.mark.slow
 def test_tabs_open_where_asked_though_answers_are_slower_than_refreshes(store, app, page):
     video = record(store, {1: lambda _: (10, 100, 25, 140, 0.8)}, name="gate_20260503_220000.mp4", collection="Gate")
     seed(store, crowd(2), name="door.png", collection="Gate")
@@ -47,6 +49,7 @@ def test_tabs_open_where_asked_though_answers_are_slower_than_refreshes(store, a
         expect(title).to_contain_text("22:00:00")
 
 
+@pytest.mark.slow
 def test_a_choice_holds_though_a_refresh_reports_it_first(store, app, page):
     for name in ("Beach", "Cliff"):
         seed(store, crowd(2), collection=name)

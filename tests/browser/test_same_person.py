@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import cards_on_screen, saved
@@ -13,6 +14,7 @@ def returns(n):
     return n >= 9 and (390 - 10 * n, 100, 410 - 10 * n, 150, 0.8)
 
 
+@pytest.mark.no_worker
 def test_the_grid_leads_to_the_question_whose_answer_can_be_undone_and_taken_back(store, app, page):
     finish(store, record(store, {1: leaves, 2: returns}, count=15))
     page.goto(f"{app.url}/review")

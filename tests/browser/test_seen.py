@@ -25,6 +25,7 @@ def stretch_is(page, from_s, to_s):
     sharp(page)
 
 
+@pytest.mark.no_worker
 def test_completing_a_photo_asks_about_likely_boxes_that_the_sliders_hide(store, app, page):
     photo = seed(store, [*crowd(5, 0.6), (300, 300, 310, 322, float(np.float32(0.01)))])
     library.set_purpose(store, photo.collection, "labels")
@@ -91,6 +92,7 @@ def test_only_the_stretch_seen_since_a_jump_is_completed_and_it_can_be_reopened(
     expect(page.get_by_test_id("items").locator(".card")).to_contain_text(re.compile(r":\d\d guessed"))
 
 
+@pytest.mark.slow
 def test_only_a_box_that_shows_as_marked_is_linked_and_a_refusal_says_so(store, app, page):
     video = record(store, {1: walker(100, 0.8), 2: walker(180, 0.8)}, name="gate_20260503_220000.mp4")
     message, marked = page.get_by_test_id("message"), page.get_by_test_id("marked")

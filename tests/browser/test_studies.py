@@ -13,6 +13,7 @@ NAME = "Bay ![x](y) <b>"
 STUDY_MS = 600_000
 
 
+@pytest.mark.slow
 def test_a_finished_study_is_shown_downloaded_and_removed(store, app, page):
     design = design_of(title=NAME)
     finished_study(store, design, made_up_runs(design, as_published))

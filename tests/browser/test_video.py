@@ -42,6 +42,7 @@ def test_an_uploaded_video_that_chromium_cannot_play_is_reviewed_by_track_and_pl
     assert views.tally(store, None)["complete"] == frames
 
 
+@pytest.mark.no_worker
 def test_tracks_are_edited_in_the_player(store, app, page):
     video = record(store, {1: walker}, name="gate_20260503_220000.mp4")
     boxes = video.tracks[1]

@@ -19,6 +19,7 @@ def press(page, *keys):
         page.keyboard.press(key)
 
 
+@pytest.mark.no_worker
 def test_a_page_of_forty_takes_four_actions_and_leads_on_to_finishing(store, app, page):
     photo = seed(store, crowd(85), size_wh=SIZE)
     library.set_purpose(store, photo.collection, "labels")
@@ -50,6 +51,7 @@ def test_a_page_of_forty_takes_four_actions_and_leads_on_to_finishing(store, app
     expect(page.get_by_test_id("complete")).to_have_text("1 of 1 frame complete")
 
 
+@pytest.mark.no_worker
 def test_only_crops_that_were_on_screen_are_settled(store, app, page):
     photo = seed(store, crowd(40), size_wh=SIZE)
     page.set_viewport_size({"width": 1366, "height": 440})
@@ -67,6 +69,7 @@ def test_only_crops_that_were_on_screen_are_settled(store, app, page):
     assert counts["waiting"] == 40 - counts["confirmed"]
 
 
+@pytest.mark.no_worker
 def test_the_frame_view_by_key_and_mouse(store, app, page):
     photo = seed(
         store,
@@ -150,6 +153,7 @@ def test_verdicts_move_the_slider_and_a_click_adds_someone_missed(store, app, pa
     assert views.frame(store, photo.frame)["swept"]
 
 
+@pytest.mark.no_worker
 def test_labels_never_cover_a_box(app, page):
     page.goto(app.url)
     covered = page.evaluate(
@@ -174,6 +178,7 @@ def test_labels_never_cover_a_box(app, page):
         "a server restart",
     ],
 )
+@pytest.mark.no_worker
 def test_two_hundred_quick_presses_store_two_hundred_verdicts(store, app, page, upset):
     photo = seed(store, crowd(220), size_wh=SIZE)
     page.goto(f"{app.url}/review")
@@ -202,6 +207,7 @@ def test_two_hundred_quick_presses_store_two_hundred_verdicts(store, app, page, 
     assert Counter(states(store, *photo.boxes)) == {"confirmed": 100, "rejected": 100, "waiting": 20}
 
 
+@pytest.mark.no_worker
 def test_a_spot_check_counts_who_is_drawn(store, app, page):
     photo = seed(store, [], size_wh=(300, 320))
     page.goto(f"{app.url}/review")
@@ -217,6 +223,7 @@ def test_a_spot_check_counts_who_is_drawn(store, app, page):
     assert frame_state(store, photo.frame) == "partial"
 
 
+@pytest.mark.no_worker
 def test_the_gallery_filters_from_its_address_judges_in_bulk_and_opens_a_box(store, app, page):
     photo = seed(store, crowd(5), name="![x](http://127.0.0.1:1/x) <b>.png", size_wh=SIZE)
     act(store, "confirm", photo.frame, *photo.boxes[:3], reviewer="bo")

@@ -46,6 +46,7 @@ def test_a_cached_engine_starts_without_torch(weights, monkeypatch):
     subprocess.run([sys.executable, "-c", code, weights.path], cwd=Path(__file__).parents[2], check=True)
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_rebuilt(weights, crop, tmp_path, monkeypatch):
     monkeypatch.setenv("TINYSPOT_ENGINE", "openvino-fp32")
     monkeypatch.setenv("TINYSPOT_CACHE", str(tmp_path))

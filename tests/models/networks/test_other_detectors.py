@@ -140,6 +140,7 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TINYSPOT_CACHE", str(tmp_path / "cache"))
 
 
+@pytest.mark.slow
 def test_yolo_nas_gives_libreyolos_people_once_its_licence_is_accepted(tmp_path, monkeypatch, own_cache):
     need(find_spec("libreyolo"), "the nas extra is not installed")
     from libreyolo.models.yolonas.nn import LibreYOLONASModel
