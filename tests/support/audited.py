@@ -33,13 +33,13 @@ def import_labels(store, folder, labels=LABELS, *, verified=False, name="a.png",
         return importing.store_dataset(store, dataset, "Survey", ["person"], verified, lambda *_: None)
 
 
-def run_audit(store, collection, model="made-up"):
+def run_audit(store, collection, model="made-up", found=PEOPLE):
     """`model` must be new to the collection."""
     with store.db.read() as db:
         photos = suspects.labelled_photos(db, collection)
     runs = {}
     for photo in photos:
-        propose(store, photo.frame_id, [(*box, 0.9) for box in PEOPLE], model=model)
+        propose(store, photo.frame_id, [(*box, 0.9) for box in found], model=model)
         with store.db.read() as db:
             runs[photo.source_id] = sources.frame(db, photo.frame_id).run_id
     running.compare(store, collection, runs, model, lambda *_: None)

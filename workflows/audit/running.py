@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row
 
 from base.errors import BadRequest
 from detector.boxes import Floats, iou
-from review_stats.audit.pairing import AuditedPicture, BoxesAndLabels
+from review_stats.audit.pairing import DUPLICATE_IOU, AuditedPicture, BoxesAndLabels
 from review_stats.audit.suspects import Suspect, audit
 from storage.errors import NotFound
 from storage.queries import jobs as stored_jobs
@@ -113,7 +113,8 @@ def _rows(photos: Sequence[_Photo], found: Sequence[Suspect]) -> Iterator[dict[s
         known, other_id = photo.picture.known, None if suspect.box is None else photo.box_ids[suspect.box]
         if suspect.label is None:
             xyxy, box_id, other_id = known.xyxy[suspect.box], other_id, None
-            if (iou(xyxy, photo.rejected) >= SAME_MISTAKE_IOU).any():
+            is_labelled = (iou(xyxy, known.people) >= DUPLICATE_IOU).any()
+            if is_labelled or (iou(xyxy, photo.rejected) >= SAME_MISTAKE_IOU).any():
                 continue
         else:
             xyxy, box_id = known.people[suspect.label], photo.label_ids[suspect.label]

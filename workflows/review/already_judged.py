@@ -9,10 +9,12 @@ import scipy
 from sqlalchemy import Connection
 
 from detector.boxes import iou
+from review_stats.audit.pairing import DUPLICATE_IOU
 from storage.queries import ground
 from storage.queries.boxes import proposals, replay, tracks, verdicts
 from storage.queries.boxes.proposals import OriginBoxRow
 from storage.queries.boxes.verdicts import VerdictEntry
+from storage.queries.labels import suspects
 from storage.schema import corners_of
 
 # A rejected box may have been a poor fit to a real person, so only a close copy counts as the same box.
@@ -115,11 +117,17 @@ def _redirected(db: Connection, entries: Sequence[VerdictEntry], hidden: dict[in
             # What was judged before a drawing was undone stood beside it, and is someone else.
             if box.run_id or (twin.touched or 0) > (box.touched or 0):
                 stand_ins[box.id] = twin, iou(np.array(corners_of(box)), np.array(corners_of(twin))).item()
-    result = []
+    result, audited = [], suspects.boxes_among(db, hidden)
     for entry in entries:
         twin, overlap = stand_ins.get(entry.box_id, (None, 0))
         meant = [] if twin is None else verdicts.redone(db, entry) if entry.kind == "undo" else [entry]
-        if twin is None or not meant or (overlap < SAME_MISTAKE_IOU and any(each.kind == "reject" for each in meant)):
+        rejects = any(each.kind == "reject" for each in meant)
+        if entry.box_id in audited:
+            # The audit shows this box beside the labels, and asks whether to add it. "No" says nothing about them.
+            is_same = not rejects and overlap >= DUPLICATE_IOU
+        else:
+            is_same = not rejects or overlap >= SAME_MISTAKE_IOU
+        if twin is None or not meant or not is_same:
             result.append(entry)
         else:
             result += [replace(each, box_id=twin.id) for each in meant]

@@ -56,6 +56,11 @@ def audit_of(db: Connection, collection_id: int) -> Row[Any] | None:
     return db.execute(select(audits).filter_by(collection_id=collection_id)).first()
 
 
+def boxes_among(db: Connection, box_ids: Collection[int]) -> set[int]:
+    """Those that an audit asks about."""
+    return set(db.scalars(select(suspects.c.box_id).where(one_of(suspects.c.box_id, box_ids))))
+
+
 def replace(
     db: Connection, collection_id: int, found: Sequence[Mapping[str, Any]], keep: Collection[int], **audit: Any
 ) -> None:

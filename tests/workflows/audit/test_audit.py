@@ -6,7 +6,7 @@ from base.errors import BadRequest
 from storage.queries import sources
 from storage.queries.filters import Filter
 from tests.support.audited import DUPLICATE, LABELS, LOOSE, MISSING, PEOPLE, SPURIOUS, audited, import_labels, run_audit
-from tests.support.fixtures import act, count_verdicts, seed, undo
+from tests.support.fixtures import act, count_verdicts, propose, seed, undo
 from workflows import library
 from workflows.audit import progress, queue, running
 from workflows.exchange import exporting
@@ -14,6 +14,11 @@ from workflows.exchange import exporting
 
 def cards(store, survey):
     return {card["kind"]: card for card in queue.next_page(store, survey.collection, None)}
+
+
+def corrected(store, survey, folder):
+    exporting.write(store, exporting.Export("coco", Filter(survey.collection), corrected=True), folder, lambda *_: None)
+    return sorted(each["bbox"] for each in json.loads((folder / "annotations.json").read_text())["annotations"])
 
 
 def outcomes(store, survey):
@@ -58,11 +63,25 @@ def test_the_fixes_reach_the_corrected_export_and_outlast_another_audit(store, t
     assert set(outcomes(store, survey).values()) == {(1, 0)}
     (capture,) = progress.summary(store, survey.collection).captures
     assert (capture.name, sum(capture.fixed.values())) == ("Flight 1", 4)
+    assert corrected(store, survey, tmp_path / "out") == sorted([x, y, 30, 60] for x, y, *_ in PEOPLE)
 
-    export = exporting.Export("coco", Filter(survey.collection), corrected=True)
-    exporting.write(store, export, tmp_path / "out", lambda *_: None)
-    written = json.loads((tmp_path / "out" / "annotations.json").read_text())["annotations"]
-    assert sorted(each["bbox"] for each in written) == sorted([x, y, 30, 60] for x, y, *_ in PEOPLE)
+
+@pytest.mark.parametrize(("answer", "added"), [("reject", []), ("confirm", [[80, 20, 30, 60]])])
+def test_an_answer_about_a_missing_label_is_not_taken_for_one_about_the_label_beside_it(store, tmp_path, answer, added):
+    survey = audited(store, tmp_path / "set")
+    missing = cards(store, survey)["missing"]["id"]
+    (neighbour,) = propose(store, survey.frame, [(88, 20, 118, 80, 0.9)], model="second")
+    act(store, "confirm", survey.frame, neighbour)
+    before = corrected(store, survey, tmp_path / "before")
+    undo(store, undo(store, act(store, answer, survey.frame, missing)))
+    assert corrected(store, survey, tmp_path / "after") == sorted(before + added)
+    assert outcomes(store, survey)["missing"] == (len(added), 0)
+
+
+def test_a_second_box_on_a_labelled_person_is_not_a_missing_label(store, tmp_path):
+    survey = audited(store, tmp_path / "set", labels=PEOPLE)
+    run_audit(store, survey.collection, "second", [*PEOPLE, (82, 20, 112, 80)])
+    assert cards(store, survey) == {}
 
 
 def test_what_was_kept_is_no_error_and_another_model_does_not_ask_again(store, tmp_path):
