@@ -19,7 +19,7 @@ CLOSE_UPS = 3
 CLOSE_UP_PX = 200
 WHOLE_WH = CLOSE_UPS * CLOSE_UP_PX, 400
 PERSON, OTHER, IGNORED = (0, 255, 120), (255, 170, 0), (170, 170, 255)
-KEY = "Green: likely people. Orange: other classes. Blue: ignore regions."
+KEY = "Green: likely people. Orange: other classes. Lilac: ignore regions."
 _GROUND = 40
 
 _Item = TypeVar("_Item")

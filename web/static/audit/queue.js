@@ -58,7 +58,8 @@ export class Queue {
   #showBars(cards) {
     if (!cards.length) return [this.#grid.hint, this.#grid.footer].forEach((bar) => fill(bar));
     const rest = cards.filter(({ outcome }) => !outcome).length;
-    const keep = rest === 1 ? "Keep 1 as it is" : `Keep ${rest === cards.length ? "all" : "the other"} ${rest} as they are`;
+    const which = `${rest === cards.length ? "all" : "the other"} ${rest}`;
+    const keep = rest === 1 ? "Keep 1 as it is" : `Keep ${which} as they are`;
     const line = (style, text) => h("span.legend", h(`i.${style}`), text);
     fill(
       this.#grid.hint,
@@ -69,7 +70,7 @@ export class Queue {
     fill(
       this.#grid.footer,
       button(rest ? keep : "Next page", () => this.#settle("kept"), { key: "Enter", kind: "primary" }),
-      rest > 0 && button(`Fix ${rest === cards.length ? "all" : "the other"} ${rest}`, () => this.#settle("fixed"), { key: "Shift+Enter" }),
+      rest > 0 && button(rest === 1 ? "Fix 1" : `Fix ${which}`, () => this.#settle("fixed"), { key: "Shift+Enter" }),
       this.blind,
     );
   }
