@@ -15,7 +15,7 @@ from storage.queries.ground import MapBoxRow
 from storage.store import Store
 from workflows.ground.placing import Placer
 from workflows.names import counted
-from workflows.review import overview
+from workflows.review import outlook, overview
 
 _FILTER_WORDS = {"min": "least", "max": "greatest", "score": "confidence"}
 
@@ -96,6 +96,7 @@ def of_review(store: Store, wanted: Filter, people: Sequence[MapBoxRow]) -> tupl
             browse.count_exactly(db, Filter(wanted.collection, wanted.source, verdict=state, leads=True))
             for state in ("confirmed", "rejected", "unsure", "waiting")
         )
+        passed_over = waiting - browse.count_exactly(db, outlook.waiting_in(footage))
     checked = overview.thoroughness(store, footage)
     facts = {
         "Model": "; ".join(f"{name} (SHA-256 {sha256[:12]})" for name, sha256 in models) or "None",
@@ -105,6 +106,8 @@ def of_review(store: Store, wanted: Filter, people: Sequence[MapBoxRow]) -> tupl
         "Checked in full": checked.swept,
         "Still missed": f"{checked.among_boxes} {checked.spot_check}",
     }
+    if passed_over:
+        facts["Finds"] += f" ({passed_over:,} of them in complete frames)"
     if narrowed := _narrowing(wanted):
         facts["Listed here"] = f"Only those with {narrowed}"
     doubts = {
