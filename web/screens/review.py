@@ -44,4 +44,6 @@ def linked_box() -> dict[str, Any] | None:
             st.query_params["collection"] = holders[0]
         st.session_state["link"] = {"frame": int(frame), "box": box, "token": uuid.uuid4().hex}
         st.session_state["link"]["tab"] = "frames" if library.is_photo(store(), int(frame)) else "video"
+    elif frame:
+        st.toast("That link leads to a picture that is no longer stored.", duration="long")
     return st.session_state.get("link")
