@@ -111,5 +111,5 @@ def test_the_other_pages_act_once_and_so_do_streamlits_buttons(store, tmp_path, 
     record(store, {}, collection="Gate")
     page.goto(f"{app.url}/events")
     clicks(named(page, "Clip it all"), 0.3)
-    expect(page.get_by_text("Making the clip. It appears below.")).to_be_visible()
+    expect(page.get_by_text("The clip is listed below the events.")).to_be_visible()
     assert len(tasks.of_kind(store, "clip")) == 1

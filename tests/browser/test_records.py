@@ -35,8 +35,12 @@ def test_zones_from_two_tabs_and_a_start_that_is_edited(store, app, page, browse
     record(store, {1: walker}, name="gate.mp4")
     yard = record(store, {1: walker}, name="yard.mp4", modified=1_780_000_005)
     with checked_page(browser) as other:
+        page.goto(f"{app.url}/events?recording={yard.source}")
+        expect(page).to_have_url(re.compile(f"camera={yard.source}"))
+        other.goto(page.url)
         for tab in (page, other):
-            tab.goto(f"{app.url}/events?recording={yard.source}")
+            expect(tab.get_by_test_id("scope")).to_contain_text("one of 2 timelines")
+            expect(tab.get_by_role("combobox", name="Camera")).to_have_value(re.compile("yard"))
             expect(tab.get_by_test_id("events")).to_contain_text("Whole view")
         draw_zone(page, 0.1)
         expect(page.get_by_label("Zone name")).to_have_count(1)

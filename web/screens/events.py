@@ -40,19 +40,23 @@ def follow_link() -> None:
                 return
 
 
-def _timeline(collection_id: int) -> Timeline:
+def _timeline(collection_id: int) -> tuple[Timeline, int]:
+    """The one chosen, and how many there are to choose from."""
     if not (found := {timeline.id: timeline for timeline in timelines.listed(store(), collection_id)}):
         st.subheader("No video in this collection", anchor=False)
         st.write("Events say who entered which part of a camera's view, and when. Add a video, or go live.")
         st.page_link("pages/add.py", label="Add footage", icon=":material/add_photo_alternate:")
         st.stop()
     holder = {recording.id: key for key, timeline in found.items() for recording in timeline.recordings}
+    first = next(iter(found))
     # A list forgets a choice whose title has changed, so each set of titles gets its own, on the recording in hand.
     widget = f"timeline {hash(tuple((key, timeline.title) for key, timeline in found.items()))}"
     if (asked := st.session_state.pop(ASKED_FOR, None)) or widget not in st.session_state:
-        st.session_state[widget] = holder.get(asked or st.session_state.get(IN_HAND, 0), next(iter(found)))
-    st.session_state[IN_HAND] = st.sidebar.selectbox("Camera", found, 0, lambda key: found[key].title, widget)
-    return found[st.session_state[IN_HAND]]
+        addressed = {str(key): key for key in holder}.get(st.query_params.get("camera", ""))
+        st.session_state[widget] = holder.get(asked or addressed or st.session_state.get(IN_HAND, 0), first)
+    st.session_state[IN_HAND] = chosen = st.sidebar.selectbox("Camera", found, 0, lambda key: found[key].title, widget)
+    filters.put_in_address("camera", None if chosen == first else str(chosen))
+    return found[chosen], len(found)
 
 
 def _start_field(place: DeltaGenerator, recording: RecordingRow, zone: str, form: str) -> str:
@@ -100,7 +104,7 @@ def _wanted() -> EventFilter:
 
 
 def show(collection_id: int) -> None:
-    timeline = _timeline(collection_id)
+    timeline, choices = _timeline(collection_id)
     with st.sidebar:
         about = "Unjudged people are listed from this confidence. Confirmed ones always are."
         start = max(confidence.of_collection(store(), collection_id), VIDEO_FLOOR)
@@ -121,4 +125,4 @@ def show(collection_id: int) -> None:
     # The starts are there so that the list is fetched again when one is corrected.
     starts = [recording_details.start_of(recording) for recording in timeline.recordings]
     view = event_list.camera_view(store(), timeline)
-    mount("events/events", span=span, wanted=wanted, collection=name, starts=starts, **view)
+    mount("events/events", span=span, wanted=wanted, collection=name, starts=starts, timelines=choices, **view)

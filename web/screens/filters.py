@@ -55,7 +55,7 @@ def in_hand(collections: Mapping[int, str]) -> str | None:
     return collections.get(held if not held or newest == max(collections) else max(collections))
 
 
-def _address(key: str, name: str | None) -> None:
+def put_in_address(key: str, name: str | None) -> None:
     if name is None:
         st.query_params.pop(key, None)
     elif st.query_params.get(key) != name:
@@ -68,7 +68,7 @@ def _collection(key: str, collections: Mapping[int, str], default: str | None) -
     # Not by on_change, which a timed refresh can use up just before the page is run.
     if picked in st.session_state and st.session_state[picked] != st.session_state[shown]:
         st.session_state.pop(IN_HAND, None)
-        _address(key, st.session_state[picked])
+        put_in_address(key, st.session_state[picked])
 
     ids = {name: collection_id for collection_id, name in collections.items()}
     asked = st.query_params.get(key)
@@ -79,7 +79,7 @@ def _collection(key: str, collections: Mapping[int, str], default: str | None) -
         st.selectbox("Collection", ids, None, key=picked, placeholder="Choose another", width=400)
         st.stop()
     name = asked or in_hand(collections) or default
-    _address(key, name)
+    put_in_address(key, name)
     chosen = ids[name] if name else None
     st.session_state.update({IN_HAND: (chosen, max(collections)), shown: name, picked: name})
     index = 0 if default else None

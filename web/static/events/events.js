@@ -29,6 +29,7 @@ export function start(root, signal) {
   let chartTimer;
   const message = h("p", { role: "status" });
   const bar = h("div.bar");
+  const scope = h("div.quiet", { "data-testid": "scope" });
   const rows = h("div.rows", { "data-testid": "events" });
   const [loader, charter] = [0, 1].map(() => new Latest(signal, (text) => fill(message, text)));
   const zones = new ZoneEditor(signal, () => (load(), chart()));
@@ -54,7 +55,7 @@ export function start(root, signal) {
   }
 
   async function clip(range) {
-    const started = call("start_clip", { span: { ...props.span, ...range } }).then(() => "Making the clip. It appears below.");
+    const started = call("start_clip", { span: { ...props.span, ...range } }).then(() => "The clip is listed below the events.");
     fill(message, await started.catch((error) => error.message));
   }
 
@@ -102,11 +103,15 @@ export function start(root, signal) {
     });
   }
 
-  fill(root, h("div.events", timeline.el, zones.el, h("section", bar, message, rows)));
+  fill(root, h("div.events", timeline.el, zones.el, h("section", bar, scope, message, rows)));
   return (next) => {
-    if (next.span.recording !== props?.span.recording) [page, view] = [0, null];
+    if (next.span.recording !== props?.span.recording) {
+      [page, view] = [0, null];
+      fill(message);
+    }
     if (JSON.stringify(next.wanted) !== JSON.stringify(props?.wanted)) page = 0;
     props = next;
+    fill(scope, props.timelines > 1 && `This is one of ${props.timelines} timelines. Choose another under Camera, in the sidebar.`);
     zones.show(props);
     load();
     chart();
