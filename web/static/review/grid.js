@@ -228,7 +228,8 @@ export class Grid {
   #showBars() {
     if (!this.#grid.cards.length) return [this.#grid.hint, this.#grid.footer].forEach((bar) => fill(bar));
     const all = this.bench.order === "learned" || this.#toTheEnd;
-    const left = `${capped(this.#left)} unjudged${all ? "" : `, and ${capped(this.#fainter)} fainter ones hidden`}`;
+    const here = this.#grid.cards.length < this.#left ? `, ${this.#grid.cards.length} on this page` : "";
+    const left = `${capped(this.#left)} unjudged${all ? here : `, and ${capped(this.#fainter)} fainter ones hidden`}`;
     const below = this.#grid.cards.filter(({ score }) => !reaches(score, this.bench.filter.min_score)).length;
     fill(
       this.#grid.hint,

@@ -78,6 +78,7 @@ export class Timeline {
     for (const count of [most, Math.floor(most / 2)]) {
       const [y] = upTo(count);
       block(ink, 0.2, ...chart.view, [y, y + 1]);
+      context.clearRect(1, y + 1, context.measureText(count).width + 4, 11);
       context.globalAlpha = 0.8;
       context.fillText(count, 3, y + 10);
     }
