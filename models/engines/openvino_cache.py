@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from base import files
 from models.engines.engine import Notify
-from models.engines.openvino_engine import CALLS, NotConvertible, OpenVinoEngine, read_parts, write_parts
+from models.engines.openvino_engine import CALLS, NotConvertible, OpenVinoEngine, core, read_parts, write_parts
 from models.environment import cache_folder
 from models.weights import ModelError, Weights
 
@@ -31,7 +31,7 @@ def open_openvino(weights: Weights, notify: Notify, precision: str) -> OpenVinoE
     with _locked(weights) as folder:
         preferred = _read_manifest(folder) or _build(weights, folder, notify)
         precision = precision or preferred
-        model = ov.Core().read_model(*((folder / f"{precision}.{part}").read_bytes() for part in ("xml", "bin")))
+        model = core().read_model(*((folder / f"{precision}.{part}").read_bytes() for part in ("xml", "bin")))
     return OpenVinoEngine(model, precision, stem=folder / precision)
 
 
@@ -45,7 +45,7 @@ def copy_engine(built: Weights, same: Weights) -> None:
 def open_pose(weights: Weights, crop_wh: tuple[int, int]) -> OpenVinoEngine:
     with _locked(weights) as folder:
         path = folder / _POSE_FILE
-        model = ov.Core().read_model(*(read_parts(path) or _build_pose(weights, path)))
+        model = core().read_model(*(read_parts(path) or _build_pose(weights, path)))
     return OpenVinoEngine(model, "fp32", crop_wh, path.with_suffix(""))
 
 
@@ -65,7 +65,7 @@ def _locked(weights: Weights) -> Iterator[Path]:
 def engine_folder(weights: Weights) -> Path:
     # INT8 arithmetic differs between processors, so its check holds for this one only.
     with CALLS:
-        processor = ov.Core().get_property("CPU", "FULL_DEVICE_NAME")
+        processor = core().get_property("CPU", "FULL_DEVICE_NAME")
     key = json.dumps([weights.sha256, BUILD_VERSION, ov.__version__, platform.machine(), processor])
     return cache_folder() / "engines" / hashlib.sha256(key.encode()).hexdigest()[:24]
 

@@ -30,6 +30,12 @@ class NotConvertible(ModelError):
     """The model is sound, but does not run on OpenVINO."""
 
 
+@cache
+def core() -> ov.Core:
+    """Never freed. Each sets its thread's signal stack, and freeing two out of order makes any later signal a crash."""
+    return ov.Core()
+
+
 class OpenVinoEngine:
     """Tiles of `usual_wh` get a model compiled for that shape. Another shape is slower, most of all at first."""
 
@@ -68,9 +74,9 @@ class OpenVinoEngine:
         path = self._stem and Path(f"{self._stem}-{shape}-{core_count()}.compiled")
         if path and (parts := read_parts(path)):
             with suppress(RuntimeError):
-                return ov.Core().import_model(io.BytesIO(parts[0]), "CPU", settings)
+                return core().import_model(io.BytesIO(parts[0]), "CPU", settings)
         model = _for_shape(self._model, self._usual) if is_usual else self._model
-        compiled = ov.Core().compile_model(model, "CPU", settings)
+        compiled = core().compile_model(model, "CPU", settings)
         if path:
             with suppress(OSError):
                 write_parts(path, [compiled.export_model().getvalue()])

@@ -14,6 +14,7 @@ from models.engines.agreement import agreement, sample_crops
 from models.engines.choice import open_engine
 from models.engines.openvino_build import LEAST_AGREEMENT
 from models.engines.openvino_cache import open_openvino
+from models.engines.openvino_engine import core
 from models.engines.torch_engine import TorchEngine
 from models.networks.yolo import load_yolo
 from models.weights import ModelError, WeightsUnavailable, fetch
@@ -35,7 +36,7 @@ def built(stock_weights):
 def own_cache(built, stock_weights, tmp_path, monkeypatch):
     """A copy of the built engine to damage. A rebuild skips the slow quantising, and gets the same INT8 model."""
     monkeypatch.setenv("TINYSPOT_CACHE", str(tmp_path))
-    int8 = openvino_build.ov.Core().read_model(built / "int8.xml")
+    int8 = core().read_model(built / "int8.xml")
     monkeypatch.setattr(openvino_build, "_quantise", lambda model, crops: int8)
     return shutil.copytree(built, openvino_cache.engine_folder(stock_weights))
 
@@ -126,3 +127,24 @@ def test_detr_finds_the_people(bus_tile, monkeypatch):
     (boxes,) = open_engine(weights, print).run([bus_tile], 0.9)
     centres = np.sort(boxes.xyxy[:, [0, 2]].mean(axis=1))
     np.testing.assert_allclose(centres, [23, 87, 168, 438], atol=15)
+
+
+INTERRUPTED = """
+import signal
+from models.engines.agreement import sample_crops
+from models.engines.openvino_cache import open_openvino
+from models.weights import fetch
+
+first, second = (open_openvino(fetch("yolo11n"), print, "") for _ in range(2))
+for engine in (first, second):
+    list(engine.run(sample_crops(1), 0.5))
+del engine, first, second
+signal.signal(signal.SIGINT, lambda *_: print("heard"))
+signal.raise_signal(signal.SIGINT)
+"""
+
+
+def test_a_signal_is_heard_after_engines_are_freed_oldest_first(built, weights_folder):
+    environment = os.environ | {"TINYSPOT_WEIGHTS": str(weights_folder)}
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED], env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "heard\n")

@@ -5,7 +5,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import openvino as ov
 import pytest
 import torch
 
@@ -21,6 +20,7 @@ from models.engines.gpu.batching import GPU_THREAD
 from models.engines.gpu.engine import GpuEngine, Setting
 from models.engines.gpu.table import Tabled
 from models.engines.gpu.tensorrt_engine import as_onnx
+from models.engines.openvino_engine import core
 from models.engines.painting import paint
 from models.engines.torch_engine import TorchEngine
 from models.networks.person_network import PersonNetwork
@@ -214,8 +214,8 @@ def test_a_graph_is_kept_only_if_it_replays_rightly(monkeypatch, replay):
 @pytest.mark.slow
 def test_the_network_that_tensorrt_is_given_has_the_same_table(network, tiles):
     batch = torch.from_numpy(np.stack(tiles[:2])).float()
-    model = ov.Core().read_model(as_onnx(Tabled(network).eval(), torch.zeros_like(batch)), b"")
-    table = ov.Core().compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(batch.numpy())[0]
+    model = core().read_model(as_onnx(Tabled(network).eval(), torch.zeros_like(batch)), b"")
+    table = core().compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(batch.numpy())[0]
     np.testing.assert_allclose(table, Tabled(network)(batch), atol=0.02)
 
 

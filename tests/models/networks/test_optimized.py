@@ -2,7 +2,6 @@ import copy
 from dataclasses import replace
 
 import numpy as np
-import openvino as ov
 import pytest
 import torch
 from ultralytics import YOLO
@@ -10,7 +9,7 @@ from ultralytics.nn.modules import CBAM, ChannelAttention
 from ultralytics.nn.tasks import DetectionModel
 
 from models.engines.openvino_build import convert
-from models.engines.openvino_engine import OpenVinoEngine
+from models.engines.openvino_engine import OpenVinoEngine, core
 from models.engines.torch_engine import TorchEngine
 from models.export import export_model
 from models.networks.checkpoint import load_checkpoint, save_checkpoint
@@ -137,5 +136,5 @@ def test_an_export_gives_the_same_output_at_another_size(saved, tile, tmp_path, 
     written = export_model(saved, format_name, tmp_path)
     assert set(written) == set(tmp_path.iterdir()) >= {tmp_path / f"base{suffix}", tmp_path / "tuning.json"}
     pixels = torch.from_numpy(tile).permute(2, 0, 1)[None].contiguous() / 255
-    exported = ov.Core().compile_model(tmp_path / f"model{suffix}", "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    exported = core().compile_model(tmp_path / f"model{suffix}", "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
     np.testing.assert_allclose(exported(pixels.numpy())[0], load_checkpoint(saved)(pixels)[0], atol=0.05)
