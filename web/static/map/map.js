@@ -34,7 +34,7 @@ class MapPage {
     this.chart = new Chart(signal, (item) => this.#pick(item));
     this.panel = h("aside", { "data-testid": "picked" });
     this.said = h("span.quiet", { role: "status" });
-    Object.assign(this, { signal, history: new UndoStack((text) => fill(this.said, text)) });
+    Object.assign(this, { root, signal, history: new UndoStack((text) => fill(this.said, text)) });
     this.views = new OtherViews(this, () => this.#changed());
     every(AGAIN_MS, signal, () => this.working && !this.loader.busy && this.#load());
     const { camera } = this.chart;
@@ -48,6 +48,7 @@ class MapPage {
     const buttons = commands.map(({ keys, label, name, run }) => button(label, run, { "aria-label": name, title: `${name} (${keys[0]})` }));
     this.body = h("div.pane", { hidden: true }, h("div.bar", this.summary, this.said, this.history.buttons(), buttons), h("div.editor", this.chart.el, this.panel));
     this.empty = h("div");
+    root.tabIndex = -1;
     root.classList.add("workbench", "map");
     fill(root, this.body, this.empty);
     const others = [
@@ -61,6 +62,7 @@ class MapPage {
     this.chart.setBaseMap(base_map);
     const view = JSON.stringify(props);
     if (view === this.view) return;
+    if (!this.view) this.root.focus({ preventScroll: true }); // Or Enter would open the menu that led here.
     Object.assign(this, { view, props });
     this.history.open(`map/${props.asked.collection}`, () => {
       this.views.show(null);
