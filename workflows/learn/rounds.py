@@ -19,13 +19,14 @@ class Round:
     is_running: bool
     model: str | None
     error: str | None
+    share: float = 0
 
 
 def of_collection(db: Connection, collection_id: int) -> list[Round]:
     """Oldest first. One that was stopped from outside, as by a deletion, is as if it had not been."""
     own = [task for task in reversed(tasks.of_kind(db, tasks.LEARNING)) if task.collection_id == collection_id]
     return [
-        Round(task.asked["verdicts"], task.state == "waiting", _model(task.result), task.error)
+        Round(task.asked["verdicts"], task.state == "waiting", _model(task.result), task.error, task.share)
         for task in own
         if task.error not in STOPPED
     ]

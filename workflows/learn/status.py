@@ -1,6 +1,7 @@
 """What the reviewer is told about learning: one line."""
 
 from storage.queries import learning
+from storage.queries.models import is_learned
 from storage.store import Store
 from workflows import model_choice
 from workflows.learn import rounds
@@ -15,12 +16,17 @@ def of(store: Store, collection_id: int) -> JsonObject:
         finds = (search.result or {}).get("finds", 0) if search else 0
         judged = sum(learning.count_judged(db, collection_id).values()) if finds else 0
     is_searching = bool(search and search.state == "waiting")
+    choice = model_choice.choices(store).get(collection_id)
+    in_use = choice and choice.name
     if not earlier:
-        return {"line": None, "busy": is_searching}
-    last, choice = earlier[-1], model_choice.choices(store).get(collection_id)
-    verdicts, in_use = f"your {last.verdicts:,} verdicts", choice and choice.name
+        kept = f"Model: {in_use}, learned from earlier verdicts." if in_use and is_learned(in_use) else None
+        return {"line": kept, "busy": is_searching}
+    last = earlier[-1]
+    verdicts = f"your {last.verdicts:,} verdicts"
     if last.is_running:
-        line = f"Learning from {verdicts}…"
+        # In tenths, since a screen reader says each change.
+        tenths = int(last.share * 10)
+        line = f"Learning from {verdicts}…" + (f" {tenths}0% done." if tenths else "")
     elif last.error:
         line = f"Nothing could be learned from {verdicts}. {last.error}"
     elif not last.model:

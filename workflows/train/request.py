@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from models.catalogue import DEFAULT_MODEL, DETR_MODEL
+from models.catalogue import DEFAULT_MODEL, DETECTORS, DETR_MODEL
 from models.weights import check_usable
 from storage.store import Store
 from training.trainer.recipe import RECIPES, Recipe, load_recipe
 from workflows import model_choice
+from workflows.train import registry
 
 # The `least_sharpness` for dropping blurred pictures: under that of soft thermal ones, over a blur of two pixels.
 BLURRED_BELOW = 25
@@ -30,7 +31,7 @@ class TrainingData:
 
 @dataclass(frozen=True)
 class TrainingRequest:
-    """Training begins from the model `start`, and must beat `old`, the one in use. `options` are the recipe's."""
+    """Training begins from the model `start`, and must beat `old`: see `old_model`. `options` are the recipe's."""
 
     data: TrainingData
     start: str
@@ -54,9 +55,18 @@ def recipe_named(store: Store, name_or_file: str, **changes: Any) -> Recipe:
     return recipe.but(**{name: value for name, value in changes.items() if value is not None})
 
 
-def old_model(store: Store, data: TrainingData) -> str:
+def model_in_use(store: Store, data: TrainingData) -> str:
     """Where the collections differ, the first one's."""
     return model_choice.choices(store)[next(iter(data.collections), None)].name
+
+
+def old_model(store: Store, data: TrainingData) -> str:
+    """The one in use or, if that was learned from these frames and so leaves none to hold out, the one before it."""
+    name, kept = model_in_use(store, data), {model.name: model for model in registry.listed(store)}
+    record = kept[name].record if name in kept and kept[name].is_learned else None
+    if not record or set(record.collections).isdisjoint(data.collections):
+        return name
+    return record.start if record.start in (*DETECTORS, *kept) else DEFAULT_MODEL
 
 
 def make(store: Store, data: TrainingData, recipe: str, start: str | None = None, **changes: Any) -> TrainingRequest:

@@ -13,6 +13,7 @@ from workflows.footage.inputs import Inputs
 from workflows.learn import schedule, status
 from workflows.learn.rounds import Round
 from workflows.review import next_crops
+from workflows.train import request
 
 
 @pytest.fixture(autouse=True)
@@ -78,6 +79,10 @@ def test_a_round_begins_once_and_only_where_it_should(either_store):
     schedule.switch(store, beach.collection, on=True)
     assert begun(store) == begun(store) == ["Beach"]
     assert status.of(store, beach.collection) == {"line": "Learning from your 130 verdicts…", "busy": True}
+    (running,) = tasks.of_kind(store, stored_tasks.LEARNING)
+    with store.db.write() as db:
+        stored_tasks.change_waiting(db, running.id, share=0.47)
+    assert status.of(store, beach.collection)["line"] == "Learning from your 130 verdicts… 40% done."
     assert status.of(store, trained.collection) == {"line": None, "busy": False}
     schedule.switch(store, beach.collection, on=False)
     assert begun(store) == []
@@ -109,6 +114,18 @@ def test_the_search_takes_the_likeliest_first_and_gives_way(either_store, weight
     assert goes_on()
     library.delete(store, few.collection, many.source)
     assert len(deferred(store)) == 1
+
+
+def test_a_training_does_not_build_on_a_model_that_learned_from_its_held_out_frames(store, weights_folder):
+    beach, lake = analysed(store).collection, analysed(store, 5, collection="Lake").collection
+    model = learned_model(store, weights_folder, beach)
+    asked = request.make(store, request.TrainingData([beach]), "quick")
+    assert (asked.start, asked.old) == ("yolo11n", "yolo11n")
+    model_choice.choose(store, model.name, lake)
+    assert request.old_model(store, request.TrainingData([lake])) == model.name
+
+    schedule.switch(store, beach, on=False)
+    assert status.of(store, beach)["line"] == f"Model: {model.name}, learned from earlier verdicts."
 
 
 def test_one_rollback_ends_learning_and_brings_the_stock_boxes_back(store, weights_folder):

@@ -58,12 +58,15 @@ def from_frames(having_frames: list[int], chosen: dict[str, Any]) -> None:
     for note in ready.notes:
         st.caption(note)
     data = request.TrainingData(ids)
+    old, in_use = request.old_model(store(), data), request.model_in_use(store(), data)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         pressed = st.button(
             "Train", type="primary", icon=":material/model_training:", disabled=ready.level == "nothing"
         )
         st.page_link("pages/review.py", label="Complete more frames", icon=":material/rule:")
-        st.text(f"The model to beat is {request.old_model(store(), data)}.")
+        st.text(f"The model to beat is {old}.")
+    if old != in_use:
+        st.text(f"{in_use} is in use, but it learned from these frames, so they cannot test it. {old} takes its place.")
     if pressed:
         with problems_shown():
             _start(data, chosen)
