@@ -26,7 +26,7 @@ def _in_use() -> None:
                     st.text(f"to {choice.before}")
         st.caption(
             "A model is used for footage that is added or run again. A collection also learns from its verdicts,"
-            " unless that is switched off on its Overview. Rolling a learned model back switches it off."
+            " unless that is switched off on its Overview. Rolling a learned model back switches learning off."
         )
 
 
@@ -94,11 +94,11 @@ def show() -> None:
     st.header("Models", anchor=False)
     admins_only("adopt, roll back or delete a model")
     _in_use()
-    if is_admin():
-        _from_hub()
     models = registry.listed(store())
     if model_choice.choices(store())[None].name in DETECTORS and not models:
         st.write(wording.STOCK)
         st.page_link("pages/train.py", label="Train a better model", icon=":material/model_training:")
+    if is_admin():
+        _from_hub()
     for model in models:
         _card(model)

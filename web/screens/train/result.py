@@ -27,6 +27,8 @@ def banner(text: str, good: bool) -> None:
 def curves(loss: Sequence[CurvePoint], ap50: Sequence[CurvePoint]) -> None:
     end = max([seconds for seconds, _ in (*loss, *ap50)], default=0) / 60
     for column, title, points in zip(st.columns(2), ("Loss", "Validation AP50"), (loss, ap50), strict=True):
+        if not points:
+            continue
         values = [{"minutes": seconds / 60, "value": value} for seconds, value in spread(points, MOST_POINTS)]
         chart = {
             "title": title,

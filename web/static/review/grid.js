@@ -42,7 +42,7 @@ export class Grid {
       partToSee: (cell) => cell.firstChild,
     });
     this.el = this.#grid.pane;
-    this.outlook = new Outlook(bench);
+    this.outlook = new Outlook(bench, () => this.#active && !this.#loading && this.#grid.cards.length && this.#preload());
     this.#grid.hint.after(this.outlook.el);
     outbox.addEventListener("change", ({ detail }) => detail && !this.#active && this.#follow(detail), bench);
     every(1500, bench.signal, () => this.#active && !this.#grid.cards.length && !this.#loading && this.#load());

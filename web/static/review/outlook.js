@@ -19,8 +19,10 @@ export class Outlook {
   #turn = 0;
   #isLearning = false;
 
-  constructor(bench) {
+  /** `onLearning` is called as learning begins or ends, when other boxes may be waiting. */
+  constructor(bench, onLearning) {
     this.bench = bench;
+    this.onLearning = onLearning;
     tally.addEventListener("change", () => this.#follow(tally.counts.learning ?? {}), bench);
   }
 
@@ -35,6 +37,7 @@ export class Outlook {
     if (busy === this.#isLearning) return;
     this.#isLearning = busy;
     this.refresh();
+    this.onLearning();
   }
 
   /** A failure leaves the last line standing: the crops matter more. */
