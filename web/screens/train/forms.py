@@ -66,7 +66,7 @@ def from_frames(having_frames: list[int], chosen: dict[str, Any]) -> None:
         st.page_link("pages/review.py", label="Complete more frames", icon=":material/rule:")
         st.text(f"The model to beat is {old}.")
     if old != in_use:
-        st.text(f"{in_use} is in use, but it learned from these frames, so they cannot test it. {old} takes its place.")
+        st.text(f"{in_use} is in use, but it learned from these frames, so they cannot test it.")
     if pressed:
         with problems_shown():
             _start(data, chosen)
