@@ -54,6 +54,11 @@ def of_collection(store: Store, collection_id: int) -> float:
     return threshold(store, collection_id) or outlook.of(store, Filter(collection_id)).start or DEFAULT_CONFIDENCE
 
 
+def for_counting(store: Store, collection_id: int) -> float:
+    """A slider moves down to show more people, but most of what it adds is not one, and must not be counted."""
+    return threshold(store, collection_id) or DEFAULT_CONFIDENCE
+
+
 def hidden(store: Store, shown: Iterable[Filter]) -> str:
     """What the least score of these filters leaves out, as a sentence."""
     with store.db.read() as db:

@@ -52,7 +52,7 @@ def run(options: Namespace) -> int:
 
 
 def _write_json(store: Store, job: jobs.JobProgress, output: JsonOutput) -> None:
-    least = confidence.of_collection(store, job.collection_id)
+    least = confidence.for_counting(store, job.collection_id)
     settings = {name: getattr(job, name) for name in ("collection", "model", "engine", "detail", "notes")}
     output.write(files=outcomes.of_job(store, job.job_id, least), confidence=least, **settings)
 

@@ -69,7 +69,7 @@ def watch(options: Namespace, paths: list[Path]) -> NoReturn:
 
 
 def _tell_of_job(store: Store, options: Namespace, result: jobs.JobProgress) -> None:
-    least = confidence.of_collection(store, result.collection_id) if options.confidence is None else options.confidence
+    least = confidence.for_counting(store, result.collection_id) if options.confidence is None else options.confidence
     for outcome in outcomes.of_job(store, result.job_id, least):
         _tell(options, outcome)
     if result.error:

@@ -35,7 +35,7 @@ def _found(job: jobs.JobProgress, counts: Counted) -> outcomes.Found | None:
     if job.waiting or not job.new + job.known:
         return None
     if (key := (job.job_id, job.total)) not in counts:
-        counts[key] = outcomes.found_by(store(), job.job_id, confidence.of_collection(store(), job.collection_id))
+        counts[key] = outcomes.found_by(store(), job.job_id, confidence.for_counting(store(), job.collection_id))
     return counts[key] if counts[key].pictures else None
 
 

@@ -43,10 +43,11 @@ def test_the_sliders_start_from_verdicts_on_the_scale_of_the_model_on_show_unles
     assert confidence.of_collection(store, photo.collection) == 0.25
     judge(store, photo, range(60), np.arange(60) < 30)
     assert confidence.of_collection(store, photo.collection) == 0.05
+    assert confidence.for_counting(store, photo.collection) == 0.25
     shown = [Filter(photo.collection, verdict="waiting", min_score=0.06)]
     assert confidence.hidden(store, shown) == "30 fainter finds are hidden."
     confidence.use(store, "made-up", photo.collection, 0.4)
-    assert confidence.of_collection(store, photo.collection) == 0.4
+    assert confidence.of_collection(store, photo.collection) == confidence.for_counting(store, photo.collection) == 0.4
     confidence.use(store, "made-up", photo.collection, confidence.DEFAULT_CONFIDENCE)
     assert confidence.of_collection(store, photo.collection) == 0.05
     propose(store, later.frame, spread([0.8] * 30), model="tuned")
