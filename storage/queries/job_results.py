@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, false, func, select, true
+from sqlalchemy import Connection, Row, Select, and_, desc, false, func, select, true
 
-from storage.queries.filters import Condition, reaches
+from storage.queries.boxes.browse import COUNT_CAP
+from storage.queries.filters import Condition, reaches, unindexed
 from storage.queries.sources import members
 from storage.schema import boxes, corners_of, frames, job_files, jobs, memberships, proposals, sources
 from storage.schema.rows import Corners
 
 TimeRange = tuple[float, float | None]
 SourceIds = Sequence[int] | Select[Any]
+
+MANY_FRAMES = 50_000
 
 
 def sources_read(job_id: int) -> Select[Any]:
@@ -26,24 +29,39 @@ def count_kinds(db: Connection, source_ids: SourceIds) -> dict[str, int]:
     return dict(db.execute(query).all())
 
 
-def _frames_of(source_ids: SourceIds, within_s: TimeRange) -> Select[Any]:
+def frames_of(source_ids: SourceIds, within_s: TimeRange) -> Select[Any]:
     """A photo is within any range."""
     start_s, end_s = within_s
     inside = frames.c.time_s >= start_s if end_s is None else frames.c.time_s.between(start_s, end_s)
     return select(frames.c.id).where(frames.c.source_id.in_(source_ids), frames.c.time_s.is_(None) | inside)
 
 
+def worth_reading(db: Connection, frame_ids: Select[Any]) -> Select[Any]:
+    """All of these frames or, as days of video have millions, only those that hold a track's best box."""
+    if db.scalar(frame_ids.offset(MANY_FRAMES).limit(1)) is None:
+        return frame_ids
+    with_card = select(boxes.c.frame_id).filter_by(shown=True, lead=True).correlate(None)
+    return select(frames.c.id).where(frames.c.id.in_(with_card), unindexed(and_(frame_ids.whereclause)))
+
+
 def _is_person(min_score: float) -> Condition:
-    asked = (boxes.c.left_out == false()) & (boxes.c.part == false())
-    likely = (boxes.c.state == "waiting") & asked & reaches(boxes.c.score, min_score)
-    return (boxes.c.shown == true()) & ((boxes.c.state == "confirmed") | likely)
+    """The first tests need only the index, and pass few boxes."""
+    confirmed = boxes.c.state == "confirmed"
+    asked = (boxes.c.state == "waiting") & (boxes.c.left_out == false()) & (boxes.c.part == false())
+    return and_(boxes.c.shown == true(), confirmed | reaches(boxes.c.score, min_score), confirmed | asked)
 
 
-def count_people(db: Connection, source_ids: SourceIds, within_s: TimeRange, min_score: float) -> int:
+def count_people(db: Connection, frame_ids: Select[Any], min_score: float) -> int:
     """A track counts once."""
     query = select(func.count(boxes.c.track.distinct()) + func.count().filter(boxes.c.track.is_(None)))
-    inside = boxes.c.frame_id.in_(_frames_of(source_ids, within_s))
-    return db.execute(query.where(inside, _is_person(min_score))).scalar_one()
+    return db.execute(query.where(boxes.c.frame_id.in_(frame_ids), _is_person(min_score))).scalar_one()
+
+
+def count_fainter(db: Connection, frame_ids: Select[Any], min_score: float) -> int:
+    """The unjudged cards below this score, up to `COUNT_CAP`."""
+    cards = select(boxes.c.id).filter_by(shown=True, lead=True, state="waiting")
+    cards = cards.where(boxes.c.frame_id.in_(frame_ids), ~reaches(boxes.c.score, min_score))
+    return db.execute(select(func.count()).select_from(cards.limit(COUNT_CAP).subquery())).scalar_one()
 
 
 def people_on(db: Connection, frame_id: int, min_score: float) -> list[Corners]:
@@ -52,22 +70,18 @@ def people_on(db: Connection, frame_id: int, min_score: float) -> list[Corners]:
     ]
 
 
-def busiest_frames(
-    db: Connection, source_ids: SourceIds, within_s: TimeRange, min_score: float, most: int
-) -> list[int]:
+def busiest_frames(db: Connection, frame_ids: Select[Any], min_score: float, most: int) -> list[int]:
     """The frames with the most people, one for each source."""
     people = select(func.count()).where(boxes.c.frame_id == frames.c.id, _is_person(min_score)).scalar_subquery()
-    counted = _frames_of(source_ids, within_s).add_columns(frames.c.source_id, people.label("people")).subquery()
-    order = counted.c.people.desc(), counted.c.id
-    ranked = select(
-        counted, func.row_number().over(partition_by=counted.c.source_id, order_by=order).label("place")
-    ).subquery()
-    query = select(ranked.c.id).where(ranked.c.place == 1).order_by(ranked.c.people.desc(), ranked.c.id)
-    return list(db.scalars(query.limit(most)))
+    counted = frame_ids.add_columns(frames.c.source_id, people.label("people"))
+    best: dict[int, int] = {}
+    for frame_id, source_id, _ in db.execute(counted.order_by(desc("people"), frames.c.id)).all():
+        best.setdefault(source_id, frame_id)
+    return list(best.values())[:most]
 
 
 def count_proposals(db: Connection, source_id: int, within_s: TimeRange, run_id: int) -> int:
-    inside = proposals.c.frame_id.in_(_frames_of([source_id], within_s))
+    inside = proposals.c.frame_id.in_(frames_of([source_id], within_s))
     return db.execute(select(func.count()).where(inside, proposals.c.run_id == run_id)).scalar_one()
 
 

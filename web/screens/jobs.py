@@ -36,7 +36,7 @@ def _found(job: jobs.JobProgress, counts: Counted) -> outcomes.Found | None:
         return None
     if (key := (job.job_id, job.total)) not in counts:
         counts[key] = outcomes.found_by(store(), job.job_id, confidence.for_counting(store(), job.collection_id))
-    return counts[key] if counts[key].pictures else None
+    return counts[key] if counts[key].photos + counts[key].videos else None
 
 
 def _job(job: jobs.JobProgress, counts: Counted, large: bool = False) -> None:

@@ -37,7 +37,10 @@ class Picture:
 
 @dataclass(frozen=True)
 class Found:
-    """What a whole job found. `people` are counted as in `of_job`, at this `confidence`, and `fainter` below it."""
+    """What a whole job found. `people` are counted as in `of_job`, at this `confidence`.
+
+    `fainter` finds are below it, and are counted up to `browse.COUNT_CAP`.
+    """
 
     people: int
     fainter: int
@@ -54,14 +57,16 @@ def _within_s(job: JobRow) -> job_results.TimeRange:
 def found_by(store: Store, job_id: int, confidence: float) -> Found:
     """The pictures are the busiest frame of each of the busiest files."""
     with store.db.read() as db:
-        read, within_s = job_results.sources_read(job_id), _within_s(jobs.get(db, job_id))
+        read = job_results.sources_read(job_id)
+        frame_ids = job_results.worth_reading(db, job_results.frames_of(read, _within_s(jobs.get(db, job_id))))
         pictures = []
-        for frame_id in job_results.busiest_frames(db, read, within_s, confidence, PICTURES):
+        for frame_id in job_results.busiest_frames(db, frame_ids, confidence, PICTURES):
             frame, boxes = sources.frame(db, frame_id), job_results.people_on(db, frame_id, confidence)
             pictures.append(Picture(frame_id, frame.name, (frame.width, frame.height), boxes))
-        people, everyone = (job_results.count_people(db, read, within_s, least) for least in (confidence, 0))
+        people = job_results.count_people(db, frame_ids, confidence)
+        fainter = job_results.count_fainter(db, frame_ids, confidence)
         kinds = job_results.count_kinds(db, read)
-    return Found(people, everyone - people, confidence, kinds.get("photo", 0), kinds.get("video", 0), pictures)
+    return Found(people, fainter, confidence, kinds.get("photo", 0), kinds.get("video", 0), pictures)
 
 
 def of_job(store: Store, job_id: int, confidence: float) -> list[FileOutcome]:
@@ -72,7 +77,7 @@ def of_job(store: Store, job_id: int, confidence: float) -> list[FileOutcome]:
         for file in jobs.files(db, job_id, *_OUTCOMES):
             people = proposals = 0
             if file.source_id and file.state in ("done", "known"):
-                people = job_results.count_people(db, [file.source_id], within_s, confidence)
+                people = job_results.count_people(db, job_results.frames_of([file.source_id], within_s), confidence)
                 proposals = job_results.count_proposals(db, file.source_id, within_s, file.run_id)
             cause = job.error if file.state == "failed" else file.cause
             outcomes.append(FileOutcome(file.name, _OUTCOMES[file.state], people, proposals, cause, file.note))

@@ -1,3 +1,6 @@
+import pytest
+
+from storage.queries import job_results
 from storage.queries import jobs as stored_jobs
 from tests.support.fixtures import act, record, seed
 from workflows import library
@@ -14,7 +17,9 @@ def finished_job(store, footage, **settings):
     return job_id
 
 
-def test_a_job_counts_people_and_tracks_and_shows_its_busiest_frames(either_store):
+@pytest.mark.parametrize("many_frames", [job_results.MANY_FRAMES, 1])
+def test_a_job_counts_people_and_tracks_and_shows_its_busiest_frames(either_store, many_frames, monkeypatch):
+    monkeypatch.setattr(job_results, "MANY_FRAMES", many_frames)
     store = either_store
     boxes = [(x, 10, x + 8, 30, score) for x, score in ((10, 0.9), (30, 0.8), (50, 0.5), (70, 0.1), (90, 0.1))]
     empty, few, busy = seed(store, []), seed(store, boxes[:1]), seed(store, boxes)
@@ -33,4 +38,5 @@ def test_a_job_counts_people_and_tracks_and_shows_its_busiest_frames(either_stor
 
     library.delete(store, busy.collection, busy.source)
     found = outcomes.found_by(store, job_id, 0.25)
-    assert (found.people, found.photos, found.pictures[-1].frame_id) == (3, 2, empty.frame)
+    assert (found.people, found.photos) == (3, 2)
+    assert found.pictures[-1].frame_id == (empty if many_frames > 1 else few).frame
