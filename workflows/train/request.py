@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from base.errors import BadRequest
 from models.catalogue import DEFAULT_MODEL, DETECTORS, DETR_MODEL
 from models.weights import check_usable
 from storage.store import Store
@@ -62,7 +63,11 @@ def model_in_use(store: Store, data: TrainingData) -> str:
 
 def old_model(store: Store, data: TrainingData) -> str:
     """The one in use or, if that was learned from these frames and so leaves none to hold out, the one before it."""
-    name, kept = model_in_use(store, data), {model.name: model for model in registry.listed(store)}
+    return _before_learning(store, data, model_in_use(store, data))
+
+
+def _before_learning(store: Store, data: TrainingData, name: str) -> str:
+    kept = {model.name: model for model in registry.listed(store)}
     record = kept[name].record if name in kept and kept[name].is_learned else None
     if not record or set(record.collections).isdisjoint(data.collections):
         return name
@@ -72,5 +77,9 @@ def old_model(store: Store, data: TrainingData) -> str:
 def make(store: Store, data: TrainingData, recipe: str, start: str | None = None, **changes: Any) -> TrainingRequest:
     old = old_model(store, data)
     start = start or (DEFAULT_MODEL if old == DETR_MODEL else old)
+    if (earlier := _before_learning(store, data, start)) != start:
+        raise BadRequest(
+            f"{start} learned from these frames, so none would be left to test the new model. Start from {earlier}."
+        )
     check_usable(model_choice.resolved(store, start))
     return TrainingRequest(data, start, old, Path(recipe).stem, recipe_named(store, recipe, **changes).model_dump())

@@ -1,5 +1,6 @@
 import pytest
 
+from base.errors import BadRequest
 from storage.queries import jobs as stored_jobs
 from storage.queries import learning, sources
 from storage.queries import tasks as stored_tasks
@@ -121,6 +122,8 @@ def test_a_training_does_not_build_on_a_model_that_learned_from_its_held_out_fra
     model = learned_model(store, weights_folder, beach)
     asked = request.make(store, request.TrainingData([beach]), "quick")
     assert (asked.start, asked.old) == ("yolo11n", "yolo11n")
+    with pytest.raises(BadRequest, match=r"learned from these frames.*Start from yolo11n"):
+        request.make(store, request.TrainingData([beach]), "quick", start=model.name)
     model_choice.choose(store, model.name, lake)
     assert request.old_model(store, request.TrainingData([lake])) == model.name
 
