@@ -29,6 +29,8 @@ def controls(collection_id: int) -> dict[str, Any]:
         }
         export = {"in": name, "format": "GeoJSON"}
         st.page_link("pages/export.py", label="Export positions", icon=":material/download:", query_params=export)
+        report = export | {"format": "Report"}
+        st.page_link("pages/export.py", label="Export a report", icon=":material/download:", query_params=report)
         gaps = export | {"format": "Gaps KML"}
         st.page_link("pages/export.py", label="Export the gaps", icon=":material/download:", query_params=gaps)
     return props

@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 
 from base.errors import BadRequest
 from storage.media import hashed
-from storage.queries import ground
 from storage.queries.boxes import browse
 from storage.queries.filters import Filter
 from storage.queries.labels import exported, imported
@@ -203,7 +202,7 @@ def _write_people(store: Store, db: Connection, export: Export, out: Path, repor
     frames = exported.frames_with_confirmed(db, wanted)
     pictures = _pictures(store, gatherer, frames, report, only, needs_pixels=export.format != "csv")
     placer = Placer(store, wanted.collection, export.ground_offset_m, export.terrain)
-    gatherer.more_columns = map_export.columns(placer, ground.by_id(db, only))
+    gatherer.more_columns = map_export.columns(db, placer, wanted, only)
     plan = replace(gatherer.plan, columns=PEOPLE_COLUMNS, last_columns=["clock", *map_export.COLUMNS])
     written = write_dataset(pictures, out, export.format, plan, overwrite=export.overwrite)
     boxes = counted(written.labels, "box", "boxes")

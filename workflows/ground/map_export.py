@@ -4,11 +4,13 @@ A track is one person, and so are someone's boxes in overlapping photos.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+
+from sqlalchemy import Connection
 
 from base.errors import BadRequest
 from detector.crops import Pixels
@@ -34,7 +36,7 @@ from workflows.tasks import Report
 
 GAP_FORMATS = {"gaps": ".geojson", "gaps-kml": ".kml"}
 FORMATS = {"geojson": ".geojson", "kml": ".kml", "gpx": ".gpx", "report": ".html", **GAP_FORMATS}
-COLUMNS = ("latitude", "longitude", "radius_m", "position")
+COLUMNS = ("latitude", "longitude", "radius_m", "position", "person")
 # With more photos than this, each would be a few pixels of the report's map.
 MOSAIC_PHOTOS = 1000
 _MAP_WRITERS = {"geojson": map_files.write_geojson, "kml": map_files.write_kml, "gpx": map_files.write_gpx}
@@ -71,9 +73,9 @@ def write(
     placer = Placer(store, wanted.collection, ground_offset_m, terrain)
     with store.db.read() as db:
         photos = placements.drawn(db, wanted.collection, wanted.source)
+        people = [] if format in GAP_FORMATS else _people(db, wanted)
     if format in GAP_FORMATS:
         return _write_gaps(photos, format, target)
-    people = _people(store, wanted)
     found = placer.place([row for views in people for row in views])
     for views in people:
         views.sort(key=lambda row: (row.id in found and found[row.id].radius_m) or float("inf"))
@@ -103,14 +105,27 @@ def write(
     return [*lines, *checks, *([warning] if warning else [])]
 
 
-def columns(placer: Placer, boxes: Sequence[MapBoxRow]) -> dict[int, dict[str, object]]:
-    """What a spreadsheet says of each box's position. A camera's is left out: in a column it would pass for theirs."""
+def columns(db: Connection, placer: Placer, wanted: Filter, box_ids: Collection[int]) -> dict[int, dict[str, object]]:
+    """What a spreadsheet says of each box: its position, and its person's number in the report and the map files."""
+    people = list(enumerate(_people(db, replace(wanted, leads=True)), 1))
+    by_box = {row.id: number for number, views in people for row in views}
+    by_track = {row.track: number for number, views in people for row in views if row.track}
+    found = placer.place(boxes := ground.by_id(db, box_ids))
     return {
-        box_id: {"position": one.camera_only}
-        if one.radius_m is None
-        else {"latitude": round(one.latitude, 7), "longitude": round(one.longitude, 7)}
-        | {"radius_m": round(one.radius_m, 1), "position": "checked" if one.checked else "unchecked"}
-        for box_id, one in placer.place(boxes).items()
+        box.id: {"person": by_box.get(box.id) or by_track.get(box.track), **_position_columns(found.get(box.id))}
+        for box in boxes
+    }
+
+
+def _position_columns(position: Position | None) -> dict[str, object]:
+    """A camera's position is left out: in a column it would pass for the person's."""
+    if not position or position.radius_m is None:
+        return {"position": position and position.camera_only}
+    return {
+        "latitude": round(position.latitude, 7),
+        "longitude": round(position.longitude, 7),
+        "radius_m": round(position.radius_m, 1),
+        "position": "checked" if position.checked else "unchecked",
     }
 
 
@@ -123,17 +138,16 @@ def _write_gaps(photos: Sequence[DrawnRow], format: str, target: Path) -> list[s
     return [f"Wrote {counted(len(covered.gaps), 'gap')}.", *lines, *summary.of_checks([row.drawn for row in photos])]
 
 
-def _people(store: Store, wanted: Filter) -> list[list[MapBoxRow]]:
+def _people(db: Connection, wanted: Filter) -> list[list[MapBoxRow]]:
     """Each person's confirmed views, in order of first sight."""
-    with store.db.read() as db:
-        leads = ground.by_id(db, ground.people(db, wanted, ["confirmed"]))
-        grouped = {row.track for row in leads if row.kind == "photo" and row.track and not wanted.source}
-        mates = [
-            row.id
-            for row in views_of_people.of_tracks(db, grouped, wanted.collection)
-            if row.state == "confirmed" and row.carried_track
-        ]
-        rows = ground.by_id(db, {*mates, *(row.id for row in leads)}) if mates else leads
+    leads = ground.by_id(db, ground.people(db, wanted, ["confirmed"]))
+    grouped = {row.track for row in leads if row.kind == "photo" and row.track and not wanted.source}
+    mates = [
+        row.id
+        for row in views_of_people.of_tracks(db, grouped, wanted.collection)
+        if row.state == "confirmed" and row.carried_track
+    ]
+    rows = ground.by_id(db, {*mates, *(row.id for row in leads)}) if mates else leads
     people = defaultdict(list)
     for row in rows:
         people[row.track if row.track in grouped else (row.id,)].append(row)

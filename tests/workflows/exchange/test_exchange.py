@@ -294,7 +294,16 @@ def test_a_guessed_time_is_marked_in_every_list_of_people(run, make, shared, sto
     for rows in map(table, (tmp_path / "csv", tmp_path / "crops/people.csv")):
         marks = {row["file_name"]: (bool(row["taken_at"]), row["clock"]) for row in rows}
         assert marks == {"v.mp4": (True, "guessed"), "a.jpg": (False, ""), "dated.jpg": (True, "")}
-    assert list(rows[0])[-7:] == ["found_by", "crop", "clock", "latitude", "longitude", "radius_m", "position"]
+    assert list(rows[0])[-8:] == [
+        "found_by",
+        "crop",
+        "clock",
+        "latitude",
+        "longitude",
+        "radius_m",
+        "position",
+        "person",
+    ]
     people = [each["properties"] for each in json.loads((tmp_path / "geojson").read_text())["features"]]
     clocks = {one["file_name"]: one["clock"] for one in people}
     assert clocks == {"v.mp4": "guessed from the file's date", "a.jpg": None, "dated.jpg": "camera's clock"}

@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import math
@@ -13,10 +14,12 @@ from detector.ground.projection import locate
 from detector.ground.telemetry import Telemetry
 from storage.queries import sources
 from storage.queries.boxes import proposals, tracks
+from storage.queries.filters import Filter
 from storage.queries.video import recordings
-from tests.support.fixtures import act, seed, undo
+from tests.support.fixtures import act, record, seed, undo
 from tests.workflows.ground.flights import HEIGHT_M, box_at, drone_photo, hillside, meadow, metres, photo_of
 from workflows import library
+from workflows.exchange import exporting
 from workflows.footage import ingest
 from workflows.ground import map_export, person, placing, upkeep, view
 
@@ -204,3 +207,18 @@ def test_a_long_report_stays_small(store, export):
     first = page.split("<article")[1]
     assert "Person 400" in first and "&lt;b&gt;Waving" in first and "19H CC" in first
     assert len(page.split("<article")[-2]) < 3000
+
+
+def test_each_row_of_a_track_has_its_persons_number_in_the_report(store, tmp_path):
+    paths = {1: lambda n: (10, 100, 25, 140, 0.5 + n / 100), 2: lambda n: (200, 100, 215, 140, 0.9 - n / 100)}
+    video = record(store, paths)
+    for boxes in video.tracks.values():
+        act(store, "confirm", video.frames[0], boxes[0], whole=True)
+    for format in ("csv", "geojson"):
+        exporting.write(store, exporting.Export(format, Filter()), tmp_path / format, lambda *_: None)
+    people = [one["properties"] for one in json.loads((tmp_path / "geojson").read_text())["features"]]
+    rows = list(csv.DictReader((tmp_path / "csv").read_text("utf-8-sig").splitlines()))
+    assert len(rows) == 20
+    assert {(f"Person {row['person']}", float(row["x1"])) for row in rows} == {
+        (one["name"], one["bbox"][0]) for one in people
+    }

@@ -128,6 +128,9 @@ def test_views_of_one_person_are_one_card_one_verdict_and_one_count(store, expor
     rows = list(csv.DictReader((tmp_path / "csv").read_text("utf-8-sig").splitlines()))
     assert len(rows) == 6 and len({row["track_id"] for row in rows}) == 2
     assert (float(rows[0]["latitude"]), rows[0]["position"]) == (pytest.approx(-33.49989, abs=1e-5), "checked")
+    places = {one["properties"]["name"]: one["geometry"]["coordinates"][0] for one in export()[0]}
+    for row in rows:
+        assert min(places, key=lambda name: abs(places[name] - float(row["longitude"]))) == f"Person {row['person']}"
 
     # Nobody goes with the photo whose boxes lead, or hides behind a photo of another collection.
     with store.db.write() as db:
