@@ -16,7 +16,7 @@ def server(monkeypatch, watch):
         yield server
 
 
-@pytest.mark.slow
+@pytest.mark.no_worker
 def test_a_name_is_fetched_once_and_shown_with_its_revision(server, store, app, page, weights_folder):
     server.publish("ann/aerial", "a" * 40, {"best.pt": (weights_folder / "yolo11n.pt").read_bytes()})
     page.goto(f"{app.url}/models")

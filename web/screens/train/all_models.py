@@ -94,11 +94,10 @@ def show() -> None:
     st.header("Models", anchor=False)
     admins_only("adopt, roll back or delete a model")
     _in_use()
-    models = registry.listed(store())
-    if model_choice.choices(store())[None].name in DETECTORS and not models:
+    if model_choice.choices(store())[None].name in DETECTORS and not registry.listed(store()):
         st.write(wording.STOCK)
         st.page_link("pages/train.py", label="Train a better model", icon=":material/model_training:")
     if is_admin():
         _from_hub()
-    for model in models:
+    for model in registry.listed(store()):
         _card(model)
