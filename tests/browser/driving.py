@@ -5,6 +5,7 @@ import re
 from contextlib import contextmanager
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from benchmarks.support.live_app import SCREEN
@@ -114,5 +115,12 @@ def slide(page, label, key, times):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
+    """A run of the page that ends just then closes the list, so it may have to be opened again."""
+    field, wanted = page.get_by_role("combobox", name=label), page.get_by_role("option", name=option, exact=True)
+    field.click()
+    try:
+        wanted.click(timeout=10_000)
+    except PlaywrightTimeout:
+        field.blur()
+        field.click()
+        wanted.click()

@@ -104,8 +104,8 @@ def test_each_collection_starts_at_its_own_threshold(store, app, page, weights_f
     slide(page, "Confidence", "ArrowRight", 1)
     expect(page).to_have_url(re.compile(r"confidence=0\.61"))
 
-    page.get_by_role("link", name="Gallery").click()
+    page.get_by_role("link", name="Gallery", exact=True).click()
     expect(page.get_by_role("combobox", name="Verdict")).to_be_visible()
     confidence.use(store, confidence.model_of(store, beach), beach, 0.5)
-    page.get_by_role("link", name="Review").click()
+    page.get_by_role("link", name="Review", exact=True).click()
     shows("0.50")

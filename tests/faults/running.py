@@ -62,13 +62,14 @@ def count(store, table, *where):
 
 
 def analysis(store):
-    """Every frame and proposal, without the ids that depend on which file came first."""
-    sources, frames, proposals, tracks = schema.sources, schema.frames, schema.proposals, schema.tracks
+    """Every frame and proposal, with its person. They are numbered anew, as ids depend on when each commit came."""
+    sources, frames, proposals, boxes = schema.sources, schema.frames, schema.proposals, schema.boxes
     key = sources.c.name, frames.c.number, *proposals.c["x1", "y1", "x2", "y2", "score", "posture"]
-    query = select(*key, tracks.c.number, schema.boxes.c.shown).select_from(sources).outerjoin(frames)
-    query = query.outerjoin(proposals).outerjoin(tracks, tracks.c.id == proposals.c.track)
+    query = select(*key, *boxes.c["shown", "track"]).select_from(sources).outerjoin(frames).outerjoin(proposals)
     with store.db.read() as db:
-        return db.execute(query.outerjoin(schema.boxes, schema.boxes.c.id == proposals.c.id).order_by(*key)).all()
+        rows = db.execute(query.outerjoin(boxes, boxes.c.id == proposals.c.id).order_by(*key)).all()
+    people = {None: None}
+    return [(*row, people.setdefault(track, len(people))) for *row, track in rows]
 
 
 def is_gone(process):

@@ -115,7 +115,7 @@ def test_detect_stops_at_a_disk_that_fills_at_once_and_finishes_when_run_again(s
 
 @pytest.mark.slow
 @on_a_small_disk
-def test_a_training_waits_for_room(store, weights_folder, monkeypatch, capsys):
+def test_a_training_waits_for_room(store, weights_folder, monkeypatch):
     monkeypatch.setenv("TINYSPOT_WEIGHTS", str(weights_folder))
     monkeypatch.setenv("TINYSPOT_ENGINE", "pytorch")
     (collection,) = {photo(store, number).collection for number in range(3)}
@@ -123,7 +123,7 @@ def test_a_training_waits_for_room(store, weights_folder, monkeypatch, capsys):
     fill_once = cache(lambda: fill(leaving=4 * 2**20))
     training = threading.Thread(target=tasks.perform, args=[store, task_id, lambda *_: fill_once()], daemon=True)
     training.start()
-    eventually(lambda: disk_space.WAITING in capsys.readouterr().err, PATIENCE_S)
+    eventually(lambda: trainings.unfinished(store)[0].note == disk_space.WAITING, PATIENCE_S)
     free()
     training.join(PATIENCE_S)
     assert (trainings.unfinished(store), len(registry.listed(store))) == ([], 1)

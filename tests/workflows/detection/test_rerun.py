@@ -200,7 +200,7 @@ def test_street_judged_at_three_a_second_keeps_its_people_at_five(store, tinyspo
 
     def confirmed_events():
         found = events.find(store, Span(None, 1, 0.25))[1]
-        return sorted(event.entry.track for event in found if event.verdict == "confirmed")
+        return sorted(event.track for event in found if event.verdict == "confirmed")
 
     run(3)
     measured.judge(store, truth)
