@@ -161,7 +161,7 @@ def _finish(db: Connection, run: int) -> None:
     db.execute(schema.verdicts.insert().from_select(columns, entries.where(is_judged)))
     state = case((frames.c.time_s.is_(None) & (frames.c.id % 3 == 0), "complete"), else_="partial")
     touched = frames.c.id.in_(select(schema.verdicts.c.frame_id))
-    db.execute(update(frames).where(touched).values(state=state, kept=frames.c.time_s.is_not(None)))
+    db.execute(update(frames).where(touched).values(state=state))
     learned = {"asked": {"verdicts": JUDGED}, "state": "done", "result": {}}
     tasks.create(db, kind=tasks.LEARNING, title=COLLECTION, collection_id=1, **learned)
 
