@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Select, bindparam, exists, false, func, select, true, update
+from sqlalchemy import Connection, Select, bindparam, exists, false, func, select, true, tuple_, update
 
 from storage.queries import summaries
+from storage.queries.filters import unindexed
 from storage.schema import CORNERS, boxes, frames, memberships, one_of, proposals, sources, tracks
 from storage.schema.rows import BoxPlaceRow, BoxRow, FootageBoxRow, HasCorners
 
@@ -56,11 +57,10 @@ def _elect(db: Connection, track_ids: Collection[int]) -> None:
         return
     inside = one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None)
     db.execute(update(boxes).where(*inside, boxes.c.lead == true()).values(lead=False))
-    alike = boxes.c["track", "state"]
-    top = select(*alike, func.max(boxes.c.score).label("score")).where(*inside, _MAY_LEAD).group_by(*alike).subquery()
-    # `+ 0` keeps SQLite on the track's own boxes.
-    on_top = boxes.c.track == top.c.track, boxes.c.state == top.c.state, boxes.c.score + 0 == top.c.score
-    best = select(func.min(boxes.c.id)).where(*on_top, _MAY_LEAD).group_by(*alike)
+    alike, may_lead = boxes.c["track", "state"], (*inside, unindexed(_MAY_LEAD))
+    top = select(*alike, func.max(boxes.c.score)).where(*may_lead).group_by(*alike).correlate(None)
+    on_top = unindexed(tuple_(*alike, boxes.c.score).in_(top))
+    best = select(func.min(boxes.c.id)).where(*may_lead, on_top).group_by(*alike)
     db.execute(update(boxes).where(one_of(boxes.c.id, db.scalars(best).all())).values(lead=True))
     _lead_from_shared_photos(db, track_ids)
 

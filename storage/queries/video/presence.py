@@ -148,7 +148,8 @@ def unjudged(db: Connection, source_id: int, from_s: float, to_s: float, min_sco
     query = (
         select(boxes).join_from(frames, boxes).where(*_between(source_id, from_s, to_s), frames.c.state != "complete")
     )
-    return db.execute(query.where(boxes.c.shown == true(), _likely(min_score)).order_by(frames.c.number)).all()
+    likely = unindexed((boxes.c.shown == true()) & _likely(min_score))
+    return db.execute(query.where(likely).order_by(frames.c.number)).all()
 
 
 def frame_beside(db: Connection, source_id: int, time_s: float, later: bool) -> Row[Any] | None:
