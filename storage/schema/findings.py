@@ -117,7 +117,8 @@ Index(
     *boxes.c["id", "frame_id", "size", "posture", "facing", "run_id", "loose", "disputed", "read_posture", "track"],
 )
 _tracked = boxes.c.track.is_not(None)
-partial_index("ix_boxes_track", _tracked, *boxes.c["track", "shown", "state", "frame_id", "score", "left_out"])
+# Holds all that an election of a lead reads, as a track can be a day long.
+partial_index("ix_boxes_track", _tracked, *boxes.c["track", "shown", "state", "frame_id", "score", "left_out", "part"])
 partial_index("ix_boxes_lead", _tracked & (boxes.c.lead == true()), *boxes.c["track", "state", "score"])
 MARKED = (boxes.c.posture != constant("unknown")) | (boxes.c.facing != constant("unknown"))
 partial_index("ix_boxes_marked", MARKED, *boxes.c["posture", "facing", "track"])

@@ -57,8 +57,9 @@ def _elect(db: Connection, track_ids: Collection[int]) -> None:
         return
     inside = one_of(boxes.c.track, track_ids), boxes.c.track.is_not(None)
     db.execute(update(boxes).where(*inside, boxes.c.lead == true()).values(lead=False))
-    alike, may_lead = boxes.c["track", "state"], (*inside, unindexed(_MAY_LEAD))
+    alike, may_lead = boxes.c["track", "state"], (*inside, _MAY_LEAD)
     top = select(*alike, func.max(boxes.c.score)).where(*may_lead).group_by(*alike).correlate(None)
+    # Not as a join, for which SQLite reads every box that is shown.
     on_top = unindexed(tuple_(*alike, boxes.c.score).in_(top))
     best = select(func.min(boxes.c.id)).where(*may_lead, on_top).group_by(*alike)
     db.execute(update(boxes).where(one_of(boxes.c.id, db.scalars(best).all())).values(lead=True))
