@@ -1,5 +1,6 @@
 """Do a task in a process of its own."""
 
+import os
 import time
 from contextlib import nullcontext
 
@@ -40,5 +41,7 @@ def main(task: str) -> None:
     if kind := tasks.waiting_kind(store, task_id):
         if kind.background:
             psutil.Process().nice(LOW_PRIORITY)
+            # PyTorch's threads spin while they wait for each other, which doubles a step beside any other work.
+            os.environ.setdefault("GOMP_SPINCOUNT", "10000")
         with tasks.lock_of(store, task_id) if kind.keeps_folder else nullcontext():
             tasks.perform(store, task_id)
