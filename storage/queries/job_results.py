@@ -1,7 +1,7 @@
 """What a job's files came to."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import Connection, Row, Select, and_, desc, false, func, select, true
 
@@ -41,7 +41,8 @@ def worth_reading(db: Connection, frame_ids: Select[Any]) -> Select[Any]:
     if db.scalar(frame_ids.offset(MANY_FRAMES).limit(1)) is None:
         return frame_ids
     with_card = select(boxes.c.frame_id).filter_by(shown=True, lead=True).correlate(None)
-    return select(frames.c.id).where(frames.c.id.in_(with_card), unindexed(and_(frame_ids.whereclause)))
+    wanted = cast(Condition, frame_ids.whereclause)
+    return select(frames.c.id).where(frames.c.id.in_(with_card), unindexed(wanted))
 
 
 def _is_person(min_score: float) -> Condition:
