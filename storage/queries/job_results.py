@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from sqlalchemy import Connection, Row, Select, and_, desc, false, func, select, true
 
-from storage.queries.boxes.browse import COUNT_CAP
+from storage.queries.boxes.browse import capped_count
 from storage.queries.filters import Condition, reaches, unindexed
 from storage.queries.sources import members
 from storage.schema import boxes, corners_of, frames, job_files, jobs, memberships, proposals, sources
@@ -59,10 +59,9 @@ def count_people(db: Connection, frame_ids: Select[Any], min_score: float) -> in
 
 
 def count_fainter(db: Connection, frame_ids: Select[Any], min_score: float) -> int:
-    """The unjudged cards below this score, up to `COUNT_CAP`."""
+    """The unjudged cards below this score, up to `browse.COUNT_CAP`."""
     cards = select(boxes.c.id).filter_by(shown=True, lead=True, state="waiting")
-    cards = cards.where(boxes.c.frame_id.in_(frame_ids), ~reaches(boxes.c.score, min_score))
-    return db.execute(select(func.count()).select_from(cards.limit(COUNT_CAP).subquery())).scalar_one()
+    return capped_count(db, cards.where(boxes.c.frame_id.in_(frame_ids), ~reaches(boxes.c.score, min_score)))
 
 
 def people_on(db: Connection, frame_id: int, min_score: float) -> list[Corners]:

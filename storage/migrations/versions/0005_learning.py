@@ -131,10 +131,8 @@ def _add_purpose() -> None:
 
 def _add_joins() -> None:
     op.add_column("boxes", sa.Column("part", sa.Boolean(), nullable=False, server_default=sa.false()))
-    tracked, columns = (
-        sa.text("track IS NOT NULL"),
-        ["track", "shown", "state", "frame_id", "score", "left_out", "part"],
-    )
+    tracked = sa.text("track IS NOT NULL")
+    columns = ["track", "shown", "state", "frame_id", "score", "left_out", "part"]
     op.drop_index("ix_boxes_track", "boxes")
     op.create_index("ix_boxes_track", "boxes", columns, sqlite_where=tracked, postgresql_where=tracked)
     op.add_column("stretches", sa.Column("joined_s", sa.Float()))

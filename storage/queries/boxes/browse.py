@@ -70,7 +70,7 @@ def box_page(db: Connection, wanted: Filter, limit: int, offset: int) -> tuple[S
     """Ids in the order of `confidence`; and if more follow, how many match, as `count_boxes` gives it."""
     matching = select(boxes.c.id).where(*_conditions(db, wanted))
     ids = db.scalars(matching.order_by(*_SUREST_FIRST).limit(limit + 1).offset(offset)).all()
-    return ids[:limit], _capped_count(db, matching) if len(ids) > limit else None
+    return ids[:limit], capped_count(db, matching) if len(ids) > limit else None
 
 
 def _in_time_order(db: Connection, wanted: Filter, box_ids: Select[Any]) -> Iterator[int]:
@@ -86,10 +86,10 @@ def _in_time_order(db: Connection, wanted: Filter, box_ids: Select[Any]) -> Iter
 
 def count_boxes(db: Connection, wanted: Filter) -> int:
     """Stops at COUNT_CAP: nobody needs the exact figure enough to wait for a million rows."""
-    return _capped_count(db, select(boxes.c.id).where(*_conditions(db, wanted)))
+    return capped_count(db, select(boxes.c.id).where(*_conditions(db, wanted)))
 
 
-def _capped_count(db: Connection, matching: Select[Any]) -> int:
+def capped_count(db: Connection, matching: Select[Any]) -> int:
     return db.execute(select(func.count()).select_from(matching.limit(COUNT_CAP).subquery())).scalar_one()
 
 
